@@ -1,0 +1,110 @@
+package dev.verbena.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.verbena.Fabric;
+import dev.verbena.Worker;
+import dev.verbena.ffi.NativeAccess;
+import dev.verbena.lab.Lab;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/// The base of the suite. Each subclass covers some rules, once for each transport under test.
+@ParameterizedClass(name = "{0}")
+@MethodSource("transports")
+abstract class Contract {
+    /// Starting a JVM is slow, so tests that leave the peer healthy share one.
+    private static final Map<String, PeerProcess> SHARED = new HashMap<>();
+
+    @Parameter
+    String transport;
+
+    Fabric fabric;
+    Worker worker;
+
+    private final Deque<AutoCloseable> toClose = new ArrayDeque<>();
+    private final List<Client> clients = new ArrayList<>();
+
+    static List<String> transports() throws IOException {
+        if (Boolean.getBoolean("verbena.contract.standIn") && System.getProperty("verbena.library.fabric") == null) {
+            System.setProperty(
+                    "verbena.library.fabric",
+                    Lab.strictLibfabric(Files.createDirectories(Lab.root().resolve("contract/target"))));
+        }
+        return List.of(System.getProperty("verbena.contract.transports").split(" ", -1));
+    }
+
+    @BeforeEach
+    void open() {
+        reopen(builder -> builder);
+    }
+
+    @AfterEach
+    void close() throws Exception {
+        clients.stream().filter(client -> client.endpoint != null).forEach(client -> client.endpoint.abort());
+        while (!toClose.isEmpty()) {
+            toClose.pop().close();
+        }
+        assertThat(clients).allSatisfy(client -> assertThat(client.violation).isNull());
+    }
+
+    /// Replaces [#fabric] and [#worker] with ones that have other options.
+    void reopen(UnaryOperator<Fabric.Builder> options) {
+        fabric = own(options.apply(Fabric.builder().transports(transport)).open());
+        worker = fabric.newWorker();
+    }
+
+    <T extends AutoCloseable> T own(T resource) {
+        toClose.push(resource);
+        return resource;
+    }
+
+    PeerProcess peer() {
+        PeerProcess shared = SHARED.computeIfAbsent(transport, PeerProcess::start);
+        if (!shared.child().isAlive()) {
+            throw new AssertionError(
+                    "the peer died: " + SHARED.remove(transport).child());
+        }
+        return shared;
+    }
+
+    /// Starts a peer that the test may kill or stall.
+    PeerProcess privatePeer() {
+        return own(PeerProcess.start(transport));
+    }
+
+    Client connect() {
+        return connect(peer());
+    }
+
+    Client connect(PeerProcess peer) {
+        return connect(peer, new Client());
+    }
+
+    Client connect(PeerProcess peer, Client client) {
+        clients.add(client);
+        return client.connect(worker, peer.address());
+    }
+
+    /// Returns whether Verbena makes native calls in this JVM. Without them it runs on NIO.
+    static boolean isNative() {
+        return NativeAccess.obstacle() == null;
+    }
+
+    static long millisSince(long start) {
+        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
+    }
+}

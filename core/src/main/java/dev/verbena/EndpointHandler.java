@@ -1,0 +1,31 @@
+package dev.verbena;
+
+import org.jspecify.annotations.Nullable;
+
+/// Receives an endpoint's events, on the thread that polls its worker.
+///
+/// A handler may call any method but `poll` and `await`. If it throws, its endpoint fails and the
+/// worker goes on.
+@FunctionalInterface
+public interface EndpointHandler {
+    /// Comes before any message.
+    default void onConnected(Endpoint endpoint) {}
+
+    /// Delivers a message, which is valid only until this returns.
+    void onMessage(Endpoint endpoint, Message message);
+
+    /// Ends an operation. The completion is valid only until this returns.
+    default void onCompletion(Endpoint endpoint, Completion completion) {}
+
+    /// Says that there may be room again, after a call returned false.
+    default void onWritable(Endpoint endpoint) {}
+
+    /// Comes last and exactly once, after every operation has completed. By default it logs a failure.
+    ///
+    /// @param cause null if either side closed and nothing was lost
+    default void onClosed(Endpoint endpoint, @Nullable TransportException cause) {
+        if (cause != null && cause.kind() != TransportException.Kind.CANCELLED) {
+            System.getLogger(Endpoint.class.getName()).log(System.Logger.Level.WARNING, cause.getMessage(), cause);
+        }
+    }
+}

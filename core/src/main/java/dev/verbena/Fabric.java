@@ -1,0 +1,87 @@
+package dev.verbena;
+
+import dev.verbena.core.engine.Catalog;
+import dev.verbena.core.engine.FabricBuilder;
+import dev.verbena.core.engine.HostFabric;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.List;
+
+/// This host's transports and the memory registered with them. Thread-safe.
+///
+/// A shared range is open to every peer of the fabric that has its key. Memory that some peers must
+/// not reach belongs in another fabric.
+public sealed interface Fabric extends AutoCloseable permits HostFabric {
+    /// Opens a fabric that chooses transports by itself.
+    static Fabric open() {
+        return builder().open();
+    }
+
+    static Builder builder() {
+        return new FabricBuilder();
+    }
+
+    /// Reports on every transport that the jars on hand provide. Loads their native libraries.
+    static List<TransportStatus> survey() {
+        return Catalog.load().survey();
+    }
+
+    /// Returns the names of the transports that this fabric can use, the preferred one first.
+    List<String> transports();
+
+    Worker newWorker();
+
+    /// Allocates zeroed memory that shares no page with any other region.
+    ///
+    /// @throws TransportException if the system has no room
+    Region allocate(long size);
+
+    /// Makes a region of memory from `Arena.ofAuto()` or `Arena.global()`, and keeps it alive.
+    ///
+    /// @throws IllegalArgumentException for any other memory, which could be freed under a device
+    Region register(MemorySegment memory);
+
+    /// Makes a region of any native memory, on the caller's promise that it stays allocated, mapped and
+    /// whole until `released` has run. Breaking the promise can crash the JVM.
+    ///
+    /// `released` runs once the region is closed and nothing can touch it, on whichever thread let go
+    /// last. It never runs if a peer might still reach the memory. Wrap a direct `ByteBuffer` with
+    /// `MemorySegment.ofBuffer`.
+    Region registerKeptAliveByCaller(MemorySegment memory, Runnable released);
+
+    /// Closes every worker, share and region, and then the devices. Safe to call twice.
+    @Override
+    void close();
+
+    /// A fabric's options. Belongs to one thread.
+    sealed interface Builder permits FabricBuilder {
+        /// Names the transports to use, in order of preference. No other is used, and the peer's fabric
+        /// must allow the same one.
+        ///
+        /// Names take any letter case, and one string may hold several, separated by commas.
+        Builder transports(String... names);
+
+        /// Names the device for RDMA transports. By default they follow the interface of the TCP socket.
+        Builder device(String name);
+
+        /// Sets how long connecting may take, 10 s by default. Each transport gets a third of it to prove
+        /// its path.
+        Builder connectTimeout(Duration timeout);
+
+        /// Sets how long an operation may make no progress before its endpoint fails, 30 s by default.
+        Builder stallTimeout(Duration timeout);
+
+        /// Sets how long a peer's host may stay silent before it counts as dead, 15 s by default and 2 s
+        /// at the least. A peer that merely does not poll is not silent: its kernel answers for it.
+        Builder livenessTimeout(Duration timeout);
+
+        /// Sets how long [Endpoint#close] may take to deliver what it accepted, 5 s by default.
+        Builder closeTimeout(Duration timeout);
+
+        /// Opens the fabric, and loads the native libraries of its transports.
+        ///
+        /// @throws IllegalArgumentException if a name is no transport's
+        /// @throws TransportException if none of the named transports works on this host
+        Fabric open();
+    }
+}

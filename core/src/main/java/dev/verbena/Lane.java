@@ -1,0 +1,21 @@
+package dev.verbena;
+
+import dev.verbena.core.engine.Route;
+
+/// The transport that carries one kind of an endpoint's traffic. Immutable.
+public sealed interface Lane permits Route {
+    /// What a lane carries.
+    enum Role {
+        MESSAGES,
+        /// Reads, writes and atomics.
+        MEMORY
+    }
+
+    Role role();
+
+    /// Returns the transport's name, such as `ofi:tcp`.
+    String transport();
+
+    /// Returns the device's name, or the empty string if the transport has none.
+    String device();
+}

@@ -1,0 +1,32 @@
+package dev.verbena;
+
+import dev.verbena.core.memory.LocalRegion;
+import java.lang.foreign.MemorySegment;
+
+/// Memory that reads and writes can use. Thread-safe. It is private until a range of it is shared.
+public sealed interface Region extends AutoCloseable permits LocalRegion {
+    /// Where a region's bytes live. Later releases may add kinds.
+    enum Kind {
+        /// Ordinary memory.
+        HOST
+    }
+
+    long size();
+
+    Kind kind();
+
+    /// Returns the memory. For an allocated region, the segment throws once the memory is freed.
+    ///
+    /// @throws UnsupportedOperationException for a kind of memory that the CPU cannot address
+    MemorySegment segment();
+
+    /// Shares the whole region.
+    Share share(Access access);
+
+    /// Opens a range to every peer of this fabric that is given the share's key.
+    Share share(long offset, long length, Access access);
+
+    /// Closes the shares and refuses new operations. The memory is freed once those in flight complete.
+    @Override
+    void close();
+}

@@ -1,0 +1,14 @@
+package dev.verbena;
+
+import dev.verbena.core.engine.Import;
+
+/// A peer's shared range, as one endpoint sees it. Belongs to that endpoint's worker.
+public sealed interface RemoteRegion extends AutoCloseable permits Import {
+    long size();
+
+    Access access();
+
+    /// Refuses new operations, and lets go of the range once those in flight complete.
+    @Override
+    void close();
+}

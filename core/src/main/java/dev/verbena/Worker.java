@@ -1,0 +1,63 @@
+package dev.verbena;
+
+import dev.verbena.core.engine.EventLoop;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+
+/// One thread's queues. All work, and every call to a handler, happens inside [#poll] and [#await].
+///
+/// A worker and its endpoints belong to one thread at a time. Another thread may take over between
+/// calls, which costs some microseconds; a call that overlaps another thread's throws
+/// `IllegalStateException`. [#wakeUp] and [#close] are safe from any thread.
+public sealed interface Worker extends AutoCloseable permits EventLoop {
+    Fabric fabric();
+
+    /// Starts to connect, and never blocks. The handler gets `onConnected`, or `onClosed` with the cause.
+    Endpoint connect(InetSocketAddress address, EndpointHandler handler);
+
+    /// Listens for connections. Port 0 takes a free one.
+    ///
+    /// @throws TransportException if the address cannot be bound
+    Listener listen(InetSocketAddress address, ListenerHandler handler);
+
+    /// Accepts a request, which may come from another worker's listener.
+    ///
+    /// If the request has expired, the handler gets `onClosed`.
+    ///
+    /// @throws IllegalStateException if the request was already answered
+    Endpoint accept(ConnectionRequest request, EndpointHandler handler);
+
+    /// Does the work that is ready, and never sleeps. Handlers must not call it.
+    ///
+    /// @return how much was done, 0 if nothing
+    /// @throws IllegalStateException if the worker is closed. After another thread closed it, one more
+    ///     call returns 0, so that a loop on [#isOpen] ends quietly.
+    int poll();
+
+    /// Like [#poll], but sleeps until there is work, the time is up, [#wakeUp] is called or the thread is
+    /// interrupted. The interrupt status is kept.
+    int await(Duration timeout);
+
+    /// Makes the current or the next [#await] return.
+    void wakeUp();
+
+    /// Returns a descriptor for another event loop to sleep on, after [#arm]. Never read or close it.
+    ///
+    /// @throws UnsupportedOperationException on systems other than Linux, or without native access
+    int descriptor();
+
+    /// Prepares to sleep on the [#descriptor]. Call it last: sending or polling undoes it.
+    ///
+    /// @return true if the descriptor will turn readable as soon as the worker needs a poll; false if it
+    ///     needs one now
+    boolean arm();
+
+    boolean isOpen();
+
+    /// Closes the listeners and endpoints, and waits up to the close timeout for their messages to be
+    /// delivered. Handlers run on the calling thread meanwhile.
+    ///
+    /// Inside a handler it returns at once, and the poll in progress does the closing.
+    @Override
+    void close();
+}

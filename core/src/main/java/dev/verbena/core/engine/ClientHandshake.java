@@ -1,0 +1,134 @@
+package dev.verbena.core.engine;
+
+import dev.verbena.Lane;
+import dev.verbena.TransportException;
+import dev.verbena.core.wire.Frames;
+import dev.verbena.spi.Decoder;
+import dev.verbena.spi.Encoder;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.EnumSet;
+import java.util.Queue;
+import java.util.Set;
+
+/// The connecting side of a handshake, which decides.
+final class ClientHandshake extends Handshake {
+    private final Queue<Selection.Candidate> untried = new ArrayDeque<>();
+    private final Duration attemptTimeout;
+    private boolean welcomed;
+    private boolean provedByPeer;
+    private long attemptNanosLeft;
+
+    ClientHandshake(Session session, PeerSocket socket) {
+        super(session, socket);
+        HostFabric fabric = session.loop.fabric;
+        attemptTimeout = fabric.settings.connectTimeout().dividedBy(3);
+        passedOver.putAll(selection.unusable());
+        socket.send(Frames.HELLO, 0, new Hello(fabric.shares.fabricId(), selection.names()).encode());
+    }
+
+    @Override
+    void onFrame(int type, int argument, Decoder body) {
+        if (welcomed == (type == Frames.WELCOME)) {
+            throw outOfTurn(type);
+        }
+        Attempt attempt = argument == number ? current : null;
+        if (type == Frames.WELCOME) {
+            onWelcome(body);
+        } else if (type != Frames.ANSWER && type != Frames.PROVED && type != Frames.DECLINE) {
+            throw outOfTurn(type);
+        } else if (attempt != null && type == Frames.DECLINE) {
+            attempt.failure = "on the server, " + body.text();
+        } else if (attempt != null && type == Frames.PROVED) {
+            provedByPeer = true;
+        } else if (attempt != null && !attempt.started) {
+            try {
+                start(attempt, body);
+            } catch (TransportException e) {
+                attempt.failure = Failures.reason(e);
+            }
+        }
+    }
+
+    @Override
+    void advance() {
+        if (current != null && current.failure != null) {
+            passedOver.put(current.candidate.name(), current.failure);
+            abandon();
+        } else if (current != null && current.proved && provedByPeer) {
+            socket.send(Frames.CHOOSE, number, new Encoder());
+            choose(current);
+        }
+        while (welcomed && current == null && !untried.isEmpty()) {
+            attempt(untried.remove());
+        }
+        if (welcomed && current == null) {
+            conclude();
+        }
+    }
+
+    /// The last transport is left the rest of the connect timeout, since nothing else needs it.
+    @Override
+    void tick(long elapsedNanos) {
+        attemptNanosLeft -= elapsedNanos;
+        if (current != null && attemptNanosLeft <= 0 && !untried.isEmpty()) {
+            current.failure = "nothing came through it within " + Failures.show(attemptTimeout);
+            session.schedule();
+        }
+    }
+
+    @Override
+    String delay() {
+        if (socket.isConnecting()) {
+            return "the host did not answer; check the address and any firewall";
+        }
+        return current == null
+                ? "the server did not answer; check that it is a Verbena listener, and that it is polling"
+                : "nothing came through " + current.candidate.name() + "; check the path, or allow another transport";
+    }
+
+    private void onWelcome(Decoder body) {
+        welcomed = true;
+        peerFabric = body.int64();
+        for (Selection.Candidate candidate : selection.usable()) {
+            String refusal = body.text();
+            if (refusal.isEmpty()) {
+                untried.add(candidate);
+            } else {
+                passedOver.put(candidate.name(), "on the server, " + refusal);
+            }
+        }
+    }
+
+    private void attempt(Selection.Candidate candidate) {
+        Set<Lane.Role> roles = EnumSet.copyOf(candidate.roles());
+        roles.retainAll(missing);
+        if (roles.isEmpty()) {
+            passedOver.put(candidate.name(), "a transport earlier in the list works");
+            return;
+        }
+        provedByPeer = false;
+        attemptNanosLeft = attemptTimeout.toNanos();
+        try {
+            Encoder offer = new Encoder()
+                    .text(candidate.name())
+                    .int8(roles.stream().mapToInt(Handshake::bitOf).sum());
+            socket.send(Frames.TRY, ++number, describe(open(candidate, roles), offer));
+        } catch (TransportException e) {
+            passedOver.put(candidate.name(), Failures.reason(e));
+            abandon();
+        }
+    }
+
+    private void conclude() {
+        if (!missing.isEmpty()) {
+            throw new TransportException(
+                    TransportException.Kind.NO_TRANSPORT,
+                    "no transport works at both ends: " + Selection.explain(passedOver));
+        }
+        Encoder reasons = new Encoder().int8(passedOver.size());
+        passedOver.forEach((name, reason) -> reasons.text(name).text(reason));
+        socket.send(Frames.READY, 0, reasons);
+        finish();
+    }
+}

@@ -1,0 +1,27 @@
+package dev.verbena.core.engine;
+
+import dev.verbena.core.wire.Frames;
+import dev.verbena.spi.Decoder;
+import dev.verbena.spi.Encoder;
+import java.util.List;
+import java.util.stream.Stream;
+
+/// A client's first frame: its fabric, and the transports that it would use.
+record Hello(long fabricId, List<String> transports) {
+    private static final int MOST_TRANSPORTS = 32;
+
+    Encoder encode() {
+        Encoder out = new Encoder().int64(fabricId).int8(transports.size());
+        transports.forEach(out::text);
+        return out;
+    }
+
+    static Hello decode(Decoder in) {
+        long fabricId = in.int64();
+        int count = in.int8();
+        if (count > MOST_TRANSPORTS) {
+            throw Frames.violation("it offered " + count + " transports");
+        }
+        return new Hello(fabricId, Stream.generate(in::text).limit(count).toList());
+    }
+}

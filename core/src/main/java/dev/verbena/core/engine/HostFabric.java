@@ -1,0 +1,76 @@
+package dev.verbena.core.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.Fabric;
+import dev.verbena.Region;
+import dev.verbena.Worker;
+import dev.verbena.core.memory.LocalRegion;
+import dev.verbena.core.memory.ShareTable;
+import dev.verbena.ffi.Lifetime;
+import dev.verbena.ffi.Pages;
+import dev.verbena.spi.Settings;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.function.Supplier;
+
+/// The fabric. Its transports close once its last worker and region have gone.
+public final class HostFabric implements Fabric {
+    final Settings settings;
+    final Selection selection;
+    final ShareTable shares = new ShareTable();
+    final Lifetime lifetime;
+
+    HostFabric(Settings settings, Selection selection) {
+        this.settings = settings;
+        this.selection = selection;
+        lifetime = new Lifetime("fabric", selection::close);
+        for (Selection.Candidate candidate : selection.usable()) {
+            candidate.transport().devices().forEach(shares::numberOf);
+        }
+    }
+
+    @Override
+    public List<String> transports() {
+        return selection.names();
+    }
+
+    @Override
+    public Worker newWorker() {
+        return lifetime.holding(() -> EventLoop.open(this));
+    }
+
+    @Override
+    public Region allocate(long size) {
+        return adopt(() -> LocalRegion.allocate(shares, size));
+    }
+
+    @Override
+    public Region register(MemorySegment memory) {
+        Pages.requireUnclosable(memory, "registerKeptAliveByCaller");
+        return adopt(() -> LocalRegion.wrap(shares, memory, () -> {}));
+    }
+
+    @Override
+    public Region registerKeptAliveByCaller(MemorySegment memory, Runnable released) {
+        requireNonNull(released, "released");
+        Pages.requireWritableNative(memory);
+        if (!memory.isAccessibleBy(Thread.ofVirtual().unstarted(() -> {}))) {
+            throw new IllegalArgumentException("a region is used by many threads; allocate it from a shared arena");
+        }
+        return adopt(() -> LocalRegion.wrap(shares, memory, released));
+    }
+
+    @Override
+    public void close() {
+        lifetime.close();
+    }
+
+    private Region adopt(Supplier<LocalRegion> maker) {
+        return lifetime.holding(() -> {
+            LocalRegion region = maker.get();
+            region.lifetime().dependOn(lifetime, region::close);
+            return region;
+        });
+    }
+}

@@ -1,0 +1,78 @@
+package dev.verbena.core.engine;
+
+import dev.verbena.Lane;
+import dev.verbena.TransportException;
+import dev.verbena.spi.Transport;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/// The transports that one fabric may use, in order of preference. Not changed once the fabric is open.
+final class Selection {
+    /// A transport, and the lanes that it may be chosen for.
+    record Candidate(String name, Transport transport, Set<Lane.Role> roles) {}
+
+    private final List<Candidate> usable = new ArrayList<>();
+    private final Map<String, String> unusable = new LinkedHashMap<>();
+
+    /// Puts reasons, by transport, into one clause.
+    static String explain(Map<String, String> reasons) {
+        return reasons.entrySet().stream()
+                .map(entry -> entry.getKey() + " (" + entry.getValue() + ")")
+                .collect(Collectors.joining(", "));
+    }
+
+    void add(String name, Set<Lane.Role> allowed, Supplier<Transport> opener) {
+        if (find(name) != null) {
+            return;
+        }
+        try {
+            Transport transport = opener.get();
+            Set<Lane.Role> roles = EnumSet.copyOf(allowed);
+            roles.retainAll(transport.roles());
+            usable.add(new Candidate(name, transport, roles));
+        } catch (TransportException e) {
+            unusable.put(name, Failures.reason(e));
+        }
+    }
+
+    List<Candidate> usable() {
+        return usable;
+    }
+
+    Map<String, String> unusable() {
+        return unusable;
+    }
+
+    List<String> names() {
+        return usable.stream().map(Candidate::name).toList();
+    }
+
+    boolean serves(Lane.Role role) {
+        return usable.stream().anyMatch(candidate -> candidate.roles().contains(role));
+    }
+
+    @Nullable
+    Candidate find(String name) {
+        return usable.stream()
+                .filter(candidate -> candidate.name().equals(name))
+                .findFirst()
+                .orElse(null);
+    }
+
+    /// Tells a client why this fabric will not use a transport.
+    String whyNot(String name) {
+        return unusable.getOrDefault(
+                name, "it is not allowed; name it there too, or use " + String.join(" or ", names()));
+    }
+
+    void close() {
+        usable.forEach(candidate -> candidate.transport().close());
+    }
+}

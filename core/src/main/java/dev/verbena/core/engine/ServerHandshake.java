@@ -1,0 +1,86 @@
+package dev.verbena.core.engine;
+
+import dev.verbena.Lane;
+import dev.verbena.TransportException;
+import dev.verbena.core.wire.Frames;
+import dev.verbena.spi.Decoder;
+import dev.verbena.spi.Encoder;
+import java.util.EnumSet;
+import java.util.HashSet;
+import java.util.Set;
+
+/// The accepting side of a handshake, which answers.
+final class ServerHandshake extends Handshake {
+    private final Set<String> tried = new HashSet<>();
+    private boolean announced;
+
+    ServerHandshake(Session session, PeerSocket socket, Hello hello) {
+        super(session, socket);
+        peerFabric = hello.fabricId();
+        Encoder welcome = new Encoder().int64(session.loop.fabric.shares.fabricId());
+        hello.transports().forEach(name -> welcome.text(selection.find(name) == null ? selection.whyNot(name) : ""));
+        socket.send(Frames.WELCOME, 0, welcome);
+    }
+
+    @Override
+    void onFrame(int type, int argument, Decoder body) {
+        if (type == Frames.TRY) {
+            abandon();
+            number = argument;
+            onTry(body);
+        } else if (type == Frames.CHOOSE && current != null && announced && argument == number) {
+            choose(current);
+        } else if (type == Frames.READY && missing.isEmpty()) {
+            abandon();
+            for (int left = body.int8(); left > 0; left--) {
+                passedOver.put(body.text(), body.text());
+            }
+            finish();
+        } else {
+            throw outOfTurn(type);
+        }
+    }
+
+    @Override
+    void advance() {
+        if (current != null && current.failure != null) {
+            decline(current.failure);
+        } else if (current != null && current.proved && !announced) {
+            announced = true;
+            socket.send(Frames.PROVED, number, new Encoder());
+        }
+    }
+
+    @Override
+    String delay() {
+        return "the client did not finish the handshake; check that it is polling";
+    }
+
+    private void onTry(Decoder body) {
+        String name = body.text();
+        int bits = body.int8();
+        Set<Lane.Role> roles = EnumSet.allOf(Lane.Role.class);
+        roles.removeIf(role -> (bits & bitOf(role)) == 0);
+        Selection.Candidate candidate = selection.find(name);
+        if (candidate == null || !tried.add(name) || roles.isEmpty() || !missing.containsAll(roles)) {
+            throw outOfTurn(Frames.TRY);
+        }
+        announced = false;
+        if (!candidate.roles().containsAll(roles)) {
+            decline("it is not allowed for this lane; name it there too");
+            return;
+        }
+        try {
+            Attempt attempt = open(candidate, roles);
+            start(attempt, body);
+            socket.send(Frames.ANSWER, number, describe(attempt, new Encoder()));
+        } catch (TransportException e) {
+            decline(Failures.reason(e));
+        }
+    }
+
+    private void decline(String reason) {
+        abandon();
+        socket.send(Frames.DECLINE, number, new Encoder().text(reason));
+    }
+}

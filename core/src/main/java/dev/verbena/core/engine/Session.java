@@ -1,0 +1,435 @@
+package dev.verbena.core.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.Endpoint;
+import dev.verbena.EndpointHandler;
+import dev.verbena.TransportException;
+import dev.verbena.TransportException.Kind;
+import dev.verbena.core.socket.TcpSocket;
+import dev.verbena.core.tcp.StreamOwner;
+import dev.verbena.core.wire.FrameReader;
+import dev.verbena.core.wire.FrameWriter;
+import dev.verbena.core.wire.Frames;
+import dev.verbena.spi.Decoder;
+import dev.verbena.spi.Encoder;
+import dev.verbena.spi.Link;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/// One connection's life, from its handshake to `onClosed`. Belongs to the worker's thread.
+///
+/// Events only change state and schedule the session. Teardown, and every callback but `onConnected`
+/// and `onMessage`, waits for [#service], so nothing is freed under a caller's feet.
+final class Session implements StreamOwner, Ticker.Timed {
+    private enum State {
+        CONNECTING,
+        OPEN,
+        /// Nothing new is accepted, and what was accepted is finishing.
+        CLOSING,
+        /// The peer has gone cleanly, and only a paused inbox is left.
+        LINGERING,
+        ENDING,
+        CLOSED
+    }
+
+    final EventLoop loop;
+    final InetSocketAddress remoteAddress;
+    final Connection endpoint;
+    final Callbacks callbacks;
+    final Inbox inbox = new Inbox(this);
+    final Farewell farewell = new Farewell();
+    final Operation completion = new Operation(-1);
+
+    private final boolean initiator;
+    private final Deadlines deadlines;
+    private final List<Link> links = new ArrayList<>();
+    private State state = State.CONNECTING;
+    private @Nullable PeerSocket socket;
+    private @Nullable Handshake handshake;
+    private @Nullable Established established;
+    private @Nullable TransportException failure;
+    private boolean closedHere;
+    private boolean scheduled;
+    private boolean watched;
+    private boolean wantsRoom;
+    private boolean roomSeen;
+
+    private Session(EventLoop loop, InetSocketAddress remoteAddress, EndpointHandler handler, boolean initiator) {
+        this.loop = loop;
+        this.remoteAddress = remoteAddress;
+        this.initiator = initiator;
+        deadlines = new Deadlines(loop.fabric.settings);
+        endpoint = new Connection(this, loop);
+        callbacks = new Callbacks(this, endpoint, handler);
+    }
+
+    static Endpoint connect(EventLoop loop, InetSocketAddress address, EndpointHandler handler) {
+        Session session = new Session(loop, address, handler, true);
+        loop.sessions.add(session);
+        try {
+            if (address.isUnresolved()) {
+                throw Failures.unknownHost();
+            }
+            session.begin(loop.poller.connect(address), socket -> new ClientHandshake(session, socket));
+        } catch (IOException e) {
+            session.fail(PeerSocket.unreachable(e));
+        } catch (RuntimeException e) {
+            session.fail(e);
+        }
+        return session.endpoint;
+    }
+
+    static Endpoint accept(EventLoop loop, Visitor visitor, EndpointHandler handler) {
+        TcpSocket claimed = visitor.claim();
+        Session session = new Session(loop, visitor.remoteAddress(), handler, false);
+        loop.sessions.add(session);
+        try {
+            if (claimed == null) {
+                throw new TransportException(Kind.TIMED_OUT, "the request expired before it was accepted");
+            }
+            session.begin(claimed, socket -> new ServerHandshake(session, socket, visitor.hello()));
+        } catch (IOException e) {
+            session.fail(new TransportException(Kind.RESOURCE, Failures.reason(e), e));
+        } catch (RuntimeException e) {
+            session.fail(e);
+        }
+        return session.endpoint;
+    }
+
+    private void begin(TcpSocket raw, Function<PeerSocket, Handshake> side) throws IOException {
+        try {
+            socket = new PeerSocket(this, raw, initiator);
+        } catch (RuntimeException e) {
+            raw.close();
+            throw e;
+        }
+        handshake = side.apply(socket);
+        deadlines.startConnecting(handshake);
+        watch();
+        socket.start();
+    }
+
+    /// Takes over a link that the handshake chose.
+    void keep(Link link) {
+        links.add(link);
+    }
+
+    void open(Agreement agreement) {
+        established = Established.of(this, agreement);
+        handshake = null;
+        state = State.OPEN;
+        deadlines.clear();
+        socket().setUrgent(false);
+        roomMayExist();
+        schedule();
+        endpoint.opened(agreement.messages());
+        callbacks.connected();
+    }
+
+    @Nullable
+    Established established() {
+        return established;
+    }
+
+    boolean isOpen() {
+        return state == State.OPEN;
+    }
+
+    boolean isDelivering() {
+        return state == State.OPEN || state == State.CLOSING || state == State.LINGERING;
+    }
+
+    /// Notes that the user was refused, so that `onWritable` follows.
+    void wantRoom() {
+        wantsRoom = true;
+    }
+
+    void setPaused(boolean paused) {
+        inbox.setPaused(paused && !closedHere);
+        schedule();
+    }
+
+    void beginClose() {
+        closedHere = true;
+        endpoint.refuseWork(null);
+        setPaused(false);
+        if (state == State.CONNECTING) {
+            state = State.ENDING;
+        } else if (state == State.OPEN) {
+            startClosing();
+        }
+    }
+
+    /// Ends the session at its next service. Returns false if it was already ending.
+    boolean fail(RuntimeException cause) {
+        if (state == State.ENDING || state == State.CLOSED) {
+            return false;
+        }
+        failure = cause instanceof TransportException known
+                ? known
+                : new TransportException(Kind.DEVICE, "the transport failed with " + cause, cause);
+        state = State.ENDING;
+        schedule();
+        return true;
+    }
+
+    void socketEnded(TransportException cause) {
+        if (farewell.isComplete()) {
+            schedule();
+        } else {
+            fail(cause);
+        }
+    }
+
+    void sendControl(int type, int argument, Encoder body) {
+        try {
+            if (socket != null) {
+                socket.send(type, argument, body);
+            }
+        } catch (TransportException e) {
+            fail(e);
+        }
+    }
+
+    void onControl(int type, int argument, Decoder body) {
+        schedule();
+        if (type == Frames.ABORT) {
+            fail(Abort.decode(argument, body));
+        } else if (state == State.CONNECTING) {
+            requireNonNull(handshake).onFrame(type, argument, body);
+        } else if (state != State.ENDING && established != null) {
+            switch (type) {
+                case Frames.GOODBYE -> farewell.onGoodbye(body);
+                case Frames.DONE -> farewell.onDone();
+                case Frames.LEASE -> established.leases().onLease(argument, body);
+                case Frames.RETURN -> established.leases().onReturn(argument);
+                case Frames.GRANT, Frames.REVOKE -> established.imports().onFrame(type, argument, body);
+                case Frames.ANSWER, Frames.PROVED, Frames.DECLINE -> {} // Late news of an abandoned attempt.
+                default -> throw Frames.violation("a frame of type " + type);
+            }
+        }
+    }
+
+    void consumed(int length) {
+        if (established != null && socket != null) {
+            established.agreement().messages().consumed(length);
+        }
+    }
+
+    void schedule() {
+        if (!scheduled && state != State.CLOSED) {
+            scheduled = true;
+            loop.schedule(this);
+        }
+    }
+
+    void watch() {
+        if (!watched) {
+            watched = true;
+            loop.ticker.watch(this);
+        }
+    }
+
+    void service() {
+        scheduled = false;
+        try {
+            if (state == State.CONNECTING) {
+                requireNonNull(handshake).advance();
+            }
+            inbox.drain();
+            if (established != null && (state == State.OPEN || state == State.CLOSING)) {
+                advance(established);
+            } else if (state == State.CONNECTING) {
+                socket().flush();
+            }
+        } catch (RuntimeException e) {
+            fail(e);
+        }
+        if (state == State.ENDING || (state == State.LINGERING && inbox.isEmpty())) {
+            end();
+        }
+    }
+
+    private void advance(Established parts) {
+        PeerSocket peer = socket();
+        parts.operations().post();
+        parts.operations().complete();
+        if (state == State.OPEN && farewell.peerHasFinished(inbox.arrived())) {
+            startClosing();
+        }
+        if (state == State.OPEN && wantsRoom && roomSeen) {
+            wantsRoom = false;
+            roomSeen = false;
+            callbacks.writable();
+        }
+        if (state == State.CLOSING && parts.operations().isEmpty()) {
+            farewell.advance(peer, inbox.arrived());
+        }
+        if (state == State.ENDING) {
+            return;
+        }
+        if (!farewell.saidDone()) {
+            parts.agreement().flush();
+        }
+        peer.flush();
+        if (farewell.isComplete() && peer.writer.isEmpty()) {
+            state = State.LINGERING;
+            deadlines.clear();
+            releaseResources();
+        }
+    }
+
+    private void startClosing() {
+        state = State.CLOSING;
+        socket().setUrgent(true);
+        deadlines.startClosing();
+        watch();
+    }
+
+    /// The socket goes first, so that the peer has our reason by the time that its link breaks.
+    private void releaseResources() {
+        if (socket == null) {
+            return;
+        }
+        boolean unexplained = failure == null && established == null;
+        socket.close(unexplained ? new TransportException(Kind.CANCELLED, "it closed while connecting") : failure);
+        socket = null;
+        try {
+            if (handshake != null) {
+                handshake.abandon();
+            }
+            links.forEach(Link::destroy);
+        } catch (RuntimeException e) {
+            Failures.LOG.log(System.Logger.Level.WARNING, "destroying a link failed", e);
+        }
+        if (established != null) {
+            established.imports().releaseAll();
+            established.leases().endAll(farewell.peerSaidGoodbye());
+        }
+    }
+
+    private void end() {
+        state = State.CLOSED;
+        releaseResources();
+        loop.sessions.remove(this);
+        TransportException cause = null;
+        if (failure != null) {
+            String peer = Failures.show(remoteAddress);
+            String connecting = initiator ? "could not connect to " : "could not accept ";
+            cause = Failures.prefixed(
+                    established == null ? connecting + peer : "lost the connection to " + peer, failure);
+            if (established != null) {
+                established.operations().cancelAll(cause);
+            }
+        }
+        endpoint.refuseWork(cause);
+        callbacks.closed(cause);
+    }
+
+    @Override
+    public boolean tick(long elapsedNanos) {
+        try {
+            watched = socket != null
+                    && state != State.ENDING
+                    && (socket.tick(elapsedNanos)
+                            | deadlines.tick(elapsedNanos, established == null ? null : established.operations()));
+            if (state == State.CONNECTING) {
+                requireNonNull(handshake).tick(elapsedNanos);
+            }
+        } catch (TransportException e) {
+            watched = false;
+            fail(e);
+        }
+        return watched;
+    }
+
+    @Override
+    public boolean isInitiator() {
+        return initiator;
+    }
+
+    @Override
+    public InetSocketAddress localAddress() {
+        return socket().localAddress();
+    }
+
+    @Override
+    public void proved(Link link) {
+        if (handshake != null) {
+            handshake.proved(link);
+            schedule();
+        }
+    }
+
+    @Override
+    public void received(MemorySegment buffer, long offset, int length) {
+        inbox.receive(buffer, offset, length);
+        if (farewell.peerSaidGoodbye()) {
+            schedule();
+        }
+    }
+
+    @Override
+    public void pieceDone(int transferId, long value, @Nullable TransportException cause) {
+        requireNonNull(established).operations().pieceDone(transferId, value, cause);
+        schedule();
+    }
+
+    @Override
+    public void roomMayExist() {
+        roomSeen = wantsRoom;
+        if (wantsRoom || (established != null && established.operations().hasUnposted())) {
+            schedule();
+        }
+    }
+
+    @Override
+    public void needsFlush() {
+        schedule();
+    }
+
+    @Override
+    public void failed(Link link, TransportException cause) {
+        if (handshake != null && handshake.failed(link, cause)) {
+            schedule();
+        } else if (!farewell.saidDone()) {
+            deadlines.linkBroke(cause);
+            watch();
+        }
+    }
+
+    @Override
+    public void carryData(FrameReader.Receiver receiver) {
+        socket().carryData(receiver);
+    }
+
+    @Override
+    public FrameReader reader() {
+        return socket().reader;
+    }
+
+    @Override
+    public FrameWriter writer() {
+        return socket().writer;
+    }
+
+    @Override
+    public void flushSoon() {
+        socket().flushSoon();
+    }
+
+    @Override
+    public void flushNow() {
+        socket().flush();
+    }
+
+    private PeerSocket socket() {
+        return requireNonNull(socket);
+    }
+}

@@ -1,0 +1,160 @@
+package dev.verbena.core.engine;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.ConnectionRequest;
+import dev.verbena.TransportException;
+import dev.verbena.core.socket.TcpSocket;
+import dev.verbena.core.wire.BufferPool;
+import dev.verbena.core.wire.FrameReader;
+import dev.verbena.core.wire.FrameWriter;
+import dev.verbena.core.wire.Frames;
+import dev.verbena.spi.Decoder;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/// A client between its TCP connection and a worker's answer.
+///
+/// Until its hello is whole, only the listener's thread knows it. After that any thread may answer,
+/// and whoever moves it out of `WAITING` owns the socket.
+public final class Visitor implements ConnectionRequest, Ticker.Timed {
+    private enum State {
+        GREETING,
+        WAITING,
+        ANSWERED,
+        EXPIRED
+    }
+
+    private final EventLoop loop;
+    private final Reception reception;
+    private final TcpSocket socket;
+    private final FrameReader reader;
+    private final AtomicReference<State> state = new AtomicReference<>(State.GREETING);
+    private @Nullable Hello hello;
+    private long nanosLeft;
+
+    Visitor(EventLoop loop, Reception reception, TcpSocket socket) {
+        this.loop = loop;
+        this.reception = reception;
+        this.socket = socket;
+        reader = new FrameReader(socket, loop.buffers, true, this::onFrame);
+        nanosLeft = loop.fabric.settings.connectTimeout().toNanos();
+    }
+
+    @Override
+    public InetSocketAddress remoteAddress() {
+        return socket.remoteAddress();
+    }
+
+    @Override
+    public void reject(String reason) {
+        requireNonNull(reason, "reason");
+        if (state.compareAndSet(State.WAITING, State.ANSWERED)) {
+            dismiss(reason);
+        }
+    }
+
+    @Override
+    public boolean tick(long elapsedNanos) {
+        nanosLeft -= elapsedNanos;
+        if (nanosLeft <= 0 && state.get() == State.GREETING) {
+            turnAway(new TransportException(TransportException.Kind.TIMED_OUT, "no handshake came in time"));
+        } else if (nanosLeft <= 0) {
+            expire("the server did not accept it in time");
+        }
+        return state.get().compareTo(State.ANSWERED) < 0;
+    }
+
+    void greet(boolean thereIsRoom) {
+        try {
+            if (!thereIsRoom) {
+                throw new IOException("too many clients are waiting");
+            }
+            socket.attach(loop.poller, _ -> readHello());
+            loop.ticker.watch(this);
+        } catch (IOException e) {
+            turnAway(new TransportException(TransportException.Kind.RESOURCE, Failures.reason(e), e));
+            return;
+        }
+        readHello();
+    }
+
+    /// Takes the socket for a worker, or returns null if the request has expired.
+    @Nullable
+    TcpSocket claim() {
+        return switch (state.compareAndExchange(State.WAITING, State.ANSWERED)) {
+            case WAITING -> {
+                reception.forget(this);
+                yield socket;
+            }
+            case EXPIRED -> null;
+            case GREETING, ANSWERED -> throw new IllegalStateException("the request was already answered");
+        };
+    }
+
+    Hello hello() {
+        return requireNonNull(hello);
+    }
+
+    /// Called on the listener's thread.
+    void expire(String reason) {
+        if (state.compareAndSet(State.GREETING, State.EXPIRED)) {
+            reader.close();
+            dismiss(reason);
+        } else if (state.compareAndSet(State.WAITING, State.EXPIRED)) {
+            dismiss(reason);
+        }
+    }
+
+    private void readHello() {
+        try {
+            reader.read();
+        } catch (IOException e) {
+            turnAway(new TransportException(TransportException.Kind.PEER_LOST, "it left during the handshake", e));
+            return;
+        } catch (TransportException e) {
+            turnAway(e);
+            return;
+        }
+        if (hello != null && reader.isInsideFrame()) {
+            turnAway(Frames.violation("it did not wait for an answer"));
+        } else if (hello != null) {
+            socket.detach();
+            state.set(State.WAITING);
+            reception.offer(this);
+        }
+    }
+
+    private void onFrame(int type, int argument, MemorySegment buffer, long offset, int length) {
+        if (type != Frames.HELLO || hello != null) {
+            throw Frames.violation("it did not begin with one hello");
+        }
+        hello = Hello.decode(new Decoder(buffer.asSlice(offset, length).toArray(JAVA_BYTE)));
+    }
+
+    private void turnAway(TransportException cause) {
+        expire(Failures.reason(cause));
+        reception.report(Failures.prefixed("turned away " + Failures.show(remoteAddress()), cause));
+    }
+
+    /// A fresh socket always has room for these few bytes. The worker's pool is not ours to use here.
+    private void dismiss(String reason) {
+        reception.forget(this);
+        socket.detach();
+        BufferPool pool = new BufferPool();
+        try {
+            FrameWriter writer = new FrameWriter(socket, pool);
+            Abort.send(writer, TransportException.Kind.REJECTED, reason);
+            writer.close();
+        } catch (TransportException noMemory) {
+            Failures.LOG.log(System.Logger.Level.DEBUG, "a client was not told why it was rejected", noMemory);
+        } finally {
+            pool.close();
+            socket.close();
+        }
+    }
+}

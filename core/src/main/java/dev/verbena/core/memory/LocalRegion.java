@@ -1,0 +1,150 @@
+package dev.verbena.core.memory;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.Access;
+import dev.verbena.Region;
+import dev.verbena.Share;
+import dev.verbena.TransportException;
+import dev.verbena.ffi.Lifetime;
+import dev.verbena.ffi.Pages;
+import dev.verbena.spi.Device;
+import dev.verbena.spi.Memory;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/// A region. Its memory is let go once it is closed and its shares, leases and operations have ended.
+public final class LocalRegion implements Region, Memory {
+    /// The user's memory that a peer may still touch, kept from the collector.
+    private static final Queue<MemorySegment> KEPT_FOR_EVER = new ConcurrentLinkedQueue<>();
+
+    private record Registered(Device device, Device.Registration registration) {}
+
+    private final ShareTable table;
+    private final MemorySegment segment;
+    private final Runnable free;
+    private final Runnable retire;
+    private final Lifetime lifetime = new Lifetime("region", this::destroy);
+
+    /// Replaced, never changed, so that the data path reads it without a lock.
+    private volatile Registered[] registered = {};
+
+    private volatile boolean reusable = true;
+
+    private LocalRegion(ShareTable table, MemorySegment segment, Runnable free, Runnable retire) {
+        this.table = table;
+        this.segment = segment;
+        this.free = free;
+        this.retire = retire;
+    }
+
+    public static LocalRegion allocate(ShareTable table, long size) {
+        if (size <= 0) {
+            throw new IllegalArgumentException("a region needs a positive size, not " + size);
+        }
+        try {
+            Pages pages = new Pages(size);
+            return new LocalRegion(table, pages.segment(), pages::free, pages::retire);
+        } catch (IOException e) {
+            throw new TransportException(
+                    TransportException.Kind.RESOURCE,
+                    "could not allocate " + size + " bytes (" + e.getMessage() + "); ask for less, or free some memory",
+                    e);
+        }
+    }
+
+    public static LocalRegion wrap(ShareTable table, MemorySegment segment, Runnable released) {
+        return new LocalRegion(table, segment, released, () -> KEPT_FOR_EVER.add(segment));
+    }
+
+    /// Operations hold a reference to this while they have the memory on loan.
+    public Lifetime lifetime() {
+        return lifetime;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    public boolean belongsTo(ShareTable fabric) {
+        return table == fabric;
+    }
+
+    @Override
+    public long size() {
+        return segment.byteSize();
+    }
+
+    @Override
+    public Kind kind() {
+        return Kind.HOST;
+    }
+
+    @Override
+    public MemorySegment segment() {
+        return segment;
+    }
+
+    @Override
+    public Share share(Access access) {
+        return share(0, size(), access);
+    }
+
+    @Override
+    public Share share(long offset, long length, Access access) {
+        requireNonNull(access, "access");
+        Objects.checkFromIndexSize(offset, length, size());
+        if (length == 0) {
+            throw new IllegalArgumentException("an empty range cannot be shared");
+        }
+        return lifetime.holding(() -> LocalShare.open(table, this, offset, length, access));
+    }
+
+    @Override
+    public Device.Registration registration(Device device) {
+        Device.Registration known = find(device);
+        return known != null ? known : register(device);
+    }
+
+    @Override
+    public void neverReuse() {
+        reusable = false;
+    }
+
+    @Override
+    public void close() {
+        lifetime.close();
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private Device.@Nullable Registration find(Device device) {
+        for (Registered entry : registered) {
+            if (entry.device() == device) {
+                return entry.registration();
+            }
+        }
+        return null;
+    }
+
+    private synchronized Device.Registration register(Device device) {
+        Device.Registration registration = find(device);
+        if (registration == null) {
+            registration = device.register(this);
+            // Some devices last only as long as one link, so the closed ones must not pile up.
+            Stream<Registered> open =
+                    Stream.of(registered).filter(entry -> entry.registration().isOpen());
+            registered = Stream.concat(open, Stream.of(new Registered(device, registration)))
+                    .toArray(Registered[]::new);
+        }
+        return registration;
+    }
+
+    private void destroy() {
+        for (Registered entry : registered) {
+            entry.registration().close();
+        }
+        (reusable ? free : retire).run();
+    }
+}

@@ -1,0 +1,132 @@
+package dev.verbena.core.socket;
+
+import static dev.verbena.ffi.libc.Errno.EAGAIN;
+import static dev.verbena.ffi.libc.Errno.EALREADY;
+import static dev.verbena.ffi.libc.Errno.EINPROGRESS;
+import static dev.verbena.ffi.libc.Errno.EISCONN;
+import static dev.verbena.ffi.libc.Sockets.IPPROTO_TCP;
+import static dev.verbena.ffi.libc.Sockets.MSG_MORE;
+import static dev.verbena.ffi.libc.Sockets.MSG_NOSIGNAL;
+import static dev.verbena.ffi.libc.Sockets.SOL_SOCKET;
+import static dev.verbena.ffi.libc.Sockets.SO_KEEPALIVE;
+import static dev.verbena.ffi.libc.Sockets.TCP_INFO;
+import static dev.verbena.ffi.libc.Sockets.TCP_KEEPCNT;
+import static dev.verbena.ffi.libc.Sockets.TCP_KEEPIDLE;
+import static dev.verbena.ffi.libc.Sockets.TCP_KEEPINTVL;
+import static dev.verbena.ffi.libc.Sockets.TCP_NODELAY;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
+import dev.verbena.ffi.ErrnoBlock;
+import dev.verbena.ffi.libc.Sockets;
+import dev.verbena.ffi.libc.Sockets.tcp_info;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Objects;
+
+/// A connection on Linux.
+final class LinuxSocket extends LinuxDescriptor implements TcpSocket {
+    /// Caps the kernel's back-off between probes, from Linux 6.15. Older headers lack the name.
+    private static final int TCP_RTO_MAX_MS = 44;
+
+    private final Arena arena = Arena.ofAuto();
+    private final MemorySegment errno = ErrnoBlock.allocate(arena);
+    private final MemorySegment option = arena.allocate(tcp_info.ROOM, 8);
+    private final MemorySegment optionLength = arena.allocate(JAVA_INT);
+    private final InetSocketAddress remote;
+
+    private LinuxSocket(int descriptor, InetSocketAddress remote) {
+        super(descriptor);
+        this.remote = remote;
+    }
+
+    static LinuxSocket adopt(int descriptor, InetSocketAddress remote) throws IOException {
+        LinuxSocket socket = new LinuxSocket(descriptor, remote);
+        try {
+            socket.setOption(IPPROTO_TCP, TCP_NODELAY, 1);
+            return socket;
+        } catch (IOException e) {
+            socket.close();
+            throw e;
+        }
+    }
+
+    static LinuxSocket connect(InetSocketAddress address) throws IOException {
+        LinuxSocket socket = adopt(newSocket(address), address);
+        long result = socket.callWith(Sockets.connect, address);
+        if (result < 0 && result != -EINPROGRESS) {
+            socket.close();
+            checked(result);
+        }
+        return socket;
+    }
+
+    @Override
+    public boolean finishConnect() throws IOException {
+        // Asking again is the one test that tells "not yet" from "done" after a false alarm.
+        long result = callWith(Sockets.connect, remote);
+        if (result == -EALREADY || result == -EINPROGRESS) {
+            return false;
+        }
+        checked(result == -EISCONN ? 0 : result);
+        return true;
+    }
+
+    @Override
+    public InetSocketAddress remoteAddress() {
+        return remote;
+    }
+
+    @Override
+    public int read(MemorySegment target, long offset, int length) throws IOException {
+        int result = Syscalls.recv(errno, descriptor(), addressOf(target, offset, length), length);
+        if (result == -EAGAIN) {
+            return 0;
+        }
+        return result == 0 ? -1 : checked(result);
+    }
+
+    @Override
+    public int write(MemorySegment source, long offset, int length, boolean more) throws IOException {
+        int flags = more ? MSG_NOSIGNAL | MSG_MORE : MSG_NOSIGNAL;
+        int result = Syscalls.send(errno, descriptor(), addressOf(source, offset, length), length, flags);
+        return result == -EAGAIN ? 0 : checked(result);
+    }
+
+    /// `TCP_USER_TIMEOUT` would be simpler, but it also ends a healthy peer that stops reading.
+    @Override
+    public void keepAlive(Duration timeout) throws IOException {
+        KeepAlive plan = KeepAlive.within(timeout);
+        setOption(SOL_SOCKET, SO_KEEPALIVE, 1);
+        setOption(IPPROTO_TCP, TCP_KEEPIDLE, plan.idleSeconds());
+        setOption(IPPROTO_TCP, TCP_KEEPINTVL, plan.intervalSeconds());
+        setOption(IPPROTO_TCP, TCP_KEEPCNT, plan.probes());
+        try {
+            setOption(IPPROTO_TCP, TCP_RTO_MAX_MS, 1000 * Math.min(plan.intervalSeconds(), 120));
+        } catch (IOException olderKernel) {
+            // A host that dies while its window is shut is then noticed later, at the kernel's own pace.
+        }
+    }
+
+    @Override
+    public Delivery delivery(Duration timeout) {
+        long info = option.address();
+        optionLength.set(JAVA_INT, 0, tcp_info.ROOM);
+        if (Syscalls.getsockopt(errno, descriptor(), IPPROTO_TCP, TCP_INFO, info, optionLength.address()) < 0) {
+            return Delivery.SETTLED;
+        }
+        // One probe may simply be on its way. A second goes out only if the first got no answer.
+        boolean asking = tcp_info.tcpi_retransmits.get(info) > 0 || tcp_info.tcpi_probes.get(info) > 1;
+        if (asking && tcp_info.tcpi_last_ack_recv.get(info) >= timeout.toMillis()) {
+            return Delivery.UNANSWERED;
+        }
+        boolean pending = tcp_info.tcpi_unacked.get(info) > 0 || tcp_info.tcpi_notsent_bytes.get(info) > 0;
+        return pending ? Delivery.IN_FLIGHT : Delivery.SETTLED;
+    }
+
+    private static long addressOf(MemorySegment segment, long offset, int length) {
+        return segment.address() + Objects.checkFromIndexSize(offset, length, segment.byteSize());
+    }
+}

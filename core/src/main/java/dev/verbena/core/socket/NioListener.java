@@ -1,0 +1,23 @@
+package dev.verbena.core.socket;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import org.jspecify.annotations.Nullable;
+
+/// A listening socket on NIO.
+final class NioListener extends NioDescriptor<ServerSocketChannel> implements TcpListener {
+    NioListener(ServerSocketChannel channel) {
+        super(channel);
+    }
+
+    @Override
+    public @Nullable TcpSocket accept() throws IOException {
+        SocketChannel accepted = channel.accept();
+        return accepted == null
+                ? null
+                : new NioSocket(accepted, (InetSocketAddress) accepted.socket().getRemoteSocketAddress())
+                        .prepare(() -> {});
+    }
+}

@@ -1,0 +1,76 @@
+package dev.verbena.core.socket;
+
+import dev.verbena.ffi.NativeAccess;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.util.function.Consumer;
+
+/// The poller for systems, or JVMs, where Verbena cannot make native calls.
+final class NioPoller implements Poller {
+    private static final Consumer<SelectionKey> DISPATCH = key -> {
+        if (key.isValid()) {
+            ((Ready) key.attachment()).onReady(key.isWritable() || key.isConnectable());
+        }
+    };
+
+    final Selector selector;
+
+    NioPoller() throws IOException {
+        selector = Selector.open();
+    }
+
+    @Override
+    public TcpSocket connect(InetSocketAddress address) throws IOException {
+        NioSocket socket = new NioSocket(SocketChannel.open(), address);
+        return socket.prepare(() -> socket.channel.connect(address));
+    }
+
+    @Override
+    public TcpListener listen(InetSocketAddress address) throws IOException {
+        NioListener listener = new NioListener(ServerSocketChannel.open());
+        listener.configure(() -> listener.channel.bind(address, TcpListener.BACKLOG));
+        return listener;
+    }
+
+    @Override
+    public void poll(int timeoutMillis) throws IOException {
+        if (timeoutMillis == 0) {
+            selector.selectNow(DISPATCH);
+        } else {
+            selector.select(DISPATCH, timeoutMillis);
+        }
+    }
+
+    @Override
+    public void wake() {
+        selector.wakeup();
+    }
+
+    @Override
+    public void watch(int descriptor) {
+        throw noDescriptors();
+    }
+
+    @Override
+    public int descriptor() {
+        throw noDescriptors();
+    }
+
+    @Override
+    public void setAlarm(long nanos) {
+        throw noDescriptors();
+    }
+
+    @Override
+    public void close() {
+        NioDescriptor.closeQuietly(selector);
+    }
+
+    private static UnsupportedOperationException noDescriptors() {
+        return new UnsupportedOperationException("this worker has no descriptor, because " + NativeAccess.obstacle());
+    }
+}

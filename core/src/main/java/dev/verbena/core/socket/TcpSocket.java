@@ -1,0 +1,40 @@
+package dev.verbena.core.socket;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+
+/// A connection, with Nagle's delay off. No method blocks.
+public interface TcpSocket extends Pollable {
+    /// What the kernel knows of the data that we sent.
+    enum Delivery {
+        /// The peer's host has acknowledged everything, or this system cannot tell.
+        SETTLED,
+        IN_FLIGHT,
+        /// The kernel keeps asking, and has heard nothing for the whole timeout.
+        UNANSWERED
+    }
+
+    /// Returns whether the connection is made, or throws why it failed.
+    boolean finishConnect() throws IOException;
+
+    InetSocketAddress remoteAddress();
+
+    /// Returns how many bytes came: 0 if none are ready, or -1 at the end of the stream.
+    int read(MemorySegment target, long offset, int length) throws IOException;
+
+    /// Returns how many bytes the kernel took.
+    ///
+    /// @param more another write follows at once, so the kernel need not send a packet yet
+    int write(MemorySegment source, long offset, int length, boolean more) throws IOException;
+
+    /// Sets whether the poller reports writability too.
+    void wantWrite(boolean wanted);
+
+    /// Has the kernel probe an idle connection, and fail it after the timeout's worth of silence.
+    void keepAlive(Duration timeout) throws IOException;
+
+    /// Covers what [#keepAlive] does not: the kernel sends no such probes while it has data to deliver.
+    Delivery delivery(Duration timeout);
+}

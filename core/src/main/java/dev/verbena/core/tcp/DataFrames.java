@@ -1,0 +1,59 @@
+package dev.verbena.core.tcp;
+
+import dev.verbena.TransportException;
+import dev.verbena.core.wire.Frames;
+
+/// The frames of the `tcp` transport, and the offsets in their bodies.
+final class DataFrames {
+    /// The argument of these three is the credit returned, in bytes.
+    static final int MESSAGE = Frames.FIRST_DATA_TYPE;
+
+    static final int MESSAGE_ON_LAST_CREDIT = 33;
+    static final int CREDIT = 34;
+
+    /// The argument of these four is the export's slot. A payload follows a write.
+    static final int READ = 35;
+
+    static final int WRITE = 36;
+    static final int FETCH_AND_ADD = 37;
+    static final int COMPARE_AND_SWAP = 38;
+
+    /// A read's bytes follow. The argument is their number.
+    static final int DATA = 39;
+
+    /// Ends the oldest request. The argument is a status, and the body is an atomic's old word.
+    static final int RESULT = 40;
+
+    static final int SECRET = 0;
+    static final int OFFSET = 8;
+    /// The length, or an atomic's operand.
+    static final int OPERAND = 16;
+
+    static final int EXPECTED = 24;
+    static final int REQUEST_SIZE = 32;
+
+    static final int OK = 0;
+    static final int NO_SUCH_SHARE = 1;
+    static final int OUT_OF_BOUNDS = 2;
+    static final int READ_ONLY = 3;
+    static final int MISALIGNED = 4;
+
+    /// Bounds how long one transfer can hold up the messages behind it.
+    static final int MAX_PIECE = 1 << 20;
+
+    /// How many requests may be unanswered. A power of two.
+    static final int MAX_REQUESTS = 128;
+
+    private DataFrames() {}
+
+    static TransportException refusal(int status) {
+        String reason = switch (status) {
+            case NO_SUCH_SHARE -> "the share is closed, or the key is wrong; ask the peer for a new key";
+            case OUT_OF_BOUNDS -> "the range is outside the share";
+            case READ_ONLY -> "the share is read-only";
+            case MISALIGNED -> "the word is not aligned to 8 bytes";
+            default -> "status " + status;
+        };
+        return new TransportException(TransportException.Kind.ACCESS, "the peer refused the access: " + reason);
+    }
+}

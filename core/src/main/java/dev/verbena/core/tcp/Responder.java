@@ -1,0 +1,143 @@
+package dev.verbena.core.tcp;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.core.wire.FrameWriter;
+import dev.verbena.core.wire.Frames;
+import dev.verbena.core.wire.Payload;
+import dev.verbena.spi.LittleEndian;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/// Carries out a peer's reads, writes and atomics, checking each against the range that it names.
+final class Responder {
+    private static final VarHandle WORD = JAVA_LONG.varHandle();
+
+    /// A request that has no result yet. The share may close at any moment, even half-way through it.
+    private final class Answer implements Payload {
+        TcpDevice.@Nullable Range range;
+        int status;
+        long value;
+        long offset;
+        /// How many bytes a read still has to hand to the writer.
+        int dataDue;
+
+        boolean streaming;
+
+        @Override
+        public @Nullable MemorySegment pin() {
+            if (status != DataFrames.OK) {
+                return null;
+            }
+            if (range != null && range.pin()) {
+                return range.memory;
+            }
+            status = DataFrames.NO_SUCH_SHARE;
+            return null;
+        }
+
+        @Override
+        public void unpin() {
+            requireNonNull(range).unpin();
+        }
+
+        @Override
+        public void finished() {
+            streaming = false;
+            owner.needsFlush();
+        }
+    }
+
+    private final StreamOwner owner;
+    private final TcpDevice device;
+    private final FrameWriter writer;
+    private final Answer[] ring = new Answer[DataFrames.MAX_REQUESTS];
+    private int oldest;
+    private int next;
+
+    Responder(StreamOwner owner, TcpDevice device) {
+        this.owner = owner;
+        this.device = device;
+        writer = owner.writer();
+        Arrays.setAll(ring, _ -> new Answer());
+    }
+
+    void onRequest(int type, int slot, MemorySegment buffer, long body) {
+        long operand = buffer.get(LittleEndian.LONG, body + DataFrames.OPERAND);
+        boolean atomic = type != DataFrames.READ && type != DataFrames.WRITE;
+        long length = atomic ? Long.BYTES : operand;
+        if (next - oldest == ring.length || length < 1 || length > DataFrames.MAX_PIECE) {
+            throw Frames.violation("too many requests, or one of " + length + " bytes");
+        }
+        Answer answer = at(next++);
+        answer.range = device.find(slot, buffer.get(LittleEndian.LONG, body + DataFrames.SECRET));
+        answer.offset = buffer.get(LittleEndian.LONG, body + DataFrames.OFFSET);
+        answer.status = check(answer.range, answer.offset, length, type != DataFrames.READ, atomic);
+        answer.value = 0;
+        answer.dataDue = type == DataFrames.READ && answer.status == DataFrames.OK ? (int) length : 0;
+        answer.streaming = type == DataFrames.WRITE;
+        if (answer.streaming) {
+            owner.reader().expect(answer, answer.offset, (int) length);
+            return;
+        }
+        if (atomic) {
+            applyAtomic(answer, type, operand, buffer.get(LittleEndian.LONG, body + DataFrames.EXPECTED));
+        }
+        owner.needsFlush();
+    }
+
+    /// Writes the answers that are ready, as far as there is room.
+    void answer() {
+        for (; oldest != next; oldest++) {
+            Answer answer = at(oldest);
+            if (answer.dataDue > 0 && writer.reserve(0, answer.dataDue) >= 0) {
+                int length = answer.dataDue;
+                answer.dataDue = 0;
+                answer.streaming = true;
+                writer.commit(DataFrames.DATA, length, 0);
+                writer.attach(answer, answer.offset, length);
+            }
+            long body = writer.reserve(Long.BYTES);
+            if (answer.dataDue > 0 || answer.streaming || body < 0) {
+                return;
+            }
+            writer.bytes().set(LittleEndian.LONG, body, answer.value);
+            writer.commit(DataFrames.RESULT, answer.status, Long.BYTES);
+            answer.range = null;
+        }
+    }
+
+    private static int check(TcpDevice.@Nullable Range range, long offset, long length, boolean write, boolean atomic) {
+        if (range == null) {
+            return DataFrames.NO_SUCH_SHARE;
+        }
+        if (offset < 0 || offset > range.memory.byteSize() - length) {
+            return DataFrames.OUT_OF_BOUNDS;
+        }
+        if (write && !range.writable) {
+            return DataFrames.READ_ONLY;
+        }
+        return atomic && (range.memory.address() + offset) % Long.BYTES != 0 ? DataFrames.MISALIGNED : DataFrames.OK;
+    }
+
+    private static void applyAtomic(Answer answer, int type, long operand, long expected) {
+        MemorySegment memory = answer.pin();
+        if (memory == null) {
+            return;
+        }
+        try {
+            answer.value = type == DataFrames.FETCH_AND_ADD
+                    ? (long) WORD.getAndAdd(memory, answer.offset, operand)
+                    : (long) WORD.compareAndExchange(memory, answer.offset, expected, operand);
+        } finally {
+            answer.unpin();
+        }
+    }
+
+    private Answer at(int index) {
+        return ring[index & (ring.length - 1)];
+    }
+}

@@ -1,0 +1,112 @@
+package dev.verbena.core.tcp;
+
+import dev.verbena.Access;
+import dev.verbena.core.memory.Secrets;
+import dev.verbena.spi.Device;
+import dev.verbena.spi.Encoder;
+import dev.verbena.spi.Memory;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/// The ranges that `tcp` peers may reach. Thread-safe, and free of locks for those who look them up.
+final class TcpDevice implements Device {
+    private static final Registration NOTHING_TO_REGISTER = new Registration() {
+        @Override
+        public boolean isOpen() {
+            return true;
+        }
+
+        @Override
+        public void close() {}
+    };
+
+    private final BitSet used = new BitSet();
+    private volatile @Nullable Range[] slots = new Range[16];
+
+    /// An exported range.
+    final class Range implements Export {
+        private static final int CLOSED = Integer.MIN_VALUE;
+
+        final MemorySegment memory;
+        final boolean writable;
+        private final int slot;
+        private final long secret = Secrets.next();
+        private final AtomicInteger pins = new AtomicInteger();
+
+        private Range(int slot, MemorySegment memory, boolean writable) {
+            this.slot = slot;
+            this.memory = memory;
+            this.writable = writable;
+        }
+
+        /// Holds off [#close] for one copy or system call, unless it has begun.
+        boolean pin() {
+            if (pins.incrementAndGet() > 0) {
+                return true;
+            }
+            unpin();
+            return false;
+        }
+
+        void unpin() {
+            pins.decrementAndGet();
+        }
+
+        @Override
+        public byte[] descriptor() {
+            return new Encoder().int32(slot).int64(secret).toBytes();
+        }
+
+        @Override
+        public void close() {
+            if (pins.getAndUpdate(count -> count | CLOSED) >= 0) {
+                remove(slot);
+            }
+            while (pins.get() != CLOSED) {
+                LockSupport.parkNanos(1000);
+            }
+        }
+    }
+
+    @Override
+    public String name() {
+        return "";
+    }
+
+    @Override
+    public Revocation revocation() {
+        return Revocation.IMMEDIATE;
+    }
+
+    @Override
+    public Registration register(Memory memory) {
+        return NOTHING_TO_REGISTER;
+    }
+
+    @Override
+    public synchronized Export export(Memory memory, long offset, long length, Access access) {
+        int slot = used.nextClearBit(0);
+        used.set(slot);
+        @Nullable Range[] table = slot < slots.length ? slots : Arrays.copyOf(slots, 2 * slot);
+        Range range = new Range(slot, memory.segment().asSlice(offset, length), access == Access.READ_WRITE);
+        table[slot] = range;
+        slots = table;
+        return range;
+    }
+
+    @Nullable
+    Range find(int slot, long secret) {
+        @Nullable Range[] table = slots;
+        Range range = slot >= 0 && slot < table.length ? table[slot] : null;
+        return range != null && range.secret == secret ? range : null;
+    }
+
+    private synchronized void remove(int slot) {
+        slots[slot] = null;
+        used.clear(slot);
+    }
+}

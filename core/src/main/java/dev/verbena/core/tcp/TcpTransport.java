@@ -1,0 +1,58 @@
+package dev.verbena.core.tcp;
+
+import dev.verbena.Lane;
+import dev.verbena.spi.Device;
+import dev.verbena.spi.Driver;
+import dev.verbena.spi.DriverHost;
+import dev.verbena.spi.Link;
+import dev.verbena.spi.LinkOwner;
+import dev.verbena.spi.ReceiveWindow;
+import dev.verbena.spi.Transport;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+
+/// The `tcp` transport of one fabric. It has no queues of its own: the worker polls the sockets.
+final class TcpTransport implements Transport {
+    private static final int LARGE_WINDOW = 4 << 20;
+    private static final int LARGE_WINDOWS_PER_WORKER = 16;
+
+    private final TcpDevice device = new TcpDevice();
+
+    @Override
+    public Set<Lane.Role> roles() {
+        return EnumSet.allOf(Lane.Role.class);
+    }
+
+    @Override
+    public List<Device> devices() {
+        return List.of(device);
+    }
+
+    @Override
+    public Driver newDriver(DriverHost host) {
+        var windows = new ReceiveWindow.Pool(TcpLink.FIRST_WINDOW, LARGE_WINDOW, LARGE_WINDOWS_PER_WORKER);
+        return new Driver() {
+            @Override
+            public Link newLink(LinkOwner owner) {
+                return new TcpLink((StreamOwner) owner, device, new ReceiveWindow(windows));
+            }
+
+            @Override
+            public int poll() {
+                return 0;
+            }
+
+            @Override
+            public Rest arm() {
+                return Rest.SLEEP;
+            }
+
+            @Override
+            public void close() {}
+        };
+    }
+
+    @Override
+    public void close() {}
+}

@@ -1,0 +1,230 @@
+package dev.verbena.core.wire;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import dev.verbena.core.socket.TcpSocket;
+import dev.verbena.core.wire.BufferPool.Buffer;
+import dev.verbena.spi.Encoder;
+import dev.verbena.spi.LittleEndian;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/// Gathers frames for a socket. Belongs to the worker's thread.
+///
+/// A write error only silences the writer. The reader ends the connection, because it may first find
+/// the peer's own account of what went wrong.
+public final class FrameWriter {
+    /// Payloads up to this size are copied, which is cheaper than a system call of their own.
+    private static final int COPY_LIMIT = 16 << 10;
+
+    private static final int MOST_WAITING_FRAMES = 1 << 17;
+    private static final MemorySegment ZEROS = Arena.ofAuto().allocate(COPY_LIMIT);
+
+    private record Waiting(int type, int argument, byte[] body) {}
+
+    private final TcpSocket socket;
+    private final BufferPool pool;
+    private final ArrayDeque<Waiting> waiting = new ArrayDeque<>();
+
+    private @Nullable Buffer buffer;
+    private int sent;
+    private int end;
+    private boolean blocked;
+    private boolean refused;
+    private boolean sealed;
+    private @Nullable IOException failure;
+
+    /// The one payload in progress, which belongs at `payloadAt` in the buffer.
+    private @Nullable Payload payload;
+
+    private int payloadAt;
+    private long payloadOffset;
+    private int payloadLeft;
+
+    /// Starts the stream with the preamble.
+    public FrameWriter(TcpSocket socket, BufferPool pool) {
+        this.socket = socket;
+        this.pool = pool;
+        MemorySegment out = bytes();
+        MemorySegment.copy(Frames.MAGIC, 0, out, JAVA_BYTE, 0, Frames.MAGIC.length);
+        out.set(JAVA_BYTE, Frames.MAGIC.length, (byte) Frames.VERSION);
+        end = Frames.HEADER_SIZE;
+    }
+
+    /// Queues a frame that must not be refused.
+    public void control(int type, int argument, Encoder body) {
+        if (waiting.size() == MOST_WAITING_FRAMES) {
+            throw Frames.violation("it keeps asking without reading the answers");
+        }
+        if (!sealed) {
+            waiting.add(new Waiting(type, argument, body.toBytes()));
+            moveWaitingFrames();
+        }
+    }
+
+    /// Refuses all later frames. Unread bytes would turn the peer's close into a reset.
+    public void seal() {
+        sealed = true;
+    }
+
+    /// Returns where a frame's body goes in [#bytes], or -1 if there is no room.
+    public long reserve(int length) {
+        return reserve(length, 0);
+    }
+
+    /// Like [#reserve(int)], for a frame that [#attach] follows.
+    public long reserve(int length, int payloadLength) {
+        boolean room = payloadLength <= COPY_LIMIT ? fits(length + payloadLength) : fits(length) && payload == null;
+        if (room && !sealed && waiting.isEmpty()) {
+            return (long) end + Frames.HEADER_SIZE;
+        }
+        refused = true;
+        return -1;
+    }
+
+    /// Returns, once for each time, that everything has left since a frame was refused.
+    public boolean hasRoomAgain() {
+        boolean again = refused && end == 0;
+        refused &= !again;
+        return again;
+    }
+
+    public MemorySegment bytes() {
+        if (buffer == null) {
+            buffer = pool.take();
+        }
+        return buffer.bytes();
+    }
+
+    /// Adds the frame whose body was just written.
+    public void commit(int type, int argument, int length) {
+        MemorySegment out = bytes();
+        out.set(LittleEndian.INT, end, type | length << 8);
+        out.set(LittleEndian.INT, end + 4L, argument);
+        end += Frames.HEADER_SIZE + length;
+    }
+
+    /// Adds a payload after the frame just committed.
+    public void attach(Payload source, long offset, int length) {
+        if (length > COPY_LIMIT) {
+            payload = source;
+            payloadAt = end;
+            payloadOffset = offset;
+            payloadLeft = length;
+            return;
+        }
+        MemorySegment memory = source.pin();
+        if (memory == null) {
+            MemorySegment.copy(ZEROS, 0, bytes(), end, length);
+        } else {
+            try {
+                MemorySegment.copy(memory, offset, bytes(), end, length);
+            } finally {
+                source.unpin();
+            }
+        }
+        end += length;
+        source.finished();
+    }
+
+    /// Returns whether the socket is full, in which case the poller will report when it no longer is.
+    public boolean isBlocked() {
+        return blocked;
+    }
+
+    public boolean isEmpty() {
+        return end == 0;
+    }
+
+    /// Returns the error that silenced the writer, if any.
+    public @Nullable IOException failure() {
+        return failure;
+    }
+
+    /// Writes what the socket takes.
+    public void flush() {
+        try {
+            while (end > 0 && failure == null && writeBuffer()) {
+                releaseBuffer();
+                moveWaitingFrames();
+            }
+        } catch (IOException e) {
+            failure = e;
+            sealed = true;
+        }
+        boolean full = end > 0 && failure == null;
+        if (full != blocked) {
+            blocked = full;
+            socket.wantWrite(full);
+        }
+    }
+
+    public void close() {
+        sealed = true;
+        payload = null;
+        waiting.clear();
+        releaseBuffer();
+    }
+
+    private boolean writeBuffer() throws IOException {
+        if (payload != null && !(writeUpTo(payloadAt, true) && writePayload(payload))) {
+            return false;
+        }
+        return writeUpTo(end, false);
+    }
+
+    private boolean writeUpTo(int limit, boolean more) throws IOException {
+        if (sent < limit) {
+            sent += socket.write(bytes(), sent, limit - sent, more);
+        }
+        return sent == limit;
+    }
+
+    private boolean writePayload(Payload source) throws IOException {
+        while (payloadLeft > 0) {
+            MemorySegment memory = source.pin();
+            int wanted = memory == null ? Math.min(payloadLeft, COPY_LIMIT) : payloadLeft;
+            int count;
+            try {
+                count = socket.write(
+                        memory == null ? ZEROS : memory, memory == null ? 0 : payloadOffset, wanted, false);
+            } finally {
+                if (memory != null) {
+                    source.unpin();
+                }
+            }
+            payloadOffset += count;
+            payloadLeft -= count;
+            if (count < wanted) {
+                return false;
+            }
+        }
+        payload = null;
+        source.finished();
+        return true;
+    }
+
+    private void moveWaitingFrames() {
+        for (Waiting next = waiting.peek(); next != null && fits(next.body().length); next = waiting.peek()) {
+            MemorySegment.copy(next.body(), 0, bytes(), JAVA_BYTE, (long) end + Frames.HEADER_SIZE, next.body().length);
+            commit(next.type(), next.argument(), next.body().length);
+            waiting.remove();
+        }
+    }
+
+    private boolean fits(int length) {
+        return end + Frames.HEADER_SIZE + length <= BufferPool.BUFFER_SIZE;
+    }
+
+    private void releaseBuffer() {
+        if (buffer != null) {
+            pool.give(buffer);
+            buffer = null;
+        }
+        sent = 0;
+        end = 0;
+    }
+}

@@ -1,0 +1,2 @@
+/// The byte stream of a connection's socket, as docs/wire-format.md describes it.
+package dev.verbena.core.wire;

@@ -1,0 +1,31 @@
+package dev.verbena.spi;
+
+/// An operation on remote memory, already checked against its regions' bounds and rights.
+public interface Transfer {
+    /// What a transfer does.
+    enum Kind {
+        READ,
+        WRITE,
+        FETCH_AND_ADD,
+        COMPARE_AND_SWAP
+    }
+
+    /// Returns a number below 65,536 that no other pending transfer of the link has.
+    int id();
+
+    Kind kind();
+
+    /// Returns a read's or a write's local memory.
+    Memory local();
+
+    long localOffset();
+
+    Link.RemoteKey remote();
+
+    long remoteOffset();
+
+    /// Returns an atomic's addend, or its replacement word.
+    long operand();
+
+    long expected();
+}

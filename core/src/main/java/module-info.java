@@ -1,0 +1,18 @@
+import org.jspecify.annotations.NullMarked;
+
+/// One API for messages and remote memory, over whichever transport both ends reach.
+///
+/// Start at [dev.verbena.Fabric].
+@NullMarked
+@SuppressWarnings("module") // The modules named below are built after this one.
+module dev.verbena.core {
+    requires static transitive org.jspecify;
+    requires dev.verbena.ffi;
+    requires jdk.net;
+
+    exports dev.verbena;
+    exports dev.verbena.spi to
+            dev.verbena.ofi;
+
+    uses dev.verbena.spi.TransportProvider;
+}

@@ -1,0 +1,93 @@
+package dev.verbena.ffi;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import org.jspecify.annotations.Nullable;
+
+/// A function that a library exports. Declaring one loads nothing. Thread-safe.
+///
+/// [#call] and [#callForErrno] suit set-up code. A fast path keeps [#handleForErrno] in a static
+/// final field instead.
+public final class CFunction {
+    private final NativeLibrary library;
+    private final Prototype prototype;
+    private final @Nullable String version;
+
+    // Racing threads compute equal values.
+    private volatile long address;
+    private volatile @Nullable MethodHandle plain;
+    private volatile @Nullable MethodHandle capturing;
+
+    CFunction(NativeLibrary library, Prototype prototype, @Nullable String version) {
+        this.library = library;
+        this.prototype = prototype;
+        this.version = version;
+    }
+
+    public Prototype prototype() {
+        return prototype;
+    }
+
+    /// Returns whether the library loads and has this function.
+    public boolean exists() {
+        try {
+            return address() != 0;
+        } catch (UnavailableException absent) {
+            return false;
+        }
+    }
+
+    /// Throws [UnavailableException] unless the function exists.
+    public void require() {
+        var _ = address();
+    }
+
+    /// Calls the function.
+    ///
+    /// @throws UnavailableException if it or its library is missing
+    public long call(long... arguments) {
+        long function = address();
+        MethodHandle handle = plain;
+        if (handle == null) {
+            handle = Downcalls.link(prototype);
+            plain = handle;
+        }
+        return Downcalls.invoke(handle, function, null, arguments);
+    }
+
+    /// Calls a function that fails by setting errno and returning -1 or a null pointer.
+    ///
+    /// @return the result, or the negated errno
+    public long callForErrno(long... arguments) {
+        long function = address();
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment errno = ErrnoBlock.allocate(arena);
+            long result = Downcalls.invoke(capturing(), function, errno, arguments);
+            boolean failed = result == -1 || (result == 0 && prototype.result().endsWith("*"));
+            return failed ? -Math.max(1, ErrnoBlock.read(errno)) : result;
+        }
+    }
+
+    /// Returns a handle that takes an [ErrnoBlock] and then the arguments.
+    public MethodHandle handleForErrno() {
+        return capturing().bindTo(MemorySegment.ofAddress(address()));
+    }
+
+    private MethodHandle capturing() {
+        MethodHandle handle = capturing;
+        if (handle == null) {
+            handle = Downcalls.link(prototype, Linker.Option.captureCallState("errno"));
+            capturing = handle;
+        }
+        return handle;
+    }
+
+    private long address() {
+        if (address == 0) {
+            address = library.symbol(prototype.name(), version);
+        }
+        return address;
+    }
+}

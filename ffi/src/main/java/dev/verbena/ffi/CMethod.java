@@ -1,0 +1,67 @@
+package dev.verbena.ffi;
+
+import dev.verbena.ffi.libc.Errno;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import org.jspecify.annotations.Nullable;
+
+/// A function pointer in a C struct, such as a slot of an operations table. Thread-safe.
+public final class CMethod {
+    private final CField slot;
+    private final Prototype prototype;
+    private volatile @Nullable MethodHandle plain;
+
+    CMethod(CField slot, Prototype prototype) {
+        this.slot = slot;
+        this.prototype = prototype;
+    }
+
+    public CField slot() {
+        return slot;
+    }
+
+    public Prototype prototype() {
+        return prototype;
+    }
+
+    /// Returns the function in a table, or 0 if the table or its slot is null.
+    public long in(long table) {
+        return table == 0 ? 0 : slot.get(table);
+    }
+
+    /// Calls the function in a table, off the fast path.
+    ///
+    /// @return the result, or `-ENOSYS` if the slot is empty
+    public long call(long table, long... arguments) {
+        long function = in(table);
+        if (function == 0) {
+            return -Errno.ENOSYS;
+        }
+        MethodHandle handle = plain;
+        if (handle == null) {
+            handle = Downcalls.link(prototype);
+            plain = handle;
+        }
+        return Downcalls.invoke(handle, function, null, arguments);
+    }
+
+    /// Returns a handle that takes the function's address as a `long`, then the arguments.
+    ///
+    /// @param critical skips the thread-state transition. The whole JVM waits for a critical call at
+    ///     its next safepoint, so the function must never block.
+    public MethodHandle handle(boolean critical) {
+        MethodHandle target =
+                critical ? Downcalls.link(prototype, Linker.Option.critical(false)) : Downcalls.link(prototype);
+        try {
+            MethodHandle ofAddress = MethodHandles.publicLookup()
+                    .findStatic(
+                            MemorySegment.class, "ofAddress", MethodType.methodType(MemorySegment.class, long.class));
+            return MethodHandles.filterArguments(target, 0, ofAddress);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("MemorySegment.ofAddress is missing", e);
+        }
+    }
+}

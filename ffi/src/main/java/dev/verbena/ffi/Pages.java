@@ -1,0 +1,113 @@
+package dev.verbena.ffi;
+
+import static dev.verbena.ffi.libc.Libc.MADV_DONTNEED;
+import static dev.verbena.ffi.libc.Libc.MAP_ANONYMOUS;
+import static dev.verbena.ffi.libc.Libc.MAP_PRIVATE;
+import static dev.verbena.ffi.libc.Libc.PROT_READ;
+import static dev.verbena.ffi.libc.Libc.PROT_WRITE;
+
+import dev.verbena.ffi.libc.Errno;
+import dev.verbena.ffi.libc.Libc;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+
+/// Zeroed, page-aligned memory that shares no page with any other. Thread-safe.
+///
+/// Its segment throws once the pages are freed, so a view that a user kept cannot crash the JVM.
+public final class Pages {
+    /// The largest page size of the systems that we run on.
+    private static final long LARGEST_PAGE = 64 << 10;
+
+    /// Pages whose segment some I/O call was still using when they were freed.
+    private static final Queue<Pages> LINGERING = new ConcurrentLinkedQueue<>();
+
+    private final Arena arena = Arena.ofShared();
+    private final MemorySegment segment;
+    private final boolean mapped = NativeAccess.obstacle() == null;
+    private volatile boolean retired;
+
+    /// Reserves the memory. On Linux a page takes up room only once it is touched.
+    ///
+    /// @throws IOException if the system refuses
+    public Pages(long size) throws IOException {
+        retryLingering();
+        if (mapped) {
+            long address = Libc.mmap.callForErrno(0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            segment = RawMemory.view(Errno.check("mmap", address), size, arena);
+            return;
+        }
+        try {
+            long whole = Math.multiplyExact(Math.ceilDiv(size, LARGEST_PAGE), LARGEST_PAGE);
+            segment = arena.allocate(whole, LARGEST_PAGE).asSlice(0, size);
+        } catch (OutOfMemoryError | ArithmeticException e) {
+            throw new IOException("out of memory", e);
+        }
+    }
+
+    /// Refuses a segment whose memory could vanish while a device uses it.
+    ///
+    /// @param alternative the method that takes such memory on the caller's promise
+    public static void requireUnclosable(MemorySegment segment, String alternative) {
+        requireWritableNative(segment);
+        // The API cannot say whether a scope can be closed. If the JDK renames this class, we refuse more.
+        boolean automatic = segment.scope().getClass().getName().equals("jdk.internal.foreign.ImplicitSession");
+        if (segment.isMapped()
+                || !(automatic || segment.scope().equals(Arena.global().scope()))) {
+            throw new IllegalArgumentException("this memory could be freed or unmapped while a device uses it; "
+                    + "allocate it with Verbena, Arena.ofAuto() or Arena.global(), or use " + alternative);
+        }
+    }
+
+    /// Refuses a segment that a device could not write to.
+    public static void requireWritableNative(MemorySegment segment) {
+        if (!segment.isNative()
+                || segment.isReadOnly()
+                || segment.byteSize() == 0
+                || !segment.scope().isAlive()) {
+            throw new IllegalArgumentException(
+                    "only live, writable, non-empty memory outside the Java heap can be registered");
+        }
+    }
+
+    public MemorySegment segment() {
+        return segment;
+    }
+
+    /// Gives the pages back. Call this or [#retire] once.
+    public void free() {
+        retryLingering();
+        if (!tryFree()) {
+            LINGERING.add(this);
+        }
+    }
+
+    /// Gives the memory back but keeps its addresses for ever, because a peer may still write to them.
+    public void retire() {
+        retired = true;
+        free();
+    }
+
+    private boolean tryFree() {
+        try {
+            arena.close();
+        } catch (IllegalStateException acquired) {
+            return false;
+        }
+        if (mapped && retired) {
+            Libc.madvise.call(segment.address(), segment.byteSize(), MADV_DONTNEED);
+        } else if (mapped) {
+            Libc.munmap.call(segment.address(), segment.byteSize());
+        }
+        return true;
+    }
+
+    private static void retryLingering() {
+        Pages oldest = LINGERING.poll();
+        if (oldest != null && !oldest.tryFree()) {
+            LINGERING.add(oldest);
+        }
+    }
+}

@@ -1,0 +1,73 @@
+package dev.verbena.ffi;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.MemoryLayout;
+import java.util.List;
+
+/// A C function's declaration, as a header writes it but without parameter names.
+///
+/// The call's shape is derived from this text, and the C compiler checks the same text against the
+/// header. Every pointer crosses the boundary as a `long`.
+///
+/// @param name empty for a function pointer
+public record Prototype(String result, String name, List<String> parameters) {
+    /// Parses text such as `int close(int)`, or `int (struct fid *)` for a function pointer.
+    public static Prototype parse(String text) {
+        int open = text.indexOf('(');
+        if (open < 1 || !text.endsWith(")")) {
+            throw new IllegalArgumentException("not a C prototype: " + text);
+        }
+        int nameStart = 1 + Math.max(text.lastIndexOf(' ', open), text.lastIndexOf('*', open));
+        String list = text.substring(open + 1, text.length() - 1);
+        return new Prototype(
+                text.substring(0, nameStart).strip(),
+                text.substring(nameStart, open),
+                list.equals("void") ? List.of() : List.of(list.split(", ", -1)));
+    }
+
+    /// Returns the width in bytes that a C type is passed with.
+    public static int widthOf(String type) {
+        if (type.endsWith("*")) {
+            return 8;
+        }
+        if (type.startsWith("enum ")) {
+            return 4;
+        }
+        return switch (type) {
+            case "uint8_t" -> 1;
+            case "uint16_t" -> 2;
+            case "int", "unsigned int", "uint32_t", "socklen_t" -> 4;
+            case "long", "size_t", "ssize_t", "off_t", "uint64_t", "nfds_t", "fi_addr_t" -> 8;
+            default -> throw new IllegalArgumentException("no width is known for the C type " + type);
+        };
+    }
+
+    /// Returns the function's type in C's own syntax.
+    public String cType() {
+        return result + " (" + (parameters.isEmpty() ? "void" : String.join(", ", parameters)) + ")";
+    }
+
+    FunctionDescriptor descriptor() {
+        MemoryLayout[] arguments = new MemoryLayout[parameters.size()];
+        for (int i = 0; i < arguments.length; i++) {
+            arguments[i] = layoutOf(parameters.get(i));
+        }
+        return result.equals("void")
+                ? FunctionDescriptor.ofVoid(arguments)
+                : FunctionDescriptor.of(layoutOf(result), arguments);
+    }
+
+    private static MemoryLayout layoutOf(String type) {
+        return switch (widthOf(type)) {
+            case 1 -> JAVA_BYTE;
+            case 2 -> JAVA_SHORT;
+            case 4 -> JAVA_INT;
+            default -> JAVA_LONG;
+        };
+    }
+}

@@ -1,0 +1,36 @@
+package dev.verbena.ffi.libc;
+
+import dev.verbena.ffi.RawMemory;
+import java.io.IOException;
+
+/// Linux's error numbers, which are the same on x86-64 and aarch64.
+public final class Errno {
+    public static final int EPERM = 1;
+    public static final int EINTR = 4;
+    public static final int EAGAIN = 11;
+    public static final int ENOMEM = 12;
+    public static final int EINVAL = 22;
+    public static final int ENOSYS = 38;
+    public static final int ENODATA = 61;
+    public static final int ECONNABORTED = 103;
+    public static final int EISCONN = 106;
+    public static final int ENOTCONN = 107;
+    public static final int ETIMEDOUT = 110;
+    public static final int EALREADY = 114;
+    public static final int EINPROGRESS = 115;
+    public static final int ECANCELED = 125;
+
+    private Errno() {}
+
+    public static String describe(int errno) {
+        return RawMemory.getString(Libc.strerror.call(errno));
+    }
+
+    /// Returns a result of [dev.verbena.ffi.CFunction#callForErrno], or throws if it is a negated errno.
+    public static long check(String function, long result) throws IOException {
+        if (result < 0) {
+            throw new IOException(function + ": " + describe((int) -result));
+        }
+        return result;
+    }
+}

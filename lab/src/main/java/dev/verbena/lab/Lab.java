@@ -1,0 +1,46 @@
+package dev.verbena.lab;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/// Where the lab's tools are. A missing tool fails the test that needs it.
+public final class Lab {
+    private Lab() {}
+
+    /// Returns the root of the checkout.
+    public static Path root() {
+        String root = System.getProperty("verbena.root");
+        if (root == null) {
+            throw new IllegalStateException("verbena.root is not set; run the tests with ./run-tests");
+        }
+        return Path.of(root);
+    }
+
+    /// Returns the path of libfabric 2.x, which `./run-tests` installs.
+    public static String libfabric2() {
+        String path = System.getenv("VERBENA_LAB_LIBFABRIC2");
+        if (path == null || !Files.exists(Path.of(path))) {
+            throw new IllegalStateException("VERBENA_LAB_LIBFABRIC2 names no file; run the tests with ./run-tests");
+        }
+        return path;
+    }
+
+    /// Builds the libfabric that has hardware providers' rules, over Debian's, and returns its path.
+    public static String strictLibfabric(Path folder) {
+        return Gcc.standIn("strict_fabric", folder.resolve("libstrictfabric.so"), "-ldl")
+                .toString();
+    }
+
+    /// Returns a port that was free on loopback a moment ago.
+    public static int freePort() {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,283 @@
+package dev.verbena.ofi;
+
+import static dev.verbena.ffi.libc.Errno.EAGAIN;
+import static dev.verbena.ffi.libc.Errno.ECANCELED;
+import static dev.verbena.ffi.libc.Errno.EINTR;
+import static dev.verbena.ffi.libc.Errno.ETIMEDOUT;
+import static dev.verbena.ofi.binding.Constants.FI_EAVAIL;
+import static dev.verbena.ofi.binding.Constants.FI_EOTHER;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.ffi.Lifetime;
+import dev.verbena.ffi.RawMemory;
+import dev.verbena.ffi.Scratch;
+import dev.verbena.ffi.ThreadGuard;
+import dev.verbena.ffi.ThreadGuard.Turn;
+import dev.verbena.ofi.PendingOperations.Slot;
+import dev.verbena.ofi.binding.DataCalls;
+import dev.verbena.ofi.binding.Structs.fi_cq_err_entry;
+import dev.verbena.ofi.binding.Structs.fi_cq_tagged_entry;
+import dev.verbena.ofi.binding.Tables.fi_ops_cq;
+import dev.verbena.ofi.binding.Tables.fid_cq;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Locale;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/// Where operations complete, each exactly once. Polling it also drives software providers.
+///
+/// The queue, its endpoints and its address vectors belong to one thread at a time; a call that
+/// overlaps another thread's throws. [#wakeUp] and `close` are safe from any thread.
+public final class CompletionQueue implements AutoCloseable {
+    private static final int BATCH = 16;
+
+    /// Their posts and polls can wait: for a lock that another process holds, or for a TCP connection.
+    private static final Set<String> BLOCKING_PROVIDERS = Set.of("shm", "sockets");
+
+    final Domain domain;
+    final long queue;
+    final Lifetime lifetime;
+    final ThreadGuard guard = new ThreadGuard("completion queue");
+    final PendingOperations pending;
+    final boolean critical;
+
+    private final Waiting waiting;
+    private final Completion current = new Completion();
+    private final AtomicBoolean woken = new AtomicBoolean();
+
+    /// Our own address, for `fi_trywait`, and then the entries of one read.
+    private final MemorySegment memory = Arena.ofAuto().allocate(64 + (long) BATCH * fi_cq_tagged_entry.SIZE, 64);
+
+    private final long entries = memory.address() + 64;
+    private int cursor;
+    private int count;
+
+    /// Errors, and whatever was drained while an endpoint closed. One with no endpoint is a stray error.
+    private final ArrayDeque<Completion> setAside = new ArrayDeque<>();
+
+    CompletionQueue(Domain domain, int size, Waiting waiting, long queue) {
+        this.domain = domain;
+        this.waiting = waiting;
+        this.queue = queue;
+        try {
+            pending = new PendingOperations(size);
+        } catch (RuntimeException e) {
+            Fids.close(queue);
+            throw e;
+        }
+        critical = !BLOCKING_PROVIDERS.contains(domain.info().provider());
+        memory.set(JAVA_LONG, 0, queue);
+        lifetime = new Lifetime("completion queue", this::destroy);
+        lifetime.dependOn(domain.lifetime, this::close);
+    }
+
+    /// Delivers the completions that are ready, and returns how many there were. Never sleeps.
+    public int poll(CompletionHandler handler) {
+        Turn turn = guard.enter();
+        try {
+            lifetime.requireOpen();
+            if (cursor == count && setAside.isEmpty() && !read()) {
+                return 0;
+            }
+            return deliver(handler);
+        } finally {
+            turn.exit();
+        }
+    }
+
+    /// Like [#poll], but waits until there is a completion, the time is up, [#wakeUp] is called or the
+    /// thread is interrupted. The interrupt status is kept.
+    public int await(Duration timeout, CompletionHandler handler) {
+        Turn turn = guard.enter();
+        try {
+            long start = System.nanoTime();
+            for (int delivered = poll(handler); ; delivered = poll(handler)) {
+                long left = Countdown.left(start, timeout);
+                if (delivered > 0 || left == 0 || woken.getAndSet(false)) {
+                    return delivered;
+                }
+                if (waiting == Waiting.POLL) {
+                    Countdown.nap(start, left);
+                } else {
+                    accept("fi_cq_sread", DataCalls.sread(queue, entries, BATCH, Countdown.sleepMillis(left)));
+                }
+            }
+        } finally {
+            turn.exit();
+        }
+    }
+
+    /// Makes the current or the next [#await] return.
+    public void wakeUp() {
+        if (!woken.getAndSet(true) && waiting != Waiting.POLL && lifetime.tryRetain()) {
+            try {
+                fi_ops_cq.signal.call(fid_cq.ops.get(queue), queue);
+            } finally {
+                lifetime.release();
+            }
+        }
+    }
+
+    /// Returns a descriptor to sleep on after [#arm]. Never read or close it.
+    public int descriptor() {
+        waiting.requireDescriptor();
+        return lifetime.holding(() -> Fids.waitDescriptor(queue));
+    }
+
+    /// Returns true if the [#descriptor] will turn readable when there is work, and false if there is work now.
+    public boolean arm() {
+        waiting.requireDescriptor();
+        Turn turn = guard.enter();
+        try {
+            lifetime.requireOpen();
+            return cursor == count && setAside.isEmpty() && Fids.tryWait(domain.fabric.fabric, memory.address());
+        } finally {
+            turn.exit();
+        }
+    }
+
+    /// Closes the queue with its endpoints. Completions that were not delivered are dropped.
+    @Override
+    public void close() {
+        exclusively(lifetime::close);
+    }
+
+    void exclusively(Runnable action) {
+        BooleanSupplier nudge = () -> {
+            wakeUp();
+            return true;
+        };
+        guard.runExclusively(nudge, action);
+    }
+
+    /// Runs a set-up call on an object of this queue's thread.
+    <T> T whileOpen(Lifetime object, Supplier<T> action) {
+        Turn turn = guard.enter();
+        try {
+            return object.holding(action);
+        } finally {
+            turn.exit();
+        }
+    }
+
+    /// Cancels the operations of an endpoint that was just destroyed.
+    ///
+    /// The provider's queue is emptied first. Otherwise a late entry could name a context that a new
+    /// operation has taken.
+    void cancelAllOf(OfiEndpoint endpoint) {
+        do {
+            while (cursor < count) {
+                Completion drained = new Completion();
+                if (decodeNext(drained)) {
+                    setAside.add(drained);
+                }
+            }
+        } while (read());
+        OfiException cancelled = new OfiException(ECANCELED, "the endpoint closed before the operation completed");
+        for (Slot slot : pending.of(endpoint)) {
+            Completion completion = new Completion();
+            completion.failure = cancelled;
+            pending.finish(slot, completion);
+            setAside.add(completion);
+        }
+    }
+
+    private boolean read() {
+        long function = fi_ops_cq.read.in(fid_cq.ops.get(queue));
+        long result = DataCalls.call(critical, function, queue, entries, BATCH);
+        return result != -EAGAIN && accept("fi_cq_read", result);
+    }
+
+    /// Takes the result of a read, and returns whether it brought anything.
+    private boolean accept(String function, long result) {
+        if (result > 0) {
+            cursor = 0;
+            count = (int) result;
+            return true;
+        }
+        if (result == -FI_EAVAIL) {
+            return readError();
+        }
+        // Providers report a timeout or a wake-up in each of these ways.
+        if (result != -EAGAIN && result != -EINTR && result != -ECANCELED && result != -ETIMEDOUT) {
+            OfiException.check(function, result);
+        }
+        return false;
+    }
+
+    private int deliver(CompletionHandler handler) {
+        int delivered = 0;
+        while (true) {
+            if (!setAside.isEmpty()) {
+                Completion completion = setAside.remove();
+                if (completion.endpoint == null) {
+                    handler.onStrayError(requireNonNull(completion.failure));
+                } else {
+                    handler.onCompletion(completion);
+                }
+            } else if (cursor == count) {
+                return delivered;
+            } else if (decodeNext(current)) {
+                handler.onCompletion(current);
+            }
+            delivered++;
+        }
+    }
+
+    private boolean decodeNext(Completion into) {
+        long entry = entries + (long) cursor++ * fi_cq_tagged_entry.SIZE;
+        Slot slot = pending.find(fi_cq_tagged_entry.op_context.get(entry));
+        if (slot == null) {
+            return false;
+        }
+        into.length = fi_cq_tagged_entry.len.get(entry);
+        into.tag = fi_cq_tagged_entry.tag.get(entry);
+        pending.finish(slot, into);
+        return true;
+    }
+
+    private boolean readError() {
+        try (Scratch scratch = new Scratch()) {
+            int room = fi_cq_err_entry.ROOM;
+            long entry = scratch.allocate(room);
+            long table = fid_cq.ops.get(queue);
+            long status = fi_ops_cq.readerr.call(table, queue, entry, 0);
+            if (status == -EAGAIN || OfiException.check("fi_cq_readerr", status) == 0) {
+                return false;
+            }
+            int code = fi_cq_err_entry.err.getInt(entry);
+            int providerCode = fi_cq_err_entry.prov_errno.getInt(entry);
+            String detail = "";
+            if (providerCode != 0 && Math.abs(providerCode) != Math.abs(code)) {
+                long data = fi_cq_err_entry.err_data.get(entry);
+                long text = fi_ops_cq.strerror.call(table, queue, providerCode, data, scratch.allocate(room), room - 1);
+                detail = text > 0 ? "; the provider says: " + RawMemory.getString(text) : "";
+            }
+            Completion completion = new Completion();
+            completion.length = fi_cq_err_entry.len.get(entry);
+            completion.tag = fi_cq_err_entry.tag.get(entry);
+            Slot slot = pending.find(fi_cq_err_entry.op_context.get(entry));
+            String what =
+                    slot == null ? "an operation" : "a " + slot.kind.name().toLowerCase(Locale.ROOT);
+            completion.failure = OfiException.of(what, code == 0 ? FI_EOTHER : code, detail);
+            if (slot != null) {
+                pending.finish(slot, completion);
+            }
+            setAside.add(completion);
+            return true;
+        }
+    }
+
+    private void destroy() {
+        Fids.close(queue);
+        pending.close();
+        setAside.clear();
+        cursor = count;
+    }
+}

@@ -1,0 +1,183 @@
+package dev.verbena.ofi;
+
+import static dev.verbena.ffi.libc.Errno.ENOMEM;
+import static dev.verbena.ofi.binding.Constants.FI_CQ_FORMAT_TAGGED;
+import static dev.verbena.ofi.binding.Constants.FI_RECV;
+import static dev.verbena.ofi.binding.Constants.FI_SEND;
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.ffi.CMethod;
+import dev.verbena.ffi.Lifetime;
+import dev.verbena.ffi.Pages;
+import dev.verbena.ffi.Scratch;
+import dev.verbena.ofi.binding.Structs.fi_av_attr;
+import dev.verbena.ofi.binding.Structs.fi_cq_attr;
+import dev.verbena.ofi.binding.Tables.fi_ops_domain;
+import dev.verbena.ofi.binding.Tables.fid_domain;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/// One device of a fabric, which owns queues, endpoints and registered memory. Thread-safe.
+public final class Domain implements AutoCloseable {
+    final OfiFabric fabric;
+    final long domain;
+    final Lifetime lifetime;
+    private final Info info;
+
+    Domain(OfiFabric fabric, Info info, long domain) {
+        this.fabric = fabric;
+        this.info = info;
+        this.domain = domain;
+        lifetime = new Lifetime("domain", () -> Fids.close(domain));
+        lifetime.dependOn(fabric.lifetime, this::close);
+    }
+
+    public Info info() {
+        return info;
+    }
+
+    /// Opens a completion queue.
+    ///
+    /// @param size how many operations may be pending on all of its endpoints together
+    public CompletionQueue openCompletionQueue(int size, Waiting waiting) {
+        if (size < 1) {
+            throw new IllegalArgumentException("a completion queue needs a positive size, not " + size);
+        }
+        // shm's blocking read ignores its timeout in 1.17, and spins in 2.x.
+        Waiting possible = waiting == Waiting.BLOCK && info.isShm() ? Waiting.POLL : waiting;
+        return lifetime.holding(() -> {
+            try (Scratch scratch = new Scratch()) {
+                long attributes = scratch.allocate(fi_cq_attr.ROOM);
+                fi_cq_attr.size.set(attributes, size);
+                fi_cq_attr.format.set(attributes, FI_CQ_FORMAT_TAGGED);
+                fi_cq_attr.wait_obj.set(attributes, possible.waitObject);
+                return new CompletionQueue(this, size, possible, open("fi_cq_open", fi_ops_domain.cq_open, attributes));
+            }
+        });
+    }
+
+    /// Opens a table of peers for the RDM endpoints of one completion queue.
+    public AddressVector openAddressVector(CompletionQueue queue) {
+        return on(queue, () -> {
+            try (Scratch scratch = new Scratch()) {
+                return new AddressVector(
+                        queue, open("fi_av_open", fi_ops_domain.av_open, scratch.allocate(fi_av_attr.ROOM)));
+            }
+        });
+    }
+
+    /// Opens and enables an unconnected endpoint, which completes on the address vector's queue.
+    public RdmEndpoint openRdmEndpoint(Info endpointInfo, AddressVector peers) {
+        fabric.requireOwn(endpointInfo, EndpointType.RDM);
+        return on(
+                peers.queue,
+                () -> peers.lifetime.holding(() ->
+                        new RdmEndpoint(endpointInfo, peers, openEndpoint(endpointInfo, peers.queue, peers.vector))));
+    }
+
+    /// Opens and enables an endpoint for [MsgEndpoint#connect].
+    public MsgEndpoint openMsgEndpoint(Info endpointInfo, CompletionQueue queue, EventQueue events) {
+        return openMsgEndpoint(endpointInfo, queue, events, null);
+    }
+
+    /// Opens and enables the endpoint that answers a request. Post receives, then call [MsgEndpoint#accept].
+    public MsgEndpoint openMsgEndpoint(Event.ConnectionRequest request, CompletionQueue queue, EventQueue events) {
+        return openMsgEndpoint(request.info, queue, events, request);
+    }
+
+    /// Allocates and registers zeroed memory, which is freed with the region.
+    public MemoryRegion allocate(long size, RemoteAccess access) {
+        if (size < 1) {
+            throw new IllegalArgumentException("a region needs a positive size, not " + size);
+        }
+        Pages pages = allocatePages(size);
+        // An shm peer that was told the address copies to it directly, registered or not.
+        boolean exposed = info.isShm() && access != RemoteAccess.NONE;
+        try {
+            return MemoryRegion.register(
+                    this, DeviceMemory.of(pages.segment()), access, exposed ? pages::retire : pages::free);
+        } catch (RuntimeException e) {
+            pages.free();
+            throw e;
+        }
+    }
+
+    /// Registers memory from `Arena.ofAuto()` or `Arena.global()`, and keeps it alive.
+    ///
+    /// @throws IllegalArgumentException for any other memory, which could be freed under the provider
+    public MemoryRegion register(MemorySegment memory, RemoteAccess access) {
+        Pages.requireUnclosable(memory, "registerKeptAliveByCaller");
+        return MemoryRegion.register(this, DeviceMemory.of(memory), access, () -> {});
+    }
+
+    /// Registers any native memory, on the caller's promise that it stays allocated, mapped and whole
+    /// until `released` has run. Breaking the promise can crash the JVM.
+    public MemoryRegion registerKeptAliveByCaller(MemorySegment memory, RemoteAccess access, Runnable released) {
+        Pages.requireWritableNative(memory);
+        return MemoryRegion.register(this, DeviceMemory.of(memory), access, requireNonNull(released));
+    }
+
+    /// Registers a device's memory, on the caller's promise that the description is true and that the
+    /// memory stays allocated until `released` has run.
+    ///
+    /// @throws UnsupportedOperationException without [Capability#DEVICE_MEMORY], or for a dmabuf before
+    ///     libfabric 1.20
+    public MemoryRegion registerKeptAliveByCaller(DeviceMemory memory, RemoteAccess access, Runnable released) {
+        return MemoryRegion.register(this, memory, access, requireNonNull(released));
+    }
+
+    @Override
+    public void close() {
+        lifetime.close();
+    }
+
+    static Pages allocatePages(long size) {
+        try {
+            return new Pages(size);
+        } catch (IOException e) {
+            throw new OfiException(ENOMEM, "could not allocate " + size + " bytes (" + e.getMessage() + ")");
+        }
+    }
+
+    private MsgEndpoint openMsgEndpoint(
+            Info endpointInfo, CompletionQueue queue, EventQueue events, Event.@Nullable ConnectionRequest request) {
+        fabric.requireOwn(endpointInfo, EndpointType.MSG);
+        Fids.requireSame(fabric, events.fabric, "the event queue is another fabric's");
+        return on(
+                queue,
+                () -> events.lifetime.holding(() -> {
+                    long endpoint = request == null
+                            ? openEndpoint(endpointInfo, queue, events.queue)
+                            : enable(request.answer(() -> createEndpoint(endpointInfo)), queue, events.queue);
+                    return new MsgEndpoint(endpointInfo, queue, events, endpoint, request != null);
+                }));
+    }
+
+    private long openEndpoint(Info endpointInfo, CompletionQueue queue, long partner) {
+        return enable(createEndpoint(endpointInfo), queue, partner);
+    }
+
+    private long createEndpoint(Info endpointInfo) {
+        return endpointInfo.use(raw -> open("fi_endpoint", fi_ops_domain.endpoint, raw));
+    }
+
+    private static long enable(long endpoint, CompletionQueue queue, long partner) {
+        Fids.prepare(endpoint, () -> {
+            Fids.bind("fi_ep_bind", endpoint, partner, 0);
+            Fids.bind("fi_ep_bind", endpoint, queue.queue, FI_SEND | FI_RECV);
+            Fids.enable("fi_enable", endpoint);
+        });
+        return endpoint;
+    }
+
+    private <T> T on(CompletionQueue queue, Supplier<T> action) {
+        Fids.requireSame(this, queue.domain, "the completion queue is another domain's");
+        return queue.whileOpen(queue.lifetime, action);
+    }
+
+    private long open(String function, CMethod method, long argument) {
+        return Fids.open(function, result -> method.call(fid_domain.ops.get(domain), domain, argument, result, 0));
+    }
+}

@@ -1,0 +1,122 @@
+package dev.verbena.ofi;
+
+import dev.verbena.ffi.Lifetime;
+import dev.verbena.ffi.Scratch;
+import dev.verbena.ofi.binding.Structs.fi_info;
+import dev.verbena.ofi.binding.Tables.fi_ops_cm;
+import dev.verbena.ofi.binding.Tables.fid_pep;
+import java.util.function.LongSupplier;
+
+/// What an [EventQueue] reports. Later releases may add more kinds.
+public abstract sealed class Event {
+    private final byte[] data;
+
+    Event(byte[] data) {
+        this.data = data;
+    }
+
+    /// Returns the connection data that the peer gave to `connect`, `accept` or `reject`.
+    ///
+    /// Some providers pad it, so its length says nothing.
+    public final byte[] data() {
+        return data.clone();
+    }
+
+    /// A client that wants to connect. Answer with [Domain#openMsgEndpoint] or [#reject]. Thread-safe.
+    public static final class ConnectionRequest extends Event {
+        final Info info;
+        private final PassiveEndpoint listener;
+        final Lifetime lifetime = new Lifetime("connection request", () -> {});
+        private boolean answered;
+
+        ConnectionRequest(PassiveEndpoint listener, Info info, byte[] data) {
+            super(data);
+            this.listener = listener;
+            this.info = info;
+        }
+
+        public PassiveEndpoint listener() {
+            return listener;
+        }
+
+        /// Returns the name of the domain that the request came through.
+        public String domainName() {
+            return info.domainName();
+        }
+
+        /// Refuses the client, which gets [Failed] with the data. Does nothing if already answered.
+        public synchronized void reject(byte[] reason) {
+            if (answered) {
+                return;
+            }
+            long passive = listener.endpoint;
+            Fids.checkConnectionData(passive, reason);
+            answer(() -> info.use(raw -> {
+                try (Scratch scratch = new Scratch()) {
+                    // It fails only if the client has already gone, which is as good.
+                    return fi_ops_cm.reject.call(
+                            fid_pep.cm.get(passive),
+                            passive,
+                            fi_info.handle.get(raw),
+                            scratch.bytes(reason),
+                            reason.length);
+                }
+            }));
+        }
+
+        /// The provider frees the request's handle at its first use, whether or not that succeeds.
+        synchronized long answer(LongSupplier use) {
+            if (answered) {
+                throw new IllegalStateException("the connection request was already answered");
+            }
+            answered = true;
+            try {
+                return use.getAsLong();
+            } finally {
+                lifetime.close();
+            }
+        }
+    }
+
+    /// Something that happened to one connection.
+    public abstract static sealed class OfEndpoint extends Event {
+        private final MsgEndpoint endpoint;
+
+        OfEndpoint(MsgEndpoint endpoint, byte[] data) {
+            super(data);
+            this.endpoint = endpoint;
+        }
+
+        public final MsgEndpoint endpoint() {
+            return endpoint;
+        }
+    }
+
+    /// The endpoint may now send.
+    public static final class Connected extends OfEndpoint {
+        Connected(MsgEndpoint endpoint, byte[] data) {
+            super(endpoint, data);
+        }
+    }
+
+    /// The peer shut the connection down, or died.
+    public static final class Disconnected extends OfEndpoint {
+        Disconnected(MsgEndpoint endpoint) {
+            super(endpoint, new byte[0]);
+        }
+    }
+
+    /// The connection was refused or broke.
+    public static final class Failed extends OfEndpoint {
+        private final OfiException cause;
+
+        Failed(MsgEndpoint endpoint, OfiException cause, byte[] data) {
+            super(endpoint, data);
+            this.cause = cause;
+        }
+
+        public OfiException cause() {
+            return cause;
+        }
+    }
+}

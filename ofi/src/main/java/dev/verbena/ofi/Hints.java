@@ -1,0 +1,161 @@
+package dev.verbena.ofi;
+
+import static dev.verbena.ffi.libc.Errno.ENOMEM;
+import static dev.verbena.ofi.binding.Constants.FI_CONTEXT;
+import static dev.verbena.ofi.binding.Constants.FI_CONTEXT2;
+import static dev.verbena.ofi.binding.Constants.FI_MR_ALLOCATED;
+import static dev.verbena.ofi.binding.Constants.FI_MR_ENDPOINT;
+import static dev.verbena.ofi.binding.Constants.FI_MR_HMEM;
+import static dev.verbena.ofi.binding.Constants.FI_MR_LOCAL;
+import static dev.verbena.ofi.binding.Constants.FI_MR_PROV_KEY;
+import static dev.verbena.ofi.binding.Constants.FI_MR_VIRT_ADDR;
+import static dev.verbena.ofi.binding.Constants.FI_ORDER_SAS;
+import static dev.verbena.ofi.binding.Constants.FI_RX_CQ_DATA;
+import static dev.verbena.ofi.binding.Constants.FI_THREAD_SAFE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.ffi.CField;
+import dev.verbena.ffi.RawMemory;
+import dev.verbena.ffi.libc.Libc;
+import dev.verbena.ofi.binding.Exports;
+import dev.verbena.ofi.binding.Structs.fi_domain_attr;
+import dev.verbena.ofi.binding.Structs.fi_ep_attr;
+import dev.verbena.ofi.binding.Structs.fi_fabric_attr;
+import dev.verbena.ofi.binding.Structs.fi_info;
+import dev.verbena.ofi.binding.Structs.fi_rx_attr;
+import dev.verbena.ofi.binding.Structs.fi_tx_attr;
+import org.jspecify.annotations.Nullable;
+
+/// What to look for in [Libfabric#discover]. Whatever is not set matches anything. Belongs to one thread.
+public final class Hints {
+    /// The rules that this API follows on the user's behalf.
+    private static final long MODES = FI_CONTEXT | FI_CONTEXT2 | FI_RX_CQ_DATA;
+
+    private static final int MR_MODES =
+            FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT | FI_MR_HMEM;
+
+    @Nullable
+    String node;
+
+    @Nullable
+    String service;
+
+    boolean nodeIsLocal;
+
+    private @Nullable String provider;
+    private @Nullable String domain;
+    private @Nullable Address source;
+    private @Nullable Address destination;
+    private int endpointType;
+    private long capabilities;
+    private long order;
+
+    /// Starts with hints that match everything.
+    public Hints() {}
+
+    /// Names the provider, such as `tcp` or `tcp;ofi_rxm`.
+    public Hints provider(String name) {
+        provider = requireNonNull(name);
+        return this;
+    }
+
+    /// Names the domain, which is usually a device or a network interface.
+    public Hints domain(String name) {
+        domain = requireNonNull(name);
+        return this;
+    }
+
+    public Hints endpointType(EndpointType type) {
+        if (type == EndpointType.OTHER) {
+            throw new IllegalArgumentException("ask for MSG or RDM, or leave the endpoint type out");
+        }
+        endpointType = type.code;
+        return this;
+    }
+
+    /// Adds capabilities that the endpoint must have.
+    public Hints capabilities(Capability... wanted) {
+        for (Capability capability : wanted) {
+            capabilities |= capability.bit;
+        }
+        return this;
+    }
+
+    /// Asks that one peer's messages be matched in the order in which they were sent.
+    public Hints orderedSends() {
+        order = FI_ORDER_SAS;
+        return this;
+    }
+
+    /// Gives this side's address.
+    public Hints source(Address address) {
+        source = requireNonNull(address);
+        return this;
+    }
+
+    /// Gives this side's name for the provider to resolve, in place of any other name.
+    public Hints source(@Nullable String node, @Nullable String service) {
+        return resolve(node, service, true);
+    }
+
+    /// Gives the peer's address.
+    public Hints destination(Address address) {
+        destination = requireNonNull(address);
+        return this;
+    }
+
+    /// Gives the peer's name for the provider to resolve, in place of any other name.
+    public Hints destination(@Nullable String node, @Nullable String service) {
+        return resolve(node, service, false);
+    }
+
+    /// Returns an `fi_info` for the caller to free. `fi_freeinfo` frees its members too, so they are malloc's.
+    long toNative() {
+        long info = Exports.fi_dupinfo.call(0);
+        if (info == 0) {
+            throw OfiException.of("fi_allocinfo", ENOMEM, "");
+        }
+        fi_info.caps.set(info, capabilities);
+        fi_info.mode.set(info, MODES);
+        fi_ep_attr.type.set(fi_info.ep_attr.get(info), endpointType);
+        fi_tx_attr.msg_order.set(fi_info.tx_attr.get(info), order);
+        fi_rx_attr.msg_order.set(fi_info.rx_attr.get(info), order);
+        fi_fabric_attr.prov_name.set(fi_info.fabric_attr.get(info), duplicate(provider));
+        long attributes = fi_info.domain_attr.get(info);
+        fi_domain_attr.name.set(attributes, duplicate(domain));
+        fi_domain_attr.threading.set(attributes, FI_THREAD_SAFE);
+        fi_domain_attr.mr_mode.set(attributes, MR_MODES);
+        setAddress(info, fi_info.src_addr, fi_info.src_addrlen, source);
+        setAddress(info, fi_info.dest_addr, fi_info.dest_addrlen, destination);
+        return info;
+    }
+
+    private Hints resolve(@Nullable String name, @Nullable String port, boolean local) {
+        node = name;
+        service = port;
+        nodeIsLocal = local;
+        return this;
+    }
+
+    private static void setAddress(long info, CField pointer, CField length, @Nullable Address address) {
+        if (address != null) {
+            fi_info.addr_format.set(info, address.format());
+            pointer.set(info, duplicate(address.padded()));
+            length.set(info, address.bytes().length);
+        }
+    }
+
+    private static long duplicate(@Nullable String text) {
+        return text == null ? 0 : duplicate(text.getBytes(UTF_8));
+    }
+
+    private static long duplicate(byte[] bytes) {
+        long copy = Libc.calloc.call(bytes.length + 1L, 1);
+        if (copy == 0) {
+            throw OfiException.of("calloc", ENOMEM, "");
+        }
+        RawMemory.setBytes(copy, bytes);
+        return copy;
+    }
+}

@@ -1,0 +1,261 @@
+package dev.verbena.ofi;
+
+import static dev.verbena.ffi.libc.Errno.EAGAIN;
+import static dev.verbena.ofi.binding.Constants.FI_COMPLETION;
+import static dev.verbena.ofi.binding.Constants.FI_DELIVERY_COMPLETE;
+
+import dev.verbena.ffi.Lifetime;
+import dev.verbena.ffi.ThreadGuard.Turn;
+import dev.verbena.ofi.PendingOperations.Slot;
+import dev.verbena.ofi.binding.DataCalls;
+import dev.verbena.ofi.binding.Tables.fi_ops_ep;
+import dev.verbena.ofi.binding.Tables.fi_ops_msg;
+import dev.verbena.ofi.binding.Tables.fi_ops_rma;
+import dev.verbena.ofi.binding.Tables.fi_ops_tagged;
+import dev.verbena.ofi.binding.Tables.fid_ep;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.HashSet;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/// An enabled endpoint. Belongs to its completion queue's thread, except for [#close].
+///
+/// A post returns false if there is no room: poll the queue and try again. Otherwise it completes
+/// exactly once, with its token, and its part of the region is on loan until then. An inject has no
+/// completion, and its source is free on return.
+public abstract sealed class OfiEndpoint implements AutoCloseable permits MsgEndpoint, RdmEndpoint {
+    /// The operations that complete, with where each one's function is found.
+    enum Call {
+        SEND("fi_send", Completion.Kind.SEND, Capability.MESSAGES),
+        RECEIVE("fi_recv", Completion.Kind.RECEIVE, Capability.MESSAGES),
+        SEND_TAGGED("fi_tsend", Completion.Kind.SEND, Capability.TAGGED),
+        RECEIVE_TAGGED("fi_trecv", Completion.Kind.RECEIVE, Capability.TAGGED),
+        READ("fi_read", Completion.Kind.READ, Capability.RMA),
+        WRITE("fi_write", Completion.Kind.WRITE, Capability.RMA),
+        WRITE_DELIVERED("fi_writemsg", Completion.Kind.WRITE, Capability.RMA);
+
+        final String function;
+        final Completion.Kind kind;
+        final Capability needs;
+
+        Call(String function, Completion.Kind kind, Capability needs) {
+            this.function = function;
+            this.kind = kind;
+            this.needs = needs;
+        }
+    }
+
+    private static final long LARGEST_INJECT = 1 << 16;
+
+    final CompletionQueue queue;
+    final long endpoint;
+    final Lifetime lifetime = new Lifetime("endpoint", this::destroy);
+
+    private final Info info;
+    private final Set<MemoryRegion> boundRegions = new HashSet<>();
+    private final MemorySegment injected;
+    private final WriteMessage writeMessage = new WriteMessage();
+
+    OfiEndpoint(Info info, CompletionQueue queue, long endpoint) {
+        this.info = info;
+        this.queue = queue;
+        this.endpoint = endpoint;
+        injected = Arena.ofAuto().allocate(Math.min(info.injectSize(), LARGEST_INJECT), Long.BYTES);
+    }
+
+    public final Info info() {
+        return info;
+    }
+
+    /// Returns the address at which peers reach this endpoint.
+    public final Address name() {
+        return whileOpen(() -> Fids.name(endpoint, info.addressFormat()));
+    }
+
+    /// Posts a buffer for the next untagged message.
+    public final boolean receive(MemoryRegion region, long offset, long length, long token) {
+        return post(Call.RECEIVE, null, region, offset, length, 0, 0, token);
+    }
+
+    /// Asks the provider to cancel the pending operations that have a token. Each still completes: as
+    /// cancelled, or as usual if it was too late. Most providers can cancel only receives.
+    public final void cancel(long token) {
+        whileOpen(() -> {
+            for (Slot slot : queue.pending.of(this)) {
+                if (slot.token == token) {
+                    fi_ops_ep.cancel.call(fid_ep.ops.get(endpoint), endpoint, slot.context);
+                }
+            }
+            return token;
+        });
+    }
+
+    /// Destroys the endpoint. Its pending operations complete as cancelled, at the queue's next poll.
+    @Override
+    public final void close() {
+        queue.exclusively(lifetime::close);
+    }
+
+    /// Returns the provider's handle for a peer, after checking that this endpoint may use it now.
+    abstract long handleOf(@Nullable Peer peer, Call call);
+
+    abstract void destroyed();
+
+    final <T> T whileOpen(Supplier<T> action) {
+        return queue.whileOpen(lifetime, action);
+    }
+
+    final void adopt(MemoryRegion region) {
+        boundRegions.removeIf(MemoryRegion::isDeregistered);
+        boundRegions.add(region);
+    }
+
+    final boolean transfer(
+            Call call,
+            @Nullable Peer peer,
+            MemoryRegion region,
+            long offset,
+            long length,
+            RemoteBuffer remote,
+            long remoteOffset,
+            long token) {
+        // Providers leave this to the target, and shm does not check at all.
+        Objects.checkFromIndexSize(remoteOffset, length, remote.size());
+        return post(call, peer, region, offset, length, remote.address() + remoteOffset, remote.key(), token);
+    }
+
+    /// Posts an operation. `first` and `second` are a tag and its ignore mask, or a remote address and key.
+    @SuppressWarnings("ReferenceEquality")
+    final boolean post(
+            Call call,
+            @Nullable Peer peer,
+            MemoryRegion region,
+            long offset,
+            long length,
+            long first,
+            long second,
+            long token) {
+        Objects.checkFromIndexSize(offset, length, region.size);
+        Object user = region.user;
+        if ((user != queue.domain && user != this) || !info.has(call.needs) || length > info.maxMessageSize()) {
+            refuse(call, region, length);
+        }
+        Turn turn = queue.guard.enter();
+        try {
+            lifetime.requireOpen();
+            long handle = handleOf(peer, call);
+            Slot slot = queue.pending.peek();
+            if (slot == null) {
+                return false;
+            }
+            region.lifetime.retain();
+            long status = invoke(
+                    call, region.address + offset, length, region.descriptor, handle, first, second, slot.context);
+            if (status == 0) {
+                queue.pending.take(slot, this, call.kind, region, peer, token);
+                return true;
+            }
+            region.lifetime.release();
+            return noRoom(call.function, status);
+        } finally {
+            turn.exit();
+        }
+    }
+
+    /// The source is copied first, so it may be on the heap, or in an arena that another thread closes.
+    final boolean inject(Call call, @Nullable Peer peer, MemorySegment source, long offset, int length, long tag) {
+        if (length > injected.byteSize() || !info.has(call.needs)) {
+            requireCapability(call.needs);
+            throw new IllegalArgumentException(
+                    "an inject carries at most " + injected.byteSize() + " bytes, not " + length + "; send instead");
+        }
+        Turn turn = queue.guard.enter();
+        try {
+            lifetime.requireOpen();
+            long handle = handleOf(peer, call);
+            MemorySegment.copy(source, offset, injected, 0, length);
+            long status = call == Call.SEND
+                    ? DataCalls.call(
+                            queue.critical,
+                            fi_ops_msg.inject.in(fid_ep.msg.get(endpoint)),
+                            endpoint,
+                            injected.address(),
+                            length,
+                            handle)
+                    : DataCalls.call(
+                            queue.critical,
+                            fi_ops_tagged.inject.in(fid_ep.tagged.get(endpoint)),
+                            endpoint,
+                            injected.address(),
+                            length,
+                            handle,
+                            tag);
+            return status == 0 || noRoom(call == Call.SEND ? "fi_inject" : "fi_tinject", status);
+        } finally {
+            turn.exit();
+        }
+    }
+
+    final void requireCapability(Capability capability) {
+        if (!info.has(capability)) {
+            throw new UnsupportedOperationException(
+                    "the endpoint lacks Capability." + capability + "; ask for it in the hints");
+        }
+    }
+
+    /// Compared by identity, not switched on, so that the JIT folds the choice away for a constant call.
+    private long invoke(
+            Call call, long buffer, long length, long descriptor, long peer, long first, long second, long context) {
+        boolean critical = queue.critical;
+        if (call == Call.SEND || call == Call.RECEIVE) {
+            long table = fid_ep.msg.get(endpoint);
+            long function = call == Call.SEND ? fi_ops_msg.send.in(table) : fi_ops_msg.recv.in(table);
+            return DataCalls.call(critical, function, endpoint, buffer, length, descriptor, peer, context);
+        }
+        if (call == Call.SEND_TAGGED) {
+            long function = fi_ops_tagged.send.in(fid_ep.tagged.get(endpoint));
+            return DataCalls.call(critical, function, endpoint, buffer, length, descriptor, peer, first, context);
+        }
+        if (call == Call.WRITE_DELIVERED) {
+            long message = writeMessage.fill(buffer, length, descriptor, peer, first, second, context);
+            long function = fi_ops_rma.writemsg.in(fid_ep.rma.get(endpoint));
+            return DataCalls.call(critical, function, endpoint, message, FI_COMPLETION | FI_DELIVERY_COMPLETE);
+        }
+        long function;
+        if (call == Call.RECEIVE_TAGGED) {
+            function = fi_ops_tagged.recv.in(fid_ep.tagged.get(endpoint));
+        } else {
+            long table = fid_ep.rma.get(endpoint);
+            function = call == Call.READ ? fi_ops_rma.read.in(table) : fi_ops_rma.write.in(table);
+        }
+        return DataCalls.call(critical, function, endpoint, buffer, length, descriptor, peer, first, second, context);
+    }
+
+    private void refuse(Call call, MemoryRegion region, long length) {
+        requireCapability(call.needs);
+        Fids.requireSame(queue.domain, region.domain, "the region is registered with another domain");
+        if (length > info.maxMessageSize()) {
+            throw new IllegalArgumentException(
+                    "this provider moves at most " + info.maxMessageSize() + " bytes at once, not " + length);
+        }
+        throw MemoryRegion.unbound();
+    }
+
+    private static boolean noRoom(String function, long status) {
+        if (status != -EAGAIN) {
+            throw OfiException.of(function, status, "");
+        }
+        return false;
+    }
+
+    private void destroy() {
+        boundRegions.forEach(MemoryRegion::deregister);
+        Fids.close(endpoint);
+        destroyed();
+        queue.cancelAllOf(this);
+        boundRegions.forEach(MemoryRegion::close);
+    }
+}

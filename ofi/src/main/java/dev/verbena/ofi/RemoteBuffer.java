@@ -1,0 +1,6 @@
+package dev.verbena.ofi;
+
+/// What a peer needs in order to read or write a region. Send it the three numbers.
+///
+/// @param address the region's start as the provider counts: its virtual address, or 0
+public record RemoteBuffer(long address, long key, long size) {}

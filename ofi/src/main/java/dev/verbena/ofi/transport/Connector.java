@@ -1,0 +1,82 @@
+package dev.verbena.ofi.transport;
+
+import dev.verbena.ofi.Address;
+import dev.verbena.ofi.Event;
+import dev.verbena.ofi.EventQueue;
+import dev.verbena.ofi.MsgEndpoint;
+import dev.verbena.ofi.OfiEndpoint;
+import dev.verbena.ofi.OfiException;
+import dev.verbena.ofi.PassiveEndpoint;
+import dev.verbena.ofi.Waiting;
+import dev.verbena.spi.Decoder;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/// One port's event queue and listener. It is polled only while a link is connecting: after that, the
+/// socket and the failing receives tell all that its events would.
+final class Connector {
+    final EventQueue events;
+
+    private final OfiTransport.Site site;
+    private final Map<Long, MsgPipe> expected = new HashMap<>();
+    private final Map<OfiEndpoint, MsgPipe> connecting = new HashMap<>();
+    private @Nullable PassiveEndpoint listener;
+
+    Connector(OfiTransport.Site site) {
+        this.site = site;
+        events = site.fabric().openEventQueue(Waiting.POLL);
+    }
+
+    Address listen() {
+        if (listener == null) {
+            listener = site.fabric().listen(site.info(), events);
+        }
+        return listener.name();
+    }
+
+    /// Gives a pipe the one request that carries its token.
+    void expect(long token, MsgPipe pipe) {
+        expected.put(token, pipe);
+    }
+
+    void await(MsgEndpoint endpoint, MsgPipe pipe) {
+        connecting.put(endpoint, pipe);
+    }
+
+    void forget(long token, MsgPipe pipe) {
+        expected.remove(token, pipe);
+        connecting.remove(pipe.endpoint());
+    }
+
+    boolean isBusy() {
+        return !expected.isEmpty() || !connecting.isEmpty();
+    }
+
+    int poll() {
+        Event event;
+        try {
+            event = events.poll();
+        } catch (OfiException stray) {
+            // A stranger on the listener's port must not fail the links that are already up.
+            System.getLogger(Connector.class.getName()).log(System.Logger.Level.DEBUG, "a connection failed", stray);
+            return 0;
+        }
+        MsgPipe pipe = switch (event) {
+            case null -> null;
+            case Event.OfEndpoint news -> connecting.remove(news.endpoint());
+            case Event.ConnectionRequest request ->
+                request.data().length < Long.BYTES ? null : expected.remove(new Decoder(request.data()).int64());
+        };
+        if (event != null && pipe != null) {
+            pipe.onEvent(event);
+        } else if (event instanceof Event.ConnectionRequest stranger) {
+            stranger.reject(new byte[0]);
+        }
+        return event == null ? 0 : 1;
+    }
+
+    void close() {
+        events.close();
+    }
+}

@@ -1,0 +1,119 @@
+package dev.verbena.ofi.transport;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.Access;
+import dev.verbena.TransportException;
+import dev.verbena.ofi.Domain;
+import dev.verbena.ofi.MemoryRegion;
+import dev.verbena.ofi.OfiEndpoint;
+import dev.verbena.ofi.OfiException;
+import dev.verbena.ofi.RemoteAccess;
+import dev.verbena.ofi.RemoteBuffer;
+import dev.verbena.spi.Decoder;
+import dev.verbena.spi.Device;
+import dev.verbena.spi.Encoder;
+import dev.verbena.spi.Link;
+import dev.verbena.spi.Memory;
+import java.lang.foreign.MemorySegment;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/// A domain as a place to register memory, or one endpoint's share of it where regions must be bound.
+final class OfiDevice implements Device {
+    /// A region's registration for local use, or a shared range.
+    static final class Registered implements Registration, Export {
+        final MemoryRegion region;
+        private volatile boolean open = true;
+
+        Registered(OfiDevice device, MemorySegment memory, RemoteAccess access) {
+            // The engine frees the memory only after it has closed this, with no operation in flight.
+            region = device.domain.registerKeptAliveByCaller(memory, access, () -> open = false);
+        }
+
+        @Override
+        public boolean isOpen() {
+            return open;
+        }
+
+        @Override
+        public byte[] descriptor() {
+            RemoteBuffer remote = region.remote();
+            return new Encoder()
+                    .int64(remote.address())
+                    .int64(remote.key())
+                    .int64(remote.size())
+                    .toBytes();
+        }
+
+        @Override
+        public void close() {
+            region.close();
+        }
+    }
+
+    /// A peer's shared range.
+    record Remote(RemoteBuffer buffer) implements Link.RemoteKey {
+        static Remote decode(byte[] descriptor) {
+            Decoder in = new Decoder(descriptor);
+            return new Remote(new RemoteBuffer(in.int64(), in.int64(), in.int64()));
+        }
+    }
+
+    final Domain domain;
+    private final Revocation revocation;
+    private final @Nullable Supplier<OfiEndpoint> endpoint;
+
+    OfiDevice(Domain domain, Revocation revocation, @Nullable Supplier<OfiEndpoint> endpoint) {
+        this.domain = domain;
+        this.revocation = revocation;
+        this.endpoint = endpoint;
+    }
+
+    /// Returns the device that one link registers with.
+    OfiDevice forLink(Supplier<OfiEndpoint> linkEndpoint) {
+        return domain.info().bindsRegionsToEndpoints() ? new OfiDevice(domain, revocation, linkEndpoint) : this;
+    }
+
+    MemoryRegion regionOf(Memory memory) {
+        return ((Registered) memory.registration(this)).region;
+    }
+
+    @Override
+    public String name() {
+        return domain.info().domainName();
+    }
+
+    @Override
+    public Revocation revocation() {
+        return revocation;
+    }
+
+    @Override
+    public Registration register(Memory memory) {
+        return register(memory.segment(), RemoteAccess.NONE);
+    }
+
+    @Override
+    public Export export(Memory memory, long offset, long length, Access access) {
+        return register(
+                memory.segment().asSlice(offset, length),
+                access == Access.READ ? RemoteAccess.READ : RemoteAccess.READ_WRITE);
+    }
+
+    private Registered register(MemorySegment memory, RemoteAccess access) {
+        Registered registered = null;
+        try {
+            registered = new Registered(this, memory, access);
+            if (endpoint != null) {
+                registered.region.bind(endpoint.get());
+            }
+            return registered;
+        } catch (OfiException e) {
+            if (registered != null) {
+                registered.close();
+            }
+            throw new TransportException(TransportException.Kind.RESOURCE, requireNonNull(e.getMessage()), e);
+        }
+    }
+}

@@ -1,0 +1,289 @@
+package dev.verbena.ofi.transport;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.TransportException;
+import dev.verbena.ofi.Address;
+import dev.verbena.ofi.Completion;
+import dev.verbena.ofi.EndpointType;
+import dev.verbena.ofi.MemoryRegion;
+import dev.verbena.ofi.OfiException;
+import dev.verbena.ofi.RemoteBuffer;
+import dev.verbena.spi.Decoder;
+import dev.verbena.spi.Device;
+import dev.verbena.spi.Encoder;
+import dev.verbena.spi.Link;
+import dev.verbena.spi.LinkOwner;
+import dev.verbena.spi.Transfer;
+import java.lang.foreign.MemorySegment;
+import java.security.SecureRandom;
+
+/// One connection over one provider. Any error from the provider ends it.
+final class OfiLink implements Link {
+    private static final int ADDRESS_VERSION = 1;
+    private static final SecureRandom NONCES = new SecureRandom();
+
+    /// Large enough for full speed, and small enough that messages and progress show between pieces.
+    private static final long MAX_PIECE = 1 << 20;
+
+    private static final int MAX_PIECES_IN_FLIGHT = 64;
+
+    /// Refusals further apart than this are not one stall: the user had stopped trying.
+    private static final long SEPARATE_REFUSALS_NANOS = 1_000_000_000;
+
+    private final Port port;
+    private final LinkOwner owner;
+    private final Pipe pipe;
+    private final OfiDevice device;
+    private final Messages messages;
+    private final int number;
+    private final long nonce = NONCES.nextLong();
+    private boolean connected;
+    private boolean proved;
+    private boolean ended;
+    private int piecesInFlight;
+
+    private boolean retrying;
+    private boolean stalling;
+    private long firstRefusal;
+    private long lastRefusal;
+
+    OfiLink(Port port, LinkOwner owner) {
+        this.port = port;
+        this.owner = owner;
+        Pipe made = port.site.info().endpointType() == EndpointType.MSG
+                ? new MsgPipe(this, port, owner.isInitiator())
+                : new RdmPipe(this, port);
+        pipe = made;
+        device = port.site.device().forLink(() -> requireNonNull(made.endpoint()));
+        messages = new Messages(this, owner, port, pipe, device);
+        number = port.add(this);
+    }
+
+    @Override
+    public byte[] address() {
+        try {
+            Address own = pipe.address();
+            return new Encoder()
+                    .int8(ADDRESS_VERSION)
+                    .int64(nonce)
+                    .text(protocol())
+                    .int32(own == null ? 0 : own.format())
+                    .bytes(own == null ? new byte[0] : own.bytes())
+                    .toBytes();
+        } catch (OfiException e) {
+            throw OfiTransport.translate(e);
+        }
+    }
+
+    @Override
+    public void start(byte[] peerAddress) {
+        Decoder in = new Decoder(peerAddress);
+        if (in.int8() < ADDRESS_VERSION) {
+            throw new TransportException(TransportException.Kind.PROTOCOL, "the peer's address has no known version");
+        }
+        long token = nonce ^ in.int64();
+        String theirs = in.text();
+        String ours = protocol();
+        if (!theirs.equals(ours)) {
+            throw new TransportException(
+                    TransportException.Kind.NO_TRANSPORT,
+                    "one side has " + theirs + " and the other " + ours + "; use the same libfabric on both");
+        }
+        int format = in.int32();
+        byte[] name = in.bytes();
+        messages.setMark((int) (token >>> 32));
+        try {
+            pipe.start(name.length == 0 ? null : Address.of(format, name), token);
+        } catch (OfiException | IllegalArgumentException e) {
+            throw OfiTransport.translate(e);
+        }
+    }
+
+    @Override
+    public Device device() {
+        return device;
+    }
+
+    @Override
+    public boolean send(
+            MemorySegment header,
+            long headerOffset,
+            int headerLength,
+            MemorySegment payload,
+            long payloadOffset,
+            int payloadLength) {
+        try {
+            return !ended && messages.send(header, headerOffset, headerLength, payload, payloadOffset, payloadLength);
+        } catch (OfiException | TransportException e) {
+            fail(e);
+            return false;
+        }
+    }
+
+    @Override
+    public void consumed(int length) {
+        messages.consumed();
+    }
+
+    @Override
+    public boolean hasAtomics() {
+        return false;
+    }
+
+    @Override
+    public boolean needsPeerProgress() {
+        return !port.transport.traits.offloaded();
+    }
+
+    @Override
+    public long maxPieceSize() {
+        return Math.min(MAX_PIECE, port.site.info().maxMessageSize());
+    }
+
+    @Override
+    public RemoteKey importKey(byte[] descriptor) {
+        return OfiDevice.Remote.decode(descriptor);
+    }
+
+    @Override
+    public boolean post(Transfer transfer, long offset, long length) {
+        if (ended || piecesInFlight == MAX_PIECES_IN_FLIGHT) {
+            return false;
+        }
+        MemoryRegion local = device.regionOf(transfer.local());
+        RemoteBuffer remote = ((OfiDevice.Remote) transfer.remote()).buffer();
+        long localOffset = transfer.localOffset() + offset;
+        long remoteOffset = transfer.remoteOffset() + offset;
+        if (remoteOffset + length > remote.size()) {
+            throw new TransportException(TransportException.Kind.ACCESS, "the key claims more than was shared");
+        }
+        try {
+            if (transfer.kind() == Transfer.Kind.READ
+                    ? pipe.read(local, localOffset, length, remote, remoteOffset, token(transfer.id()))
+                    : pipe.write(local, localOffset, length, remote, remoteOffset, token(transfer.id()))) {
+                piecesInFlight++;
+                accepted();
+                return true;
+            }
+            refused();
+        } catch (OfiException e) {
+            fail(e);
+        }
+        return false;
+    }
+
+    @Override
+    public void flush() {
+        try {
+            if (connected && !ended) {
+                messages.flush();
+            }
+        } catch (OfiException | TransportException e) {
+            fail(e);
+        }
+    }
+
+    @Override
+    public void destroy() {
+        ended = true;
+        port.remove(number);
+        pipe.close();
+        messages.release();
+    }
+
+    long token(int index) {
+        return (long) number << 32 | index;
+    }
+
+    void endpointOpened() {
+        messages.postReceives();
+    }
+
+    void connected() {
+        connected = true;
+        flush();
+    }
+
+    void proved() {
+        if (!proved) {
+            proved = true;
+            pipe.proved();
+            owner.proved(this);
+        }
+    }
+
+    /// A completion with our number may be that of an earlier link, which had the number before us.
+    @SuppressWarnings("ReferenceEquality")
+    void onCompletion(Completion completion) {
+        if (ended || completion.endpoint() != pipe.endpoint()) {
+            return;
+        }
+        int index = (int) completion.token();
+        try {
+            OfiException failure = completion.failure();
+            if (failure != null) {
+                throw failure.isCancelled() ? cutOff(failure) : failure;
+            }
+            switch (completion.kind()) {
+                case RECEIVE -> messages.onReceived(index, completion.length());
+                case SEND -> messages.onSent(index);
+                case READ, WRITE -> {
+                    piecesInFlight--;
+                    owner.pieceDone(index, 0, null);
+                }
+            }
+        } catch (OfiException | TransportException e) {
+            fail(e);
+        }
+    }
+
+    void accepted() {
+        stalling = false;
+    }
+
+    /// Notes that the provider said "try again", which some say for ever about a dead peer.
+    void refused() {
+        long now = System.nanoTime();
+        if (!stalling || now - lastRefusal > SEPARATE_REFUSALS_NANOS) {
+            stalling = true;
+            firstRefusal = now;
+        }
+        lastRefusal = now;
+        if (proved
+                && now - firstRefusal > port.transport.settings.stallTimeout().toNanos()) {
+            fail(new TransportException(
+                    TransportException.Kind.TIMED_OUT,
+                    "the provider has taken nothing for the whole stall timeout; check that the peer is polling"));
+        } else if (!retrying) {
+            retrying = true;
+            port.retryLater(this);
+        }
+    }
+
+    void retry() {
+        retrying = false;
+        if (!ended) {
+            flush();
+            owner.roomMayExist();
+        }
+    }
+
+    void fail(RuntimeException cause) {
+        if (!ended) {
+            ended = true;
+            owner.failed(this, OfiTransport.translate(cause));
+        }
+    }
+
+    private String protocol() {
+        return port.site.info().provider() + " " + port.site.info().endpointType();
+    }
+
+    private static TransportException cutOff(OfiException cancelled) {
+        return new TransportException(
+                TransportException.Kind.DEVICE,
+                "libfabric's connection broke, as it does when either side uses a share that was closed",
+                cancelled);
+    }
+}

@@ -1,0 +1,134 @@
+package dev.verbena.ofi.transport;
+
+import static dev.verbena.ofi.binding.Constants.FI_EACCES;
+
+import dev.verbena.Lane;
+import dev.verbena.TransportException;
+import dev.verbena.ofi.Address;
+import dev.verbena.ofi.Capability;
+import dev.verbena.ofi.EndpointType;
+import dev.verbena.ofi.Hints;
+import dev.verbena.ofi.Info;
+import dev.verbena.ofi.Libfabric;
+import dev.verbena.ofi.OfiException;
+import dev.verbena.ofi.OfiFabric;
+import dev.verbena.spi.Driver;
+import dev.verbena.spi.DriverHost;
+import dev.verbena.spi.Settings;
+import dev.verbena.spi.Transport;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/// One provider in one fabric. It opens a domain for each device that a connection comes to need.
+final class OfiTransport implements Transport {
+    /// Where the links of one local IP address are made.
+    record Site(Info info, OfiFabric fabric, OfiDevice device) {}
+
+    final Settings settings;
+    final Traits traits;
+
+    private final Info sample;
+    private final Map<InetAddress, Site> sites = new HashMap<>();
+    private final Map<String, Site> domains = new HashMap<>();
+
+    OfiTransport(List<Info> infos, Settings settings) {
+        this.settings = settings;
+        sample = infos.getFirst();
+        traits = Traits.of(sample);
+        List<String> names = infos.stream().map(Info::domainName).distinct().toList();
+        if (settings.device() != null && !names.contains(settings.device())) {
+            throw new TransportException(
+                    TransportException.Kind.NO_TRANSPORT,
+                    "it has no device '" + settings.device() + "'; name " + String.join(" or ", names));
+        }
+    }
+
+    static Hints hints(EndpointType type) {
+        return new Hints()
+                .endpointType(type)
+                .capabilities(Capability.MESSAGES, Capability.RMA)
+                .orderedSends();
+    }
+
+    /// Turns what the API throws into what a link reports.
+    static TransportException translate(RuntimeException e) {
+        if (e instanceof TransportException known) {
+            return known;
+        }
+        boolean refused = e instanceof OfiException error && error.code() == FI_EACCES;
+        return new TransportException(
+                refused ? TransportException.Kind.ACCESS : TransportException.Kind.DEVICE,
+                "in libfabric, " + e.getMessage(),
+                e);
+    }
+
+    Hints hints() {
+        return hints(sample.endpointType()).provider(sample.provider());
+    }
+
+    @Override
+    public Set<Lane.Role> roles() {
+        return EnumSet.allOf(Lane.Role.class);
+    }
+
+    @Override
+    public Driver newDriver(DriverHost host) {
+        return new OfiDriver(this, host);
+    }
+
+    synchronized Site siteFor(InetAddress local) {
+        return sites.computeIfAbsent(local, _ -> {
+            Info info = choose(local);
+            Site shared = domains.computeIfAbsent(info.fabricName() + "/" + info.domainName(), _ -> openDomain(info));
+            return new Site(info, shared.fabric(), shared.device());
+        });
+    }
+
+    @Override
+    public synchronized void close() {
+        domains.values().forEach(site -> site.fabric().close());
+    }
+
+    private Info choose(InetAddress local) {
+        List<Info> infos = List.of();
+        if (settings.device() != null) {
+            infos = Libfabric.discover(hints().domain(settings.device()));
+        } else if (sample.provider().equals("shm")) {
+            // The default name is the process id, which another container or host may have too.
+            infos = Libfabric.discover(hints().source("verbena-" + UUID.randomUUID(), null));
+        } else if (sample.source().flatMap(Address::toSocketAddress).isPresent() || traits.followsSocket()) {
+            infos = Libfabric.discover(hints().source(Address.of(new InetSocketAddress(local, 0))));
+        }
+        if (infos.isEmpty() && !traits.followsSocket()) {
+            infos = Libfabric.discover(hints());
+        }
+        Predicate<Info> sameFamily = info -> info.source()
+                .flatMap(Address::toSocketAddress)
+                .filter(source -> source.getAddress().getAddress().length == local.getAddress().length)
+                .isPresent();
+        return Stream.concat(infos.stream().filter(sameFamily), infos.stream())
+                .filter(info -> info.maxMessageSize() >= Slots.SIZE)
+                .findFirst()
+                .orElseThrow(() -> new TransportException(
+                        TransportException.Kind.NO_TRANSPORT,
+                        "it has no device for " + local.getHostAddress() + " that carries 64 KiB messages"));
+    }
+
+    private Site openDomain(Info info) {
+        OfiFabric fabric = OfiFabric.open(info);
+        try {
+            return new Site(info, fabric, new OfiDevice(fabric.openDomain(info), traits.revocation(), null));
+        } catch (RuntimeException e) {
+            fabric.close();
+            throw e;
+        }
+    }
+}

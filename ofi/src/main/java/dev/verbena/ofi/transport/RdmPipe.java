@@ -1,0 +1,98 @@
+package dev.verbena.ofi.transport;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.ofi.Address;
+import dev.verbena.ofi.AddressVector;
+import dev.verbena.ofi.Domain;
+import dev.verbena.ofi.MemoryRegion;
+import dev.verbena.ofi.OfiEndpoint;
+import dev.verbena.ofi.Peer;
+import dev.verbena.ofi.RdmEndpoint;
+import dev.verbena.ofi.RemoteBuffer;
+import dev.verbena.ofi.internal.ShmNames;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/// An unconnected endpoint whose address vector holds one peer.
+final class RdmPipe extends Pipe {
+    private final OfiLink link;
+    private final AddressVector peers;
+    private final RdmEndpoint endpoint;
+    private final boolean shm;
+    private @Nullable Peer peer;
+    private @Nullable ShmLockBreaker lockBreaker;
+
+    RdmPipe(OfiLink link, Port port) {
+        this.link = link;
+        Domain domain = port.site.device().domain;
+        shm = port.site.info().provider().equals("shm");
+        peers = domain.openAddressVector(port.queue);
+        try {
+            endpoint = domain.openRdmEndpoint(port.site.info(), peers);
+        } catch (RuntimeException e) {
+            peers.close();
+            throw e;
+        }
+    }
+
+    @Override
+    Address address() {
+        return endpoint.name();
+    }
+
+    @Override
+    void start(@Nullable Address address, long token) {
+        Address theirs = require(address);
+        if (shm) {
+            lockBreaker = ShmLockBreaker.watch(ShmNames.fileOf(endpoint.name()), ShmNames.fileOf(theirs));
+        }
+        peer = peers.insert(theirs);
+        link.endpointOpened();
+        link.connected();
+    }
+
+    /// The peer has mapped our file by now, so it can go, and even `kill -9` will leave nothing behind.
+    @Override
+    void proved() {
+        if (shm) {
+            ShmNames.unlink(ShmNames.fileOf(endpoint.name()));
+        }
+    }
+
+    @Override
+    OfiEndpoint endpoint() {
+        return endpoint;
+    }
+
+    @Override
+    boolean inject(MemorySegment source, int length) {
+        return endpoint.inject(requireNonNull(peer), source, 0, length);
+    }
+
+    @Override
+    boolean send(MemoryRegion region, long offset, long length, long token) {
+        return endpoint.send(requireNonNull(peer), region, offset, length, token);
+    }
+
+    @Override
+    boolean read(MemoryRegion region, long offset, long length, RemoteBuffer remote, long remoteOffset, long token) {
+        return endpoint.read(requireNonNull(peer), region, offset, length, remote, remoteOffset, token);
+    }
+
+    @Override
+    boolean write(MemoryRegion region, long offset, long length, RemoteBuffer remote, long remoteOffset, long token) {
+        return endpoint.writeDelivered(requireNonNull(peer), region, offset, length, remote, remoteOffset, token);
+    }
+
+    @Override
+    void close() {
+        try {
+            peers.close();
+        } finally {
+            if (lockBreaker != null) {
+                lockBreaker.stop();
+            }
+        }
+    }
+}
