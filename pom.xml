@@ -15,6 +15,9 @@
     <module>core</module>
     <module>ofi</module>
     <module>contract</module>
+    <module>cli</module>
+    <module>examples</module>
+    <module>bench</module>
   </modules>
 
   <properties>
@@ -22,6 +25,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <quick>false</quick>
+    <withoutLibfabric2>${quick}</withoutLibfabric2>
     <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.*</errorprone>
   </properties>
 

@@ -53,12 +53,25 @@
             </configuration>
           </execution>
           <execution>
-            <id>libfabric-2</id>
+            <id>layered</id>
             <goals>
               <goal>test</goal>
             </goals>
             <configuration>
               <skip>${quick}</skip>
+              <reportNameSuffix>layered</reportNameSuffix>
+              <systemPropertyVariables>
+                <verbena.contract.transports>ofi:tcp;ofi_rxm</verbena.contract.transports>
+              </systemPropertyVariables>
+            </configuration>
+          </execution>
+          <execution>
+            <id>libfabric-2</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <skip>${withoutLibfabric2}</skip>
               <reportNameSuffix>libfabric-2</reportNameSuffix>
               <systemPropertyVariables>
                 <verbena.library.fabric>${env.VERBENA_LAB_LIBFABRIC2}</verbena.library.fabric>

@@ -21,4 +21,28 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>libfabric-2</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <skip>${withoutLibfabric2}</skip>
+              <reportNameSuffix>libfabric-2</reportNameSuffix>
+              <excludedGroups>system-libfabric</excludedGroups>
+              <systemPropertyVariables>
+                <verbena.library.fabric>${env.VERBENA_LAB_LIBFABRIC2}</verbena.library.fabric>
+              </systemPropertyVariables>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -17,6 +17,7 @@ public sealed interface TransportStatus permits Finding {
     /// Returns whether the transport is used without being named.
     boolean automatic();
 
-    /// Returns lines about its libraries and devices, for people to read. Their wording may change.
+    /// Returns lines about its libraries and devices, each as `label: text`, for people to read.
+    /// Their wording may change.
     List<String> details();
 }

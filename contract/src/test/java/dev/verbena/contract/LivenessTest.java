@@ -19,6 +19,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /// The rules for dead and stalled peers.
@@ -83,6 +84,7 @@ class LivenessTest extends Contract {
     }
 
     @Test
+    @Tag("slow")
     void aPeerKilledInTheMiddleOfATransferHangsNothing() {
         assertThat(new Jvm().run(Killer.class, transport).successfully().lines())
                 .hasSize(4)
@@ -137,6 +139,7 @@ class LivenessTest extends Contract {
     }
 
     @Test
+    @Tag("slow")
     void aSilentHostIsNoticedButAPeerThatMerelyDoesNotPollIsLeftAlone() {
         List<String> command = own(new Network()).inside(new Jvm().command(Partition.class, transport));
         assertThat(Child.run(command).successfully().lines())

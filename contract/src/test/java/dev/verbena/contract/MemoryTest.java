@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.verbena.Access;
 import dev.verbena.Endpoint;
@@ -54,6 +55,7 @@ class MemoryTest extends Contract {
 
     @Test
     void offsetsHave64Bits() {
+        assumeTrue(isNative(), "without mmap, both sides would really take 5 GiB");
         long size = 5L << 30;
         long far = (4L << 30) + 12_345;
         Client client = connect();

@@ -2,10 +2,7 @@ package dev.verbena.ffi;
 
 import dev.verbena.ffi.libc.Errno;
 import java.lang.foreign.Linker;
-import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
 import org.jspecify.annotations.Nullable;
 
 /// A function pointer in a C struct, such as a slot of an operations table. Thread-safe.
@@ -27,16 +24,11 @@ public final class CMethod {
         return prototype;
     }
 
-    /// Returns the function in a table, or 0 if the table or its slot is null.
-    public long in(long table) {
-        return table == 0 ? 0 : slot.get(table);
-    }
-
     /// Calls the function in a table, off the fast path.
     ///
     /// @return the result, or `-ENOSYS` if the slot is empty
     public long call(long table, long... arguments) {
-        long function = in(table);
+        long function = table == 0 ? 0 : slot.get(table);
         if (function == 0) {
             return -Errno.ENOSYS;
         }
@@ -48,20 +40,11 @@ public final class CMethod {
         return Downcalls.invoke(handle, function, null, arguments);
     }
 
-    /// Returns a handle that takes the function's address as a `long`, then the arguments.
+    /// Returns a handle that takes the function from a [CallTarget], then the arguments.
     ///
     /// @param critical skips the thread-state transition. The whole JVM waits for a critical call at
     ///     its next safepoint, so the function must never block.
     public MethodHandle handle(boolean critical) {
-        MethodHandle target =
-                critical ? Downcalls.link(prototype, Linker.Option.critical(false)) : Downcalls.link(prototype);
-        try {
-            MethodHandle ofAddress = MethodHandles.publicLookup()
-                    .findStatic(
-                            MemorySegment.class, "ofAddress", MethodType.methodType(MemorySegment.class, long.class));
-            return MethodHandles.filterArguments(target, 0, ofAddress);
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError("MemorySegment.ofAddress is missing", e);
-        }
+        return critical ? Downcalls.link(prototype, Linker.Option.critical(false)) : Downcalls.link(prototype);
     }
 }

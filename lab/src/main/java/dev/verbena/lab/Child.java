@@ -87,6 +87,23 @@ public final class Child implements AutoCloseable {
         }
     }
 
+    public void writeLine(String line) {
+        try {
+            process.getOutputStream().write((line + "\n").getBytes(UTF_8));
+            process.getOutputStream().flush();
+        } catch (IOException e) {
+            throw new UncheckedIOException("no longer listening: " + this, e);
+        }
+    }
+
+    public void endInput() {
+        try {
+            process.getOutputStream().close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     /// Returns the standard error so far.
     public String errors() {
         return String.join("\n", errors);

@@ -20,6 +20,11 @@ public final class Lab {
         return Path.of(root);
     }
 
+    /// Returns whether tests on libfabric 2.x should run. In CI they always should.
+    public static boolean hasLibfabric2() {
+        return System.getenv("VERBENA_LAB_LIBFABRIC2") != null || System.getenv("CI") != null;
+    }
+
     /// Returns the path of libfabric 2.x, which `./run-tests` installs.
     public static String libfabric2() {
         String path = System.getenv("VERBENA_LAB_LIBFABRIC2");

@@ -9,6 +9,7 @@ import static dev.verbena.ofi.binding.Constants.FI_EOTHER;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.util.Objects.requireNonNull;
 
+import dev.verbena.ffi.CallTarget;
 import dev.verbena.ffi.Lifetime;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Scratch;
@@ -19,7 +20,9 @@ import dev.verbena.ofi.binding.DataCalls;
 import dev.verbena.ofi.binding.Structs.fi_cq_err_entry;
 import dev.verbena.ofi.binding.Structs.fi_cq_tagged_entry;
 import dev.verbena.ofi.binding.Tables.fi_ops_cq;
+import dev.verbena.ofi.binding.Tables.fi_ops_fabric;
 import dev.verbena.ofi.binding.Tables.fid_cq;
+import dev.verbena.ofi.binding.Tables.fid_fabric;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -48,6 +51,9 @@ public final class CompletionQueue implements AutoCloseable {
     final boolean critical;
 
     private final Waiting waiting;
+    private final CallTarget read = new CallTarget(fi_ops_cq.read);
+    private final CallTarget sread = new CallTarget(fi_ops_cq.sread);
+    private final CallTarget trywait = new CallTarget(fi_ops_fabric.trywait);
     private final Completion current = new Completion();
     private final AtomicBoolean woken = new AtomicBoolean();
 
@@ -105,7 +111,14 @@ public final class CompletionQueue implements AutoCloseable {
                 if (waiting == Waiting.POLL) {
                     Countdown.nap(start, left);
                 } else {
-                    accept("fi_cq_sread", DataCalls.sread(queue, entries, BATCH, Countdown.sleepMillis(left)));
+                    accept(
+                            "fi_cq_sread",
+                            DataCalls.sread(
+                                    sread.in(fid_cq.ops.get(queue)),
+                                    queue,
+                                    entries,
+                                    BATCH,
+                                    Countdown.sleepMillis(left)));
                 }
             }
         } finally {
@@ -136,7 +149,11 @@ public final class CompletionQueue implements AutoCloseable {
         Turn turn = guard.enter();
         try {
             lifetime.requireOpen();
-            return cursor == count && setAside.isEmpty() && Fids.tryWait(domain.fabric.fabric, memory.address());
+            long fabric = domain.fabric.fabric;
+            return cursor == count
+                    && setAside.isEmpty()
+                    && Fids.maySleep(
+                            DataCalls.trywait(trywait.in(fid_fabric.ops.get(fabric)), fabric, memory.address()));
         } finally {
             turn.exit();
         }
@@ -189,8 +206,7 @@ public final class CompletionQueue implements AutoCloseable {
     }
 
     private boolean read() {
-        long function = fi_ops_cq.read.in(fid_cq.ops.get(queue));
-        long result = DataCalls.call(critical, function, queue, entries, BATCH);
+        long result = DataCalls.call(critical, read.in(fid_cq.ops.get(queue)), queue, entries, BATCH);
         return result != -EAGAIN && accept("fi_cq_read", result);
     }
 
@@ -254,7 +270,9 @@ public final class CompletionQueue implements AutoCloseable {
             int code = fi_cq_err_entry.err.getInt(entry);
             int providerCode = fi_cq_err_entry.prov_errno.getInt(entry);
             String detail = "";
-            if (providerCode != 0 && Math.abs(providerCode) != Math.abs(code)) {
+            // A layered provider's fi_cq_strerror goes through one of its endpoints, and crashes if none is left.
+            boolean layered = domain.info().provider().contains(";");
+            if (!layered && providerCode != 0 && Math.abs(providerCode) != Math.abs(code)) {
                 long data = fi_cq_err_entry.err_data.get(entry);
                 long text = fi_ops_cq.strerror.call(table, queue, providerCode, data, scratch.allocate(room), room - 1);
                 detail = text > 0 ? "; the provider says: " + RawMemory.getString(text) : "";

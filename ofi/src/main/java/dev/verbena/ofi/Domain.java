@@ -79,11 +79,13 @@ public final class Domain implements AutoCloseable {
 
     /// Opens and enables an endpoint for [MsgEndpoint#connect].
     public MsgEndpoint openMsgEndpoint(Info endpointInfo, CompletionQueue queue, EventQueue events) {
+        fabric.requireOwn(endpointInfo, EndpointType.MSG);
         return openMsgEndpoint(endpointInfo, queue, events, null);
     }
 
     /// Opens and enables the endpoint that answers a request. Post receives, then call [MsgEndpoint#accept].
     public MsgEndpoint openMsgEndpoint(Event.ConnectionRequest request, CompletionQueue queue, EventQueue events) {
+        Fids.requireSame(fabric, request.listener().fabric, "the request came to another fabric");
         return openMsgEndpoint(request.info, queue, events, request);
     }
 
@@ -143,7 +145,6 @@ public final class Domain implements AutoCloseable {
 
     private MsgEndpoint openMsgEndpoint(
             Info endpointInfo, CompletionQueue queue, EventQueue events, Event.@Nullable ConnectionRequest request) {
-        fabric.requireOwn(endpointInfo, EndpointType.MSG);
         Fids.requireSame(fabric, events.fabric, "the event queue is another fabric's");
         return on(
                 queue,

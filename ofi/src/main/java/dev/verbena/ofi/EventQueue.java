@@ -14,7 +14,9 @@ import dev.verbena.ffi.Scratch;
 import dev.verbena.ofi.binding.Structs.fi_eq_cm_entry;
 import dev.verbena.ofi.binding.Structs.fi_eq_err_entry;
 import dev.verbena.ofi.binding.Tables.fi_ops_eq;
+import dev.verbena.ofi.binding.Tables.fi_ops_fabric;
 import dev.verbena.ofi.binding.Tables.fid_eq;
+import dev.verbena.ofi.binding.Tables.fid_fabric;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -81,7 +83,8 @@ public final class EventQueue implements AutoCloseable {
     public boolean arm() {
         waiting.requireDescriptor();
         try (Scratch scratch = new Scratch()) {
-            return lifetime.holding(() -> Fids.tryWait(fabric.fabric, scratch.int64(queue)));
+            return lifetime.holding(() -> Fids.maySleep(fi_ops_fabric.trywait.call(
+                    fid_fabric.ops.get(fabric.fabric), fabric.fabric, scratch.int64(queue), 1)));
         }
     }
 

@@ -9,7 +9,6 @@ import static dev.verbena.ofi.binding.Constants.FI_OPT_ENDPOINT;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.ffi.SignalGuard;
-import dev.verbena.ofi.binding.DataCalls;
 import dev.verbena.ofi.binding.Tables.fi_ops;
 import dev.verbena.ofi.binding.Tables.fi_ops_cm;
 import dev.verbena.ofi.binding.Tables.fi_ops_ep;
@@ -63,11 +62,8 @@ final class Fids {
         }
     }
 
-    /// Returns whether it is safe to sleep on an object's descriptor.
-    ///
-    /// @param objects where the object's address is stored
-    static boolean tryWait(long fabric, long objects) {
-        int status = DataCalls.trywait(fabric, objects);
+    /// Returns whether `fi_trywait` found it safe to sleep.
+    static boolean maySleep(long status) {
         return status != -EAGAIN && OfiException.check("fi_trywait", status) == 0;
     }
 

@@ -1,17 +1,11 @@
 package dev.verbena.ofi;
 
 import static dev.verbena.ffi.libc.Errno.EAGAIN;
-import static dev.verbena.ofi.binding.Constants.FI_COMPLETION;
-import static dev.verbena.ofi.binding.Constants.FI_DELIVERY_COMPLETE;
 
 import dev.verbena.ffi.Lifetime;
 import dev.verbena.ffi.ThreadGuard.Turn;
 import dev.verbena.ofi.PendingOperations.Slot;
-import dev.verbena.ofi.binding.DataCalls;
 import dev.verbena.ofi.binding.Tables.fi_ops_ep;
-import dev.verbena.ofi.binding.Tables.fi_ops_msg;
-import dev.verbena.ofi.binding.Tables.fi_ops_rma;
-import dev.verbena.ofi.binding.Tables.fi_ops_tagged;
 import dev.verbena.ofi.binding.Tables.fid_ep;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -27,27 +21,6 @@ import org.jspecify.annotations.Nullable;
 /// exactly once, with its token, and its part of the region is on loan until then. An inject has no
 /// completion, and its source is free on return.
 public abstract sealed class OfiEndpoint implements AutoCloseable permits MsgEndpoint, RdmEndpoint {
-    /// The operations that complete, with where each one's function is found.
-    enum Call {
-        SEND("fi_send", Completion.Kind.SEND, Capability.MESSAGES),
-        RECEIVE("fi_recv", Completion.Kind.RECEIVE, Capability.MESSAGES),
-        SEND_TAGGED("fi_tsend", Completion.Kind.SEND, Capability.TAGGED),
-        RECEIVE_TAGGED("fi_trecv", Completion.Kind.RECEIVE, Capability.TAGGED),
-        READ("fi_read", Completion.Kind.READ, Capability.RMA),
-        WRITE("fi_write", Completion.Kind.WRITE, Capability.RMA),
-        WRITE_DELIVERED("fi_writemsg", Completion.Kind.WRITE, Capability.RMA);
-
-        final String function;
-        final Completion.Kind kind;
-        final Capability needs;
-
-        Call(String function, Completion.Kind kind, Capability needs) {
-            this.function = function;
-            this.kind = kind;
-            this.needs = needs;
-        }
-    }
-
     private static final long LARGEST_INJECT = 1 << 16;
 
     final CompletionQueue queue;
@@ -57,12 +30,13 @@ public abstract sealed class OfiEndpoint implements AutoCloseable permits MsgEnd
     private final Info info;
     private final Set<MemoryRegion> boundRegions = new HashSet<>();
     private final MemorySegment injected;
-    private final WriteMessage writeMessage = new WriteMessage();
+    private final EndpointCalls calls;
 
     OfiEndpoint(Info info, CompletionQueue queue, long endpoint) {
         this.info = info;
         this.queue = queue;
         this.endpoint = endpoint;
+        calls = new EndpointCalls(endpoint, queue.critical);
         injected = Arena.ofAuto().allocate(Math.min(info.injectSize(), LARGEST_INJECT), Long.BYTES);
     }
 
@@ -152,7 +126,7 @@ public abstract sealed class OfiEndpoint implements AutoCloseable permits MsgEnd
                 return false;
             }
             region.lifetime.retain();
-            long status = invoke(
+            long status = calls.post(
                     call, region.address + offset, length, region.descriptor, handle, first, second, slot.context);
             if (status == 0) {
                 queue.pending.take(slot, this, call.kind, region, peer, token);
@@ -177,22 +151,7 @@ public abstract sealed class OfiEndpoint implements AutoCloseable permits MsgEnd
             lifetime.requireOpen();
             long handle = handleOf(peer, call);
             MemorySegment.copy(source, offset, injected, 0, length);
-            long status = call == Call.SEND
-                    ? DataCalls.call(
-                            queue.critical,
-                            fi_ops_msg.inject.in(fid_ep.msg.get(endpoint)),
-                            endpoint,
-                            injected.address(),
-                            length,
-                            handle)
-                    : DataCalls.call(
-                            queue.critical,
-                            fi_ops_tagged.inject.in(fid_ep.tagged.get(endpoint)),
-                            endpoint,
-                            injected.address(),
-                            length,
-                            handle,
-                            tag);
+            long status = calls.inject(call, injected.address(), length, handle, tag);
             return status == 0 || noRoom(call == Call.SEND ? "fi_inject" : "fi_tinject", status);
         } finally {
             turn.exit();
@@ -204,34 +163,6 @@ public abstract sealed class OfiEndpoint implements AutoCloseable permits MsgEnd
             throw new UnsupportedOperationException(
                     "the endpoint lacks Capability." + capability + "; ask for it in the hints");
         }
-    }
-
-    /// Compared by identity, not switched on, so that the JIT folds the choice away for a constant call.
-    private long invoke(
-            Call call, long buffer, long length, long descriptor, long peer, long first, long second, long context) {
-        boolean critical = queue.critical;
-        if (call == Call.SEND || call == Call.RECEIVE) {
-            long table = fid_ep.msg.get(endpoint);
-            long function = call == Call.SEND ? fi_ops_msg.send.in(table) : fi_ops_msg.recv.in(table);
-            return DataCalls.call(critical, function, endpoint, buffer, length, descriptor, peer, context);
-        }
-        if (call == Call.SEND_TAGGED) {
-            long function = fi_ops_tagged.send.in(fid_ep.tagged.get(endpoint));
-            return DataCalls.call(critical, function, endpoint, buffer, length, descriptor, peer, first, context);
-        }
-        if (call == Call.WRITE_DELIVERED) {
-            long message = writeMessage.fill(buffer, length, descriptor, peer, first, second, context);
-            long function = fi_ops_rma.writemsg.in(fid_ep.rma.get(endpoint));
-            return DataCalls.call(critical, function, endpoint, message, FI_COMPLETION | FI_DELIVERY_COMPLETE);
-        }
-        long function;
-        if (call == Call.RECEIVE_TAGGED) {
-            function = fi_ops_tagged.recv.in(fid_ep.tagged.get(endpoint));
-        } else {
-            long table = fid_ep.rma.get(endpoint);
-            function = call == Call.READ ? fi_ops_rma.read.in(table) : fi_ops_rma.write.in(table);
-        }
-        return DataCalls.call(critical, function, endpoint, buffer, length, descriptor, peer, first, second, context);
     }
 
     private void refuse(Call call, MemoryRegion region, long length) {

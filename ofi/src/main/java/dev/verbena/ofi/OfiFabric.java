@@ -66,9 +66,8 @@ public final class OfiFabric implements AutoCloseable {
         }
     }
 
-    /// A connection request's info may name no provider.
     private void requireOwn(Info other) {
-        if (!other.provider().isEmpty() && !other.provider().equals(info.provider())) {
+        if (!other.provider().equals(info.provider())) {
             throw new IllegalArgumentException(other + " cannot be opened on a fabric of " + info.provider());
         }
     }

@@ -7,11 +7,13 @@ import org.jspecify.annotations.Nullable;
 
 /// A listener for MSG connections. Thread-safe.
 public final class PassiveEndpoint implements AutoCloseable {
+    final OfiFabric fabric;
     final long endpoint;
     final Lifetime lifetime = new Lifetime("passive endpoint", () -> {});
     private final Info info;
 
     PassiveEndpoint(Info info, EventQueue events, long endpoint) {
+        fabric = events.fabric;
         this.info = info;
         this.endpoint = endpoint;
         Fids.prepare(endpoint, () -> {

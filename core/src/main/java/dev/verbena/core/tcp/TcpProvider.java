@@ -34,7 +34,7 @@ public final class TcpProvider implements TransportProvider {
     @Override
     public List<Finding> survey() {
         String obstacle = NativeAccess.obstacle();
-        String sockets = obstacle == null ? "built in, on epoll" : "built in, on NIO, because " + obstacle;
+        String sockets = "sockets: " + (obstacle == null ? "epoll" : "NIO, because " + obstacle);
         return List.of(new Finding(NAME, null, true, List.of(sockets)));
     }
 

@@ -1,14 +1,11 @@
 package dev.verbena.ofi.binding;
 
-import static dev.verbena.ffi.libc.Errno.ENOSYS;
-
 import dev.verbena.ffi.Downcalls;
 import dev.verbena.ofi.binding.Tables.fi_ops_cq;
 import dev.verbena.ofi.binding.Tables.fi_ops_fabric;
 import dev.verbena.ofi.binding.Tables.fi_ops_msg;
 import dev.verbena.ofi.binding.Tables.fi_ops_tagged;
-import dev.verbena.ofi.binding.Tables.fid_cq;
-import dev.verbena.ofi.binding.Tables.fid_fabric;
+import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 
 /// The calls on the data path.
@@ -31,7 +28,7 @@ public final class DataCalls {
     private static final MethodHandle SREAD = fi_ops_cq.sread.handle(false);
     private static final MethodHandle TRYWAIT = fi_ops_fabric.trywait.handle(false);
 
-    public static long call(boolean critical, long function, long a, long b, long c) {
+    public static long call(boolean critical, MemorySegment function, long a, long b, long c) {
         try {
             return critical
                     ? (long) CRITICAL_3.invokeExact(function, a, b, c)
@@ -41,7 +38,7 @@ public final class DataCalls {
         }
     }
 
-    public static long call(boolean critical, long function, long a, long b, long c, long d) {
+    public static long call(boolean critical, MemorySegment function, long a, long b, long c, long d) {
         try {
             return critical
                     ? (long) CRITICAL_4.invokeExact(function, a, b, c, d)
@@ -51,7 +48,7 @@ public final class DataCalls {
         }
     }
 
-    public static long call(boolean critical, long function, long a, long b, long c, long d, long e) {
+    public static long call(boolean critical, MemorySegment function, long a, long b, long c, long d, long e) {
         try {
             return critical
                     ? (long) CRITICAL_5.invokeExact(function, a, b, c, d, e)
@@ -61,7 +58,7 @@ public final class DataCalls {
         }
     }
 
-    public static long call(boolean critical, long function, long a, long b, long c, long d, long e, long f) {
+    public static long call(boolean critical, MemorySegment function, long a, long b, long c, long d, long e, long f) {
         try {
             return critical
                     ? (long) CRITICAL_6.invokeExact(function, a, b, c, d, e, f)
@@ -71,7 +68,8 @@ public final class DataCalls {
         }
     }
 
-    public static long call(boolean critical, long function, long a, long b, long c, long d, long e, long f, long g) {
+    public static long call(
+            boolean critical, MemorySegment function, long a, long b, long c, long d, long e, long f, long g) {
         try {
             return critical
                     ? (long) CRITICAL_7.invokeExact(function, a, b, c, d, e, f, g)
@@ -82,7 +80,7 @@ public final class DataCalls {
     }
 
     public static long call(
-            boolean critical, long function, long a, long b, long c, long d, long e, long f, long g, long h) {
+            boolean critical, MemorySegment function, long a, long b, long c, long d, long e, long f, long g, long h) {
         try {
             return critical
                     ? (long) CRITICAL_8.invokeExact(function, a, b, c, d, e, f, g, h)
@@ -92,20 +90,18 @@ public final class DataCalls {
         }
     }
 
-    public static long sread(long queue, long entries, long count, int timeoutMillis) {
+    public static long sread(MemorySegment function, long queue, long entries, long count, int timeoutMillis) {
         try {
-            return (long) SREAD.invokeExact(
-                    fi_ops_cq.sread.in(fid_cq.ops.get(queue)), queue, entries, count, 0L, timeoutMillis);
+            return (long) SREAD.invokeExact(function, queue, entries, count, 0L, timeoutMillis);
         } catch (Throwable t) {
             throw Downcalls.rethrow(t);
         }
     }
 
     /// Asks about the one object whose address is stored at `objects`.
-    public static int trywait(long fabric, long objects) {
-        long function = fi_ops_fabric.trywait.in(fid_fabric.ops.get(fabric));
+    public static int trywait(MemorySegment function, long fabric, long objects) {
         try {
-            return function == 0 ? -ENOSYS : (int) TRYWAIT.invokeExact(function, fabric, objects, 1);
+            return (int) TRYWAIT.invokeExact(function, fabric, objects, 1);
         } catch (Throwable t) {
             throw Downcalls.rethrow(t);
         }

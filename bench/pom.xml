@@ -1,0 +1,28 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.verbena</groupId>
+    <artifactId>verbena-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+  <artifactId>verbena-bench</artifactId>
+  <description>Verbena beside C, measured in one run. Never shipped.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.verbena</groupId>
+      <artifactId>verbena-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.verbena</groupId>
+      <artifactId>verbena-ofi</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.verbena</groupId>
+      <artifactId>verbena-lab</artifactId>
+      <scope>compile</scope>
+    </dependency>
+  </dependencies>
+</project>

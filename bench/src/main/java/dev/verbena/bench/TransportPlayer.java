@@ -1,0 +1,125 @@
+package dev.verbena.bench;
+
+import dev.verbena.Access;
+import dev.verbena.Completion;
+import java.time.Duration;
+import dev.verbena.Endpoint;
+import dev.verbena.EndpointHandler;
+import dev.verbena.Fabric;
+import java.util.HexFormat;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import dev.verbena.Listener;
+import dev.verbena.Message;
+import org.jspecify.annotations.Nullable;
+import dev.verbena.Region;
+import dev.verbena.RemoteRegion;
+import dev.verbena.TransportException;
+import dev.verbena.Worker;
+import static java.util.Objects.requireNonNull;
+
+/// A ping-pong, or a stream of reads or writes, through the transport API.
+final class TransportPlayer extends Player implements EndpointHandler {
+    private static final int WINDOW = 8;
+
+    private final boolean client;
+    private final boolean messages;
+    private final boolean writing;
+    private final Worker worker;
+    private final Region memory;
+    private @Nullable Endpoint endpoint;
+    private @Nullable RemoteRegion remote;
+    private long received;
+    private long pending;
+
+    TransportPlayer(boolean client, String transport, String mode, int size) throws IOException {
+        this.client = client;
+        messages = mode.equals("send");
+        writing = mode.equals("write");
+        Fabric fabric = Fabric.builder().transports(transport).open();
+        worker = fabric.newWorker();
+        memory = fabric.allocate(size);
+        memory.segment().fill((byte) 1);
+        String key = "";
+        if (client) {
+            String[] server = IN.readLine().split(" ", -1);
+            key = server[1];
+            worker.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(server[0])), this);
+            System.out.println();
+        } else {
+            Listener listener = worker.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), request -> worker.accept(request, this));
+            System.out.println(listener.address().getPort() + " " + HexFormat.of().formatHex(memory.share(Access.READ_WRITE).key()));
+            IN.readLine();
+        }
+        while (endpoint == null) {
+            worker.await(Duration.ofSeconds(1));
+        }
+        remote = client ? endpoint.remote(HexFormat.of().parseHex(key)) : null;
+    }
+
+    @Override
+    void run(long operations) {
+        if (!client) {
+            awaitMessages(messages ? operations : 1);
+        } else if (messages) {
+            for (long i = 0; i < operations; i++) {
+                send(memory.size());
+                awaitMessages(1);
+            }
+        } else {
+            stream(operations);
+        }
+    }
+
+    @Override
+    public void onConnected(Endpoint connected) {
+        endpoint = connected;
+    }
+
+    @Override
+    public void onMessage(Endpoint source, Message message) {
+        received++;
+        if (messages && !client && !source.send(memory.segment())) {
+            throw new IllegalStateException("a ping-pong ran out of credit");
+        }
+    }
+
+    @Override
+    public void onCompletion(Endpoint source, Completion completion) {
+        TransportException failure = completion.failure();
+        if (failure != null) {
+            throw failure;
+        }
+        pending--;
+    }
+
+    private void stream(long operations) {
+        Endpoint peer = requireNonNull(endpoint);
+        RemoteRegion target = requireNonNull(remote);
+        for (long started = 0; started < operations || pending > 0; ) {
+            if (started < operations
+                    && pending < WINDOW
+                    && (writing ? peer.write(memory, 0, target, 0, memory.size(), 0) : peer.read(memory, 0, target, 0, memory.size(), 0))) {
+                started++;
+                pending++;
+            } else {
+                worker.poll();
+            }
+        }
+        send(1);
+    }
+
+    private void send(long length) {
+        while (!requireNonNull(endpoint).send(memory.segment(), 0, (int) length)) {
+            worker.poll();
+        }
+    }
+
+    private void awaitMessages(long count) {
+        while (received < count) {
+            worker.poll();
+        }
+        received -= count;
+    }
+}

@@ -1,0 +1,144 @@
+package dev.verbena.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.Completion;
+import dev.verbena.Message;
+import dev.verbena.Region;
+import dev.verbena.RemoteRegion;
+import dev.verbena.TransportException;
+import org.jspecify.annotations.Nullable;
+
+/// The server's side of a copy. It reads chunks from the client's ring, and carries out requests in order.
+final class CopyService implements Service {
+    /// `key` of the client's ring. It comes first, and takes no slot.
+    static final int RING = 10;
+
+    /// `name, permissions`
+    static final int FOLDER = 11;
+
+    /// `name, permissions, size`
+    static final int FILE = 12;
+
+    /// `length, checksum` of the bytes in this request's slot.
+    static final int CHUNK = 13;
+
+    static final int END = 14;
+
+    static final int SLOTS = 16;
+    static final long SLOT_SIZE = 1 << 20;
+    static final long RING_SIZE = SLOTS * SLOT_SIZE;
+
+    /// A request, which for a chunk must wait until its read has completed.
+    private static final class Step {
+        final Runnable action;
+        boolean ready;
+
+        Step(Runnable action, boolean ready) {
+            this.action = action;
+            this.ready = ready;
+        }
+    }
+
+    private final Guest guest;
+    private final Destination destination;
+    private final Region ring;
+    private final @Nullable Step[] steps = new Step[SLOTS];
+    private @Nullable RemoteRegion source;
+    private @Nullable PartialFile file;
+    private long received;
+    private long finished;
+
+    CopyService(Guest guest, Destination destination) {
+        this.guest = guest;
+        this.destination = destination;
+        ring = guest.endpoint().worker().fabric().allocate(RING_SIZE);
+    }
+
+    static long offsetOf(long request) {
+        return request % SLOTS * SLOT_SIZE;
+    }
+
+    @Override
+    public void onMessage(Message message) {
+        Packet.Reader request = new Packet.Reader(message);
+        int type = request.type();
+        if (type == RING && source == null) {
+            source = guest.endpoint().remote(request.bytes());
+            guest.reply(new Packet(Packet.OK));
+            return;
+        }
+        if (source == null || source.size() != RING_SIZE || received - finished == SLOTS) {
+            throw Packet.malformed();
+        }
+        steps[(int) (received % SLOTS)] = switch (type) {
+            case FOLDER -> new Step(() -> destination.makeFolder(request.text(), request.text()), true);
+            case FILE -> new Step(() -> begin(request.text(), request.text(), request.number()), true);
+            case CHUNK -> fetch(source, request.number(), request.number());
+            case END -> new Step(this::end, true);
+            default -> throw Packet.malformed();
+        };
+        received++;
+        advance();
+    }
+
+    @Override
+    public void onCompletion(Completion completion) {
+        TransportException failure = completion.failure();
+        if (failure != null) {
+            throw failure;
+        }
+        requireNonNull(steps[(int) (completion.token() % SLOTS)]).ready = true;
+        advance();
+    }
+
+    @Override
+    public void close() {
+        if (file != null) {
+            file.discard();
+        }
+        ring.close();
+    }
+
+    private Step fetch(RemoteRegion from, long length, long checksum) {
+        if (length < 1 || length > SLOT_SIZE) {
+            throw Packet.malformed();
+        }
+        long offset = offsetOf(received);
+        // The endpoint's queue is far longer than the ring, so it refuses only when it is ending.
+        if (!guest.endpoint().read(ring, offset, from, offset, length, received)) {
+            throw new Failure("the connection is closing");
+        }
+        return new Step(() -> current().append(ring.segment().asSlice(offset, length), checksum), false);
+    }
+
+    private void advance() {
+        for (; finished < received; finished++) {
+            Step step = requireNonNull(steps[(int) (finished % SLOTS)]);
+            if (!step.ready) {
+                return;
+            }
+            step.action.run();
+            guest.reply(new Packet(Packet.OK));
+        }
+    }
+
+    private void begin(String name, String permissions, long size) {
+        if (file != null || size < 0) {
+            throw Packet.malformed();
+        }
+        file = destination.begin(name, permissions, size);
+    }
+
+    private void end() {
+        current().finish();
+        file = null;
+    }
+
+    private PartialFile current() {
+        if (file == null) {
+            throw Packet.malformed();
+        }
+        return file;
+    }
+}

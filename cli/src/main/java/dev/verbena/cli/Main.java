@@ -1,0 +1,56 @@
+package dev.verbena.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.TransportException;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+
+/// The `verbena` command. Results go to standard output, and all else to standard error.
+@Command(
+        name = "verbena",
+        description = "RDMA for Java: see what works on this host, copy files, and measure speed.",
+        mixinStandardHelpOptions = true,
+        scope = ScopeType.INHERIT,
+        versionProvider = Main.Version.class,
+        subcommands = {InfoCommand.class, ServeCommand.class, CopyCommand.class, PerfCommand.class})
+public final class Main {
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {"verbena " + Main.class.getPackage().getImplementationVersion()};
+        }
+    }
+
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        System.exit(new CommandLine(new Main())
+                .setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setParameterExceptionHandler((e, _) -> wrongUsage(e))
+                .setExecutionExceptionHandler((e, _, _) -> failed(e))
+                .execute(arguments));
+    }
+
+    /// Prints one line on standard error.
+    static void say(String message) {
+        System.err.println("verbena: " + message.replaceAll("\\p{Cc}", "?"));
+    }
+
+    private static int wrongUsage(ParameterException e) {
+        say(e.getMessage() + "; see `" + e.getCommandLine().getCommandSpec().qualifiedName() + " --help`");
+        return CommandLine.ExitCode.USAGE;
+    }
+
+    private static int failed(Exception e) {
+        boolean explained = e instanceof Failure || e instanceof TransportException;
+        say(
+                explained
+                        ? requireNonNull(e.getMessage())
+                        : "unexpected " + e + " at " + e.getStackTrace()[0] + "; please report it");
+        return CommandLine.ExitCode.SOFTWARE;
+    }
+}

@@ -1,0 +1,97 @@
+package dev.verbena.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.verbena.Message;
+import java.io.ByteArrayOutputStream;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/// A message of the command line's own protocol: a type byte, then little-endian longs and counted bytes.
+final class Packet {
+    static final int VERSION = 1;
+
+    /// `version, service`: a client's first message.
+    static final int OPEN = 1;
+
+    static final int OK = 2;
+
+    /// `text`: the server's last message.
+    static final int ERROR = 3;
+
+    static final int PERF_SERVICE = 1;
+    static final int COPY_SERVICE = 2;
+
+    private final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+
+    /// Reads a packet's fields in order.
+    static final class Reader {
+        private final ByteBuffer in;
+
+        Reader(Message message) {
+            this(message.toByteArray());
+        }
+
+        Reader(byte[] packet) {
+            in = ByteBuffer.wrap(packet).order(ByteOrder.LITTLE_ENDIAN);
+        }
+
+        int type() {
+            return need(1).get();
+        }
+
+        long number() {
+            return need(Long.BYTES).getLong();
+        }
+
+        byte[] bytes() {
+            long length = number();
+            need(length);
+            byte[] field = new byte[(int) length];
+            in.get(field);
+            return field;
+        }
+
+        String text() {
+            return new String(bytes(), UTF_8);
+        }
+
+        private ByteBuffer need(long length) {
+            if (length < 0 || length > in.remaining()) {
+                throw malformed();
+            }
+            return in;
+        }
+    }
+
+    Packet(int type) {
+        bytes.write(type);
+    }
+
+    static Failure malformed() {
+        return new Failure("the peer's message is not part of the verbena command's protocol; check what runs there");
+    }
+
+    Packet number(long value) {
+        bytes.writeBytes(ByteBuffer.allocate(Long.BYTES)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .putLong(value)
+                .array());
+        return this;
+    }
+
+    Packet bytes(byte[] value) {
+        number(value.length);
+        bytes.writeBytes(value);
+        return this;
+    }
+
+    Packet text(String value) {
+        return bytes(value.getBytes(UTF_8));
+    }
+
+    MemorySegment toSegment() {
+        return MemorySegment.ofArray(bytes.toByteArray());
+    }
+}

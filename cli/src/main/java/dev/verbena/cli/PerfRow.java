@@ -1,0 +1,45 @@
+package dev.verbena.cli;
+
+import java.util.Locale;
+
+/// One measurement.
+record PerfRow(
+        String transport, Op op, long size, long p50Nanos, long p99Nanos, long bytesPerSecond, double allocatedPerOp) {
+    enum Op {
+        SEND,
+        WRITE,
+        READ;
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    static final String HEADING = String.format(
+            "%-12s %-5s %9s %11s %11s %12s %10s",
+            "transport", "op", "size", "p50 (us)", "p99 (us)", "MB/s", "B alloc/op");
+
+    String toText() {
+        return String.format(
+                Locale.ROOT,
+                "%-12s %-5s %9s %,11.2f %,11.2f %,12.1f %10.1f",
+                transport,
+                op,
+                Sizes.show(size),
+                p50Nanos / 1e3,
+                p99Nanos / 1e3,
+                bytesPerSecond / 1e6,
+                allocatedPerOp);
+    }
+
+    void printJson() {
+        Json.print(out -> out.writeStringProperty("transport", transport)
+                .writeStringProperty("op", op.toString())
+                .writeNumberProperty("size", size)
+                .writeNumberProperty("p50_ns", p50Nanos)
+                .writeNumberProperty("p99_ns", p99Nanos)
+                .writeNumberProperty("bytes_per_s", bytesPerSecond)
+                .writeNumberProperty("allocated_bytes_per_op", allocatedPerOp));
+    }
+}

@@ -1,0 +1,110 @@
+package dev.verbena.cli;
+
+import dev.verbena.Access;
+import dev.verbena.Endpoint;
+import dev.verbena.Message;
+import dev.verbena.Region;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/// The server's side of `perf`.
+///
+/// After `ECHO` or `SINK`, every message is test data, until an empty one ends the run.
+final class PerfService implements Service {
+    /// `size, seed`: makes a region of test bytes. Answers with its key.
+    static final int SHARE = 20;
+
+    /// Answers with the region's checksum.
+    static final int CHECKSUM = 21;
+
+    static final int ECHO = 22;
+
+    /// At the end, answers with the number of messages, and the checksum of the last.
+    static final int SINK = 23;
+
+    static final long LARGEST_SIZE = 256 << 20;
+
+    /// A client that has said nothing for this long is no longer worth a core.
+    private static final long SPIN_NANOS = TimeUnit.SECONDS.toNanos(60);
+
+    private final Guest guest;
+    private final Endpoint endpoint;
+    private final MemorySegment last;
+    private @Nullable Region region;
+    private int mode;
+    private int lastLength;
+    private boolean echoWaiting;
+    private long count;
+    private long lastRequest = System.nanoTime();
+
+    PerfService(Guest guest) {
+        this.guest = guest;
+        endpoint = guest.endpoint();
+        last = Arena.ofAuto().allocate(endpoint.maxMessageSize(), 64);
+    }
+
+    @Override
+    public void onMessage(Message message) {
+        int length = message.length();
+        if (mode == 0) {
+            onRequest(new Packet.Reader(message));
+        } else if (length == 0) {
+            mode = 0;
+            guest.reply(new Packet(Packet.OK).number(count).number(Checksums.of(last.asSlice(0, lastLength))));
+        } else {
+            count++;
+            lastLength = length;
+            message.copyTo(0, last, 0, length);
+            echoWaiting = mode == ECHO;
+            onWritable();
+        }
+    }
+
+    @Override
+    public void onWritable() {
+        if (echoWaiting) {
+            echoWaiting = !endpoint.send(last, 0, lastLength);
+        }
+    }
+
+    @Override
+    public boolean isUrgent() {
+        return mode != 0 || System.nanoTime() - lastRequest < SPIN_NANOS;
+    }
+
+    @Override
+    public void close() {
+        if (region != null) {
+            region.close();
+        }
+    }
+
+    private void onRequest(Packet.Reader request) {
+        lastRequest = System.nanoTime();
+        int type = request.type();
+        Packet reply = new Packet(Packet.OK);
+        if (type == SHARE) {
+            reply.bytes(share(request.number(), request.number()));
+        } else if (type == CHECKSUM && region != null) {
+            reply.number(Checksums.of(region.segment()));
+        } else if (type == ECHO || type == SINK) {
+            mode = type;
+            count = 0;
+        } else {
+            throw Packet.malformed();
+        }
+        guest.reply(reply);
+    }
+
+    private byte[] share(long size, long seed) {
+        if (size < 1 || size > LARGEST_SIZE) {
+            throw new Failure("it measures sizes up to " + Sizes.show(LARGEST_SIZE));
+        }
+        close();
+        region = endpoint.worker().fabric().allocate(size);
+        Checksums.fill(region.segment(), seed);
+        return region.share(Access.READ_WRITE).key();
+    }
+}

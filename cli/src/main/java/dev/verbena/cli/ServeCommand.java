@@ -1,0 +1,96 @@
+package dev.verbena.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.ConnectionRequest;
+import dev.verbena.Fabric;
+import dev.verbena.Listener;
+import dev.verbena.ListenerHandler;
+import dev.verbena.TransportException;
+import dev.verbena.Worker;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+@Command(name = "serve", description = "Answers perf, and copy if given a folder, until it is stopped.")
+final class ServeCommand implements Runnable {
+    static final String READY = "listening on ";
+
+    private static final int MOST_CLIENTS = 64;
+
+    @Option(
+            names = "--bind",
+            paramLabel = "HOST",
+            description = "The address to listen on (default: ${DEFAULT-VALUE}).")
+    private String host = "127.0.0.1";
+
+    @Option(
+            names = "--port",
+            paramLabel = "N",
+            description = "The port; 0 takes a free one (default: ${DEFAULT-VALUE}).")
+    private int port = 7471;
+
+    @Option(names = "--dir", paramLabel = "DIR", description = "The folder that copies go into.")
+    private @Nullable Path folder;
+
+    @Mixin
+    private TransportOption transports = new TransportOption();
+
+    @Spec
+    private @Nullable CommandSpec command;
+
+    private final AtomicInteger clients = new AtomicInteger();
+
+    @Override
+    public void run() {
+        if (port < 0 || port > 0xFFFF) {
+            throw new ParameterException(requireNonNull(command).commandLine(), "the port must be from 0 to 65535");
+        }
+        Destination destination = folder == null ? null : new Destination(folder);
+        try (Fabric fabric = transports.open(Fabric.builder(), TransportOption::everyUsable)) {
+            Worker worker = fabric.newWorker();
+            Listener listener = worker.listen(new HostPort(host, port).resolve(), new ListenerHandler() {
+                @Override
+                public void onRequest(ConnectionRequest request) {
+                    admit(fabric, request, destination);
+                }
+
+                @Override
+                public void onTurnedAway(TransportException cause) {
+                    Main.say(requireNonNull(cause.getMessage()));
+                }
+            });
+            // Closing tells the clients, and removes the files that were half received.
+            Runtime.getRuntime().addShutdownHook(new Thread(fabric::close));
+            System.out.println(READY + HostPort.of(listener.address()));
+            while (worker.isOpen()) {
+                worker.await(Duration.ofHours(1));
+            }
+        }
+    }
+
+    /// Each client gets a thread and a worker, so that one's disk or spinning does not hold up another.
+    private void admit(Fabric fabric, ConnectionRequest request, @Nullable Destination destination) {
+        if (clients.get() >= MOST_CLIENTS) {
+            request.reject("it already has " + MOST_CLIENTS + " clients; try again later");
+            return;
+        }
+        clients.incrementAndGet();
+        Thread.ofPlatform().daemon().name("client " + request.remoteAddress()).start(() -> {
+            try (Worker worker = fabric.newWorker()) {
+                new Guest(destination).serve(worker, request);
+            } catch (TransportException | IllegalStateException e) {
+                request.reject(String.valueOf(e.getMessage()));
+            } finally {
+                clients.decrementAndGet();
+            }
+        });
+    }
+}

@@ -1,0 +1,20 @@
+package dev.verbena.cli;
+
+import dev.verbena.Completion;
+import dev.verbena.Message;
+
+/// The server's side of one kind of conversation. A [Failure] that it throws is told to the client.
+interface Service {
+    void onMessage(Message message);
+
+    default void onCompletion(Completion completion) {}
+
+    default void onWritable() {}
+
+    /// Returns whether the worker should spin.
+    default boolean isUrgent() {
+        return false;
+    }
+
+    void close();
+}

@@ -1,0 +1,160 @@
+package dev.verbena.cli;
+
+import static dev.verbena.cli.Cli.assertOneSentence;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.verbena.lab.Child;
+import dev.verbena.lab.Lab;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/// `info`, `perf`, the launcher, and bad input.
+class CommandsTest {
+    private static final List<String> NO_LIBFABRIC = List.of("-Dverbena.library.fabric=/absent/libfabric.so.1");
+
+    @SuppressWarnings("unchecked")
+    private static Map<Object, Map<String, Object>> transports(Child.Result info) {
+        return ((List<Map<String, Object>>) Cli.json(info.successfully()).get("transports"))
+                .stream().collect(Collectors.toMap(transport -> transport.get("name"), transport -> transport));
+    }
+
+    @Test
+    void infoSaysWhatWorksAndWhyTheRestDoesNot() {
+        var transports = transports(Cli.run("info", "--json"));
+        Stream.of("tcp", "ofi:tcp", "ofi:shm")
+                .forEach(name -> assertThat(transports.get(name))
+                        .containsEntry("available", "true")
+                        .containsEntry("reason", "null"));
+        assertThat(transports.get("ofi:cxi"))
+                .containsEntry("available", "false")
+                .extractingByKey("reason")
+                .asString()
+                .contains("adapter");
+        assertThat(Cli.run("info").successfully())
+                .contains("libfabric.so.1", "tcp MSG on lo", "used when named", "ofi:cxi:");
+    }
+
+    @Test
+    void withNoNativeLibraryInfoExplainsAndPerfStillWorks() {
+        assertThat(transports(Child.run(Cli.command(NO_LIBFABRIC, "info", "--json")))
+                        .get("ofi:tcp")
+                        .get("reason"))
+                .asString()
+                .contains("/absent/libfabric.so.1");
+        assertThat(Child.run(Cli.command(NO_LIBFABRIC, "perf", "--size", "8", "--iterations", 100))
+                        .successfully()
+                        .lines()
+                        .skip(1))
+                .hasSize(3)
+                .allMatch(line -> line.startsWith("tcp "));
+        assertOneSentence(
+                Child.run(Cli.command(NO_LIBFABRIC, "perf", "--transport", "ofi:tcp")),
+                1,
+                "libfabric could not be loaded");
+    }
+
+    @Test
+    @Tag("slow")
+    void perfMeasuresEveryUsableTransport() {
+        List<Object> usable = transports(Cli.run("info", "--json")).values().stream()
+                .filter(transport -> transport.get("available").equals("true"))
+                .map(transport -> transport.get("name"))
+                .toList();
+        Child.Result result = Cli.run("perf", "--json");
+        assertThat(result.err()).isEmpty();
+        List<Map<String, Object>> rows =
+                result.successfully().lines().map(Cli::json).toList();
+        assertThat(rows)
+                .hasSize(8 * usable.size())
+                .extracting(row -> row.get("transport"))
+                .hasSameElementsAs(usable);
+        assertThat(rows).allSatisfy(row -> {
+            assertThat(row.keySet())
+                    .containsExactly(
+                            "transport", "op", "size", "p50_ns", "p99_ns", "bytes_per_s", "allocated_bytes_per_op");
+            assertThat(Long.parseLong((String) row.get("p50_ns")))
+                    .isBetween(1L, Long.parseLong((String) row.get("p99_ns")));
+        });
+    }
+
+    @Test
+    void perfReachesAServerOverIpv6OnTheTransportThatItNames() {
+        try (Cli.Server server = Cli.serve("--bind", "::1", "--transport", "tcp,ofi:tcp")) {
+            assertThat(server.address()).startsWith("[::1]:");
+            String rows = Cli.run(
+                            "perf",
+                            server.address(),
+                            "--transport",
+                            "OFI:SHM,Ofi:Tcp",
+                            "--op",
+                            "READ",
+                            "--size",
+                            "3,64KiB",
+                            "--iterations",
+                            50,
+                            "--json")
+                    .successfully();
+            assertThat(rows.lines()
+                            .map(Cli::json)
+                            .map(row -> row.get("transport") + " " + row.get("op") + " " + row.get("size")))
+                    .containsExactly("ofi:tcp read 3", "ofi:tcp read 65536");
+            assertOneSentence(
+                    Cli.run("perf", server.address(), "--transport", "ofi:shm"),
+                    1,
+                    "ofi:shm (on the server, it is not allowed");
+            assertOneSentence(
+                    Cli.run("copy", Lab.root().resolve("pom.xml"), server.address()), 1, "start it with --dir");
+            assertOneSentence(
+                    Cli.run("serve", "--bind", "::1", "--port", server.address().substring(6)), 1, "already in use");
+        }
+    }
+
+    @Test
+    void wrongUsageIsStatusTwo() {
+        assertOneSentence(Cli.run(), 2, "verbena --help");
+        assertOneSentence(Cli.run("perf", "--transport", "pigeon"), 2, "no transport named 'pigeon'", "ofi:PROVIDER");
+        assertOneSentence(Cli.run("perf", "--op", "send", "--size", "1M"), 2, "use write or read");
+        assertOneSentence(Cli.run("perf", "--size", "big"), 2, "64KiB");
+        assertOneSentence(Cli.run("copy", "x", "nowhere"), 2, "HOST:PORT");
+        assertOneSentence(Cli.run("copy", "x", "localhost:1", "--timeout", "0"), 2, "positive");
+        assertOneSentence(Cli.run("serve", "--port", "70000"), 2, "65535");
+    }
+
+    @Test
+    void aFailureIsStatusOne(@TempDir Path folder) throws IOException {
+        // With a hosts file of its own, the JVM asks no name server.
+        List<String> offline = List.of("-Djdk.net.hosts.file=" + Files.writeString(folder.resolve("hosts"), ""));
+        assertOneSentence(Child.run(Cli.command(offline, "perf", "nowhere.invalid:7471")), 1, "the host is unknown");
+        assertOneSentence(Cli.run("perf", "127.0.0.1:" + Lab.freePort()), 1, "Connection refused");
+        assertOneSentence(Cli.run("copy", folder.resolve("absent"), "127.0.0.1:1"), 1, "absent: there is no such file");
+        assertOneSentence(Cli.run("serve", "--dir", folder.resolve("absent")), 1, "absent: there is no such file");
+        assertOneSentence(Cli.run("perf", "--transport", "ofi:absent"), 1, "no provider 'absent'");
+    }
+
+    @Test
+    void theLauncherFindsAJdkOrSaysHowToGetOne(@TempDir Path empty) {
+        String launcher = Lab.root().resolve("verbena").toString();
+        assertThat(Child.run(List.of(
+                                "env",
+                                "JAVA_HOME=" + empty,
+                                "VERBENA_JDK_FOLDER="
+                                        + Path.of(System.getProperty("java.home"))
+                                                .getParent(),
+                                launcher,
+                                "--version"))
+                        .successfully())
+                .matches("verbena \\d.*");
+        String script =
+                "ln -s $(type -P bash dirname readlink sed) $0 && PATH=$0 HOME=$0 JAVA_HOME= VERBENA_JDK_FOLDER=$0 exec $1 info";
+        assertOneSentence(
+                Child.run(List.of("bash", "-c", script, empty.toString(), launcher)), 1, "no JDK 25", "JAVA_HOME");
+    }
+}
