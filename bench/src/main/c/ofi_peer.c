@@ -6,15 +6,20 @@
  * "tagged" is over RDM, and the others over MSG. The server prints one line for the client to read, and
  * the client then does the same. After that, each line of input is a number of operations to run, and is
  * answered with the nanoseconds that they took and the bytes of garbage, which in C is 0.
+ *
+ * With OFI_PEER_THREADED set it also starts a thread that only sleeps. glibc's locks and the kernel's
+ * descriptor table take shortcuts in a process with one thread, which no JVM is.
  */
 #include <rdma/fi_cm.h>
 #include <rdma/fi_rma.h>
 #include <rdma/fi_tagged.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 #define CHECK(call) check(#call, (call))
 #define POST(call) for (ssize_t status_; (status_ = (call)) != 0; reap()) CHECK(status_ == -FI_EAGAIN ? 0 : status_)
@@ -45,7 +50,7 @@ static long check(const char *call, long status)
 
 static void reap(void)
 {
-    struct fi_cq_entry entries[16];
+    struct fi_cq_tagged_entry entries[16];
     ssize_t count = fi_cq_read(queue, entries, 16);
     if (count == -FI_EAGAIN)
         return;
@@ -187,6 +192,12 @@ static int64_t now(void)
     return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
 }
 
+static void *sleep_for_ever(void *unused)
+{
+    pause();
+    return unused;
+}
+
 int main(int count, char **arguments)
 {
     if (count != 5)
@@ -199,17 +210,19 @@ int main(int count, char **arguments)
     outgoing = memset(aligned_alloc(4096, size + 4096), 1, size);
     incoming = memset(aligned_alloc(4096, size + 4096), 1, size);
     setlinebuf(stdout);
+    if (getenv("OFI_PEER_THREADED"))
+        CHECK(-pthread_create(&(pthread_t){0}, NULL, sleep_for_ever, NULL));
 
     struct fi_info *hints = fi_allocinfo();
     hints->caps = tagged ? FI_TAGGED : FI_MSG | FI_RMA;
     hints->ep_attr->type = tagged ? FI_EP_RDM : FI_EP_MSG;
-    hints->domain_attr->threading = FI_THREAD_SAFE;
+    hints->domain_attr->threading = local ? FI_THREAD_COMPLETION : FI_THREAD_SAFE;
     hints->domain_attr->mr_mode = FI_MR_VIRT_ADDR;
     hints->fabric_attr->prov_name = strdup(provider);
     CHECK(fi_getinfo(FI_VERSION(1, 17), local ? NULL : "127.0.0.1", NULL, local ? 0 : FI_SOURCE, hints, &info));
     CHECK(fi_fabric(info->fabric_attr, &fabric, NULL));
     CHECK(fi_domain(fabric, info, &domain, NULL));
-    CHECK(fi_cq_open(domain, &(struct fi_cq_attr){.size = 64, .format = FI_CQ_FORMAT_CONTEXT}, &queue, NULL));
+    CHECK(fi_cq_open(domain, &(struct fi_cq_attr){.size = 64, .format = FI_CQ_FORMAT_TAGGED}, &queue, NULL));
     if (!messages) {
         struct fid_mr *region;
         CHECK(fi_mr_reg(domain, outgoing, size, FI_REMOTE_READ | FI_REMOTE_WRITE, 0, KEY, 0, &region, NULL));

@@ -1,24 +1,26 @@
 package dev.verbena.bench;
 
-import java.util.ArrayList;
 import dev.verbena.lab.Gcc;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Lab;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.nio.file.Path;
+import java.util.function.ToDoubleFunction;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /// Measures Verbena beside C in alternating rounds, and prints a Markdown table for each libfabric.
 ///
 /// Arguments: an optional pattern that picks rows by their text.
 public final class Comparison {
-    private static final int ROUNDS = Integer.getInteger("rounds", 41);
-    private static final long ROUND_NANOS = 50_000_000;
-    private static final long WARM_UP_NANOS = 4_000_000_000L;
-    private static final long WARM_UP_OPERATIONS = 30_000;
+    private static final long ROUND_NANOS = 20_000_000;
+    private static final Effort FULL = new Effort(Integer.getInteger("launches", 3), 40, 30_000, 3_000_000_000L);
+
+    record Effort(int launches, int rounds, long warmUpOperations, long warmUpNanos) {}
 
     /// A row. For latency the target is the most that Java's may be, and for bandwidth the least.
     record Case(String provider, String mode, int size, double target) {
@@ -28,7 +30,8 @@ public final class Comparison {
 
         String title() {
             String bytes = size < 1024 ? size + " B" : size < 1 << 20 ? size / 1024 + " KiB" : (size >> 20) + " MiB";
-            return (mode.equals("tagged") ? "`ofi` API, tagged, " + provider : "`ofi:" + provider + "`, " + mode) + ", " + bytes;
+            return (mode.equals("tagged") ? "`ofi` API, tagged, " + provider : "`ofi:" + provider + "`, " + mode) + ", "
+                    + bytes;
         }
     }
 
@@ -54,64 +57,91 @@ public final class Comparison {
             libraries.put("libfabric 2", Lab.libfabric2());
         }
         libraries.forEach((name, library) -> {
-            System.out.printf("%n| %s | C best | C median | Java best | Java median | Ratio | Target | Garbage |%n", name);
-            System.out.println("|---|--:|--:|--:|--:|--:|---|--:|");
+            System.out.printf(
+                    "%n| %s | C, best / median | Java, best / median | Ratio | Target | Ratio to threaded C | Garbage, B |%n",
+                    name);
+            System.out.println("|---|--:|--:|--:|---|--:|--:|");
             CASES.stream()
                     .filter(row -> wanted.matcher(name + " " + row.title()).find())
-                    .forEach(row -> System.out.println(format(row, measure(row, program, library, ROUNDS, true))));
+                    .forEach(row -> System.out.println(format(row, measure(row, program, library, FULL))));
         });
     }
 
     static Path compile(Path folder) {
         Path program = folder.resolve("ofi_peer");
-        Gcc.run("-O3", "-o", program, Lab.root().resolve("bench/src/main/c/ofi_peer.c"), "-lfabric").successfully();
+        Gcc.run("-O3", "-o", program, Lab.root().resolve("bench/src/main/c/ofi_peer.c"), "-lfabric")
+                .successfully();
         return program;
     }
 
-    /// Returns C's figures, and then Java's.
-    static List<Figures> measure(Case row, Path program, String library, int rounds, boolean warmUp) {
+    /// Returns the figures of C, of C with a second thread, and of Java.
+    ///
+    /// Where a process's pages lie shifts its speed for as long as it lives, so each is launched several times.
+    static List<Figures> measure(Case row, Path program, String library, Effort effort) {
         // Verbena sets the same variable for itself.
         List<String> c = List.of("env", "FI_OFI_RXM_ENABLE_DYN_RBUF=0", "LD_PRELOAD=" + library, program.toString());
-        List<String> java = new Jvm().property("verbena.library.fabric", library).command(Player.class);
+        List<String> threaded = Stream.concat(Stream.of("env", "OFI_PEER_THREADED=1"), c.stream())
+                .toList();
+        List<String> java =
+                new Jvm().property("verbena.library.fabric", library).command(Player.class);
         String[] arguments = {row.provider(), row.mode(), String.valueOf(row.size())};
-        try (Pair first = new Pair(c, arguments);
-                Pair second = new Pair(java, arguments)) {
-            first.run(100);
-            long operations = Math.max(16, ROUND_NANOS * 200 / first.run(200).nanos());
-            for (long spent = 0, done = 0; warmUp && (spent < WARM_UP_NANOS || done < WARM_UP_OPERATIONS); done += operations) {
-                spent += second.run(operations).nanos();
+        List<List<Pair.Round>> rounds = List.of(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+        for (int launch = 0; launch < effort.launches(); launch++) {
+            try (Pair first = new Pair(c, arguments);
+                    Pair second = new Pair(threaded, arguments);
+                    Pair third = new Pair(java, arguments)) {
+                List<Pair> pairs = List.of(first, second, third);
+                pairs.forEach(pair -> pair.run(100));
+                long operations =
+                        Math.max(16, ROUND_NANOS * 200 / first.run(200).nanos());
+                for (long done = 0, spent = 0;
+                        done < effort.warmUpOperations() || spent < effort.warmUpNanos();
+                        done += operations) {
+                    spent += third.run(operations).nanos();
+                }
+                for (int turn = 0; turn < effort.rounds() * pairs.size(); turn++) {
+                    rounds.get(turn % pairs.size())
+                            .add(pairs.get(turn % pairs.size()).run(operations));
+                }
             }
-            operations = Math.max(16, ROUND_NANOS * operations / first.run(operations).nanos());
-            List<Pair.Round> cRounds = new ArrayList<>();
-            List<Pair.Round> javaRounds = new ArrayList<>();
-            for (int round = 0; round < rounds; round++) {
-                cRounds.add(first.run(operations));
-                javaRounds.add(second.run(operations));
-            }
-            return List.of(summarize(row, cRounds, operations), summarize(row, javaRounds, operations));
         }
+        return rounds.stream().map(each -> summarize(row, each)).toList();
     }
 
-    private static Figures summarize(Case row, List<Pair.Round> rounds, long operations) {
+    private static Figures summarize(Case row, List<Pair.Round> rounds) {
         double[] figures = rounds.stream()
-                .mapToDouble(round -> (double) round.nanos() / (double) operations)
+                .mapToDouble(round -> (double) round.nanos() / (double) round.operations())
                 .sorted()
                 .map(nanos -> row.isLatency() ? nanos / 2 : 1000.0 * row.size() / nanos)
                 .toArray();
-        long garbage = rounds.stream().mapToLong(Pair.Round::garbage).sum();
-        return new Figures(figures[0], figures[figures.length / 2], garbage, operations * rounds.size());
+        return new Figures(
+                figures[0],
+                figures[figures.length / 2],
+                rounds.stream().mapToLong(Pair.Round::garbage).sum(),
+                rounds.stream().mapToLong(Pair.Round::operations).sum());
     }
 
     /// Shared memory's speed jumps between two levels with the placement of virtual cores, so it compares bests.
-    private static String format(Case row, List<Figures> both) {
-        Figures c = both.getFirst();
-        Figures java = both.getLast();
-        double ratio = row.provider().equals("shm") ? java.best() / c.best() : java.median() / c.median();
+    private static String format(Case row, List<Figures> all) {
+        Figures c = all.getFirst();
+        Figures java = all.getLast();
+        ToDoubleFunction<Figures> compared = row.provider().equals("shm") ? Figures::best : Figures::median;
+        double ratio = compared.applyAsDouble(java) / compared.applyAsDouble(c);
         boolean met = row.isLatency() ? ratio <= row.target() : ratio >= row.target();
         return String.format(
                 Locale.ROOT,
-                "| %s, %s | %,.0f | %,.0f | %,.0f | %,.0f | %.3f | %s %.2f%s | %.2f |",
-                row.title(), row.isLatency() ? "ns" : "MB/s", c.best(), c.median(), java.best(), java.median(), ratio,
-                row.isLatency() ? "<=" : ">=", row.target(), met ? "" : " **missed**", (double) java.garbage() / (double) java.operations());
+                "| %s, %s | %,.0f / %,.0f | %,.0f / %,.0f | %.2f | %s %.2f%s | %.2f | %.2f |",
+                row.title(),
+                row.isLatency() ? "ns" : "MB/s",
+                c.best(),
+                c.median(),
+                java.best(),
+                java.median(),
+                ratio,
+                row.isLatency() ? "<=" : ">=",
+                row.target(),
+                met ? "" : ", **missed**",
+                compared.applyAsDouble(java) / compared.applyAsDouble(all.get(1)),
+                (double) java.garbage() / (double) java.operations());
     }
 }

@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 /// A client and a server, each on a core of its own. Between rounds both block, and use no processor time.
 final class Pair implements AutoCloseable {
     /// The client's time for a round, and the garbage of both ends.
-    record Round(long nanos, long garbage) {}
+    record Round(long operations, long nanos, long garbage) {}
 
     private final Child server;
     private final Child client;
@@ -25,7 +25,7 @@ final class Pair implements AutoCloseable {
         client.writeLine(String.valueOf(operations));
         String[] result = client.readLine().split(" ", -1);
         long serverGarbage = Long.parseLong(server.readLine().split(" ", -1)[1]);
-        return new Round(Long.parseLong(result[0]), Long.parseLong(result[1]) + serverGarbage);
+        return new Round(operations, Long.parseLong(result[0]), Long.parseLong(result[1]) + serverGarbage);
     }
 
     /// Lets both ends exit by themselves, so that they remove their shared memory.
@@ -41,8 +41,9 @@ final class Pair implements AutoCloseable {
     }
 
     private static Child start(int core, List<String> program, String role, String... arguments) {
-        return Child.start(Stream.of(List.of("taskset", "-c", String.valueOf(core)), program, List.of(role), List.of(arguments))
-                .flatMap(List::stream)
-                .toList());
+        return Child.start(
+                Stream.of(List.of("taskset", "-c", String.valueOf(core)), program, List.of(role), List.of(arguments))
+                        .flatMap(List::stream)
+                        .toList());
     }
 }

@@ -1,9 +1,10 @@
 package dev.verbena.bench;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
-import static java.nio.charset.StandardCharsets.US_ASCII;
 
 /// One end of a measured pair in Java. It speaks the protocol that `ofi_peer.c` describes.
 abstract class Player {

@@ -3,13 +3,12 @@ package dev.verbena.bench;
 import dev.verbena.ofi.Address;
 import dev.verbena.ofi.AddressVector;
 import dev.verbena.ofi.Capability;
+import dev.verbena.ofi.Completion;
 import dev.verbena.ofi.CompletionHandler;
 import dev.verbena.ofi.CompletionQueue;
 import dev.verbena.ofi.Domain;
 import dev.verbena.ofi.EndpointType;
-import java.util.HexFormat;
 import dev.verbena.ofi.Hints;
-import java.io.IOException;
 import dev.verbena.ofi.Info;
 import dev.verbena.ofi.Libfabric;
 import dev.verbena.ofi.MemoryRegion;
@@ -19,8 +18,8 @@ import dev.verbena.ofi.Peer;
 import dev.verbena.ofi.RdmEndpoint;
 import dev.verbena.ofi.RemoteAccess;
 import dev.verbena.ofi.Waiting;
-
-import dev.verbena.ofi.Completion;
+import java.io.IOException;
+import java.util.HexFormat;
 
 /// A tagged ping-pong through the `ofi` API, step for step as in C.
 final class TaggedPlayer extends Player implements CompletionHandler {
@@ -40,8 +39,10 @@ final class TaggedPlayer extends Player implements CompletionHandler {
     TaggedPlayer(boolean client, String provider, int size) throws IOException {
         this.client = client;
         this.size = size;
-        Hints hints = new Hints().provider(provider).endpointType(EndpointType.RDM).capabilities(Capability.TAGGED);
-        Info info = Libfabric.discover(provider.equals("shm") ? hints : hints.source("127.0.0.1", null)).getFirst();
+        Hints hints =
+                new Hints().provider(provider).endpointType(EndpointType.RDM).capabilities(Capability.TAGGED);
+        Info info = Libfabric.discover(provider.equals("shm") ? hints : hints.source("127.0.0.1", null))
+                .getFirst();
         injecting = size <= info.injectSize();
         Domain domain = OfiFabric.open(info).openDomain(info);
         queue = domain.openCompletionQueue(64, Waiting.POLL);

@@ -1,23 +1,24 @@
 package dev.verbena.bench;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.verbena.Access;
 import dev.verbena.Completion;
-import java.time.Duration;
 import dev.verbena.Endpoint;
 import dev.verbena.EndpointHandler;
 import dev.verbena.Fabric;
-import java.util.HexFormat;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import dev.verbena.Listener;
 import dev.verbena.Message;
-import org.jspecify.annotations.Nullable;
 import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
 import dev.verbena.TransportException;
 import dev.verbena.Worker;
-import static java.util.Objects.requireNonNull;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
 
 /// A ping-pong, or a stream of reads or writes, through the transport API.
 final class TransportPlayer extends Player implements EndpointHandler {
@@ -48,8 +49,11 @@ final class TransportPlayer extends Player implements EndpointHandler {
             worker.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(server[0])), this);
             System.out.println();
         } else {
-            Listener listener = worker.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), request -> worker.accept(request, this));
-            System.out.println(listener.address().getPort() + " " + HexFormat.of().formatHex(memory.share(Access.READ_WRITE).key()));
+            Listener listener = worker.listen(
+                    new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+                    request -> worker.accept(request, this));
+            System.out.println(listener.address().getPort() + " "
+                    + HexFormat.of().formatHex(memory.share(Access.READ_WRITE).key()));
             IN.readLine();
         }
         while (endpoint == null) {
@@ -100,7 +104,9 @@ final class TransportPlayer extends Player implements EndpointHandler {
         for (long started = 0; started < operations || pending > 0; ) {
             if (started < operations
                     && pending < WINDOW
-                    && (writing ? peer.write(memory, 0, target, 0, memory.size(), 0) : peer.read(memory, 0, target, 0, memory.size(), 0))) {
+                    && (writing
+                            ? peer.write(memory, 0, target, 0, memory.size(), 0)
+                            : peer.read(memory, 0, target, 0, memory.size(), 0))) {
                 started++;
                 pending++;
             } else {

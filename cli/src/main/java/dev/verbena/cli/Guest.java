@@ -32,11 +32,12 @@ final class Guest implements EndpointHandler {
 
     void serve(Worker worker, ConnectionRequest request) {
         endpoint = worker.accept(request, this);
+        Spinner spinner = new Spinner(worker);
         Duration nap = Duration.ofSeconds(1);
         while (!closed && worker.isOpen()) {
             if (service != null && service.isUrgent()) {
                 for (int polls = 0; polls < 1000 && worker.isOpen(); polls++) {
-                    worker.poll();
+                    spinner.poll();
                 }
             } else {
                 worker.await(nap);

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -26,9 +27,13 @@ import picocli.CommandLine.Spec;
         })
 final class PerfCommand implements Callable<Integer> {
     private static final List<Long> DEFAULT_SIZES = List.of(8L, 64L << 10, 1L << 20);
-    private static final long WHOLE_RUN_NANOS = TimeUnit.SECONDS.toNanos(16);
-    private static final long LONGEST_PHASE_NANOS = TimeUnit.MILLISECONDS.toNanos(400);
-    private static final long WARM_UP_OPERATIONS = 50_000;
+    private static final int ROUNDS = 4;
+
+    /// How long all the transports together spend warming up, and then how long measuring.
+    private static final long PASS_NANOS = TimeUnit.SECONDS.toNanos(8);
+
+    private static final long LONGEST_CASE_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long LEAST_WARM_UP_NANOS = TimeUnit.SECONDS.toNanos(3);
 
     /// Every transport carries at least this much in one message.
     private static final long SURE_MESSAGE_SIZE = 64 << 10;
@@ -83,39 +88,66 @@ final class PerfCommand implements Callable<Integer> {
         }
         try (Fabric fabric = transports.open(Fabric.builder(), List::of);
                 LocalServer local = server == null ? new LocalServer(transports.names()) : null) {
-            measure(fabric, server != null ? server : requireNonNull(local).address(), cases, WHOLE_RUN_NANOS);
+            HostPort address = server != null ? server : requireNonNull(local).address();
+            warmUp(fabric, address, cases, LEAST_WARM_UP_NANOS);
+            measure(fabric, address, cases, PASS_NANOS);
         }
         return 0;
     }
 
-    /// One transport's failure does not hide the others' figures.
+    /// All warm up before any is measured, because each new one makes the JIT compile the shared code again.
     private int measureEveryTransport(List<Case> cases) {
-        int status = 0;
         try (LocalServer local = new LocalServer(List.of())) {
             List<String> names = TransportOption.everyUsable();
-            for (String name : names) {
-                try (Fabric fabric = Fabric.builder().transports(name).open()) {
-                    measure(fabric, local.address(), cases, WHOLE_RUN_NANOS / names.size());
-                } catch (Failure | TransportException e) {
-                    Main.say(name + ": " + e.getMessage());
-                    status = 1;
-                }
-            }
+            long share = PASS_NANOS / names.size();
+            List<String> warm = onEach(
+                    names, fabric -> warmUp(fabric, local.address(), cases, Math.min(share, LEAST_WARM_UP_NANOS)));
+            return onEach(warm, fabric -> measure(fabric, local.address(), cases, share))
+                            .equals(names)
+                    ? 0
+                    : 1;
         }
-        return status;
     }
 
-    /// A case has four phases: latency and bandwidth, to warm up and then to measure.
-    private void measure(Fabric fabric, HostPort address, List<Case> cases, long nanos) {
-        long phase = Math.min(nanos / cases.size() / 4, LONGEST_PHASE_NANOS);
-        var warmUp = new PerfClient.Limit(WARM_UP_OPERATIONS, phase);
-        var limit = iterations == null
-                ? new PerfClient.Limit(Long.MAX_VALUE, phase)
-                : new PerfClient.Limit(iterations, Long.MAX_VALUE);
+    /// Returns the transports that worked. One's failure does not hide the others' figures.
+    private static List<String> onEach(List<String> names, Consumer<Fabric> pass) {
+        List<String> worked = new ArrayList<>();
+        for (String name : names) {
+            try (Fabric fabric = Fabric.builder().transports(name).open()) {
+                pass.accept(fabric);
+                worked.add(name);
+            } catch (Failure | TransportException e) {
+                Main.say(name + ": " + e.getMessage());
+            }
+        }
+        return worked;
+    }
+
+    /// Small operations run the same code most often, so most of the time goes to them.
+    private static void warmUp(Fabric fabric, HostPort address, List<Case> cases, long nanos) {
         try (PerfClient client = new PerfClient(fabric, address)) {
             client.open(Packet.PERF_SERVICE);
-            cases.forEach(next -> print(client.measure(next.op(), next.size(), warmUp, limit)));
+            for (Case next : cases) {
+                client.measure(next.op(), next.size(), 1, timed(nanos / cases.size() / 4));
+                client.measure(next.op(), Long.BYTES, 1, timed(nanos / cases.size() * 3 / 4));
+            }
         }
+    }
+
+    private void measure(Fabric fabric, HostPort address, List<Case> cases, long nanos) {
+        PerfClient.Limit limit = iterations != null
+                ? new PerfClient.Limit(iterations, Long.MAX_VALUE)
+                : timed(Math.min(nanos / cases.size(), LONGEST_CASE_NANOS) / ROUNDS);
+        try (PerfClient client = new PerfClient(fabric, address)) {
+            client.open(Packet.PERF_SERVICE);
+            cases.forEach(
+                    next -> print(client.measure(next.op(), next.size(), iterations != null ? 1 : ROUNDS, limit)));
+        }
+    }
+
+    /// A round is half latency and half bandwidth.
+    private static PerfClient.Limit timed(long roundNanos) {
+        return new PerfClient.Limit(Long.MAX_VALUE, roundNanos / 2);
     }
 
     private List<Case> cases() {

@@ -20,6 +20,19 @@ record PerfRow(
             "%-12s %-5s %9s %11s %11s %12s %10s",
             "transport", "op", "size", "p50 (us)", "p99 (us)", "MB/s", "B alloc/op");
 
+    /// The two percentiles stay a pair.
+    PerfRow withBestOf(PerfRow other) {
+        PerfRow quicker = other.p50Nanos < p50Nanos ? other : this;
+        return new PerfRow(
+                transport,
+                op,
+                size,
+                quicker.p50Nanos,
+                quicker.p99Nanos,
+                Math.max(bytesPerSecond, other.bytesPerSecond),
+                Math.min(allocatedPerOp, other.allocatedPerOp));
+    }
+
     String toText() {
         return String.format(
                 Locale.ROOT,

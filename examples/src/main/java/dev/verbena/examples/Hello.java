@@ -18,8 +18,9 @@ public final class Hello {
     private Hello() {}
 
     public static void main(String[] args) {
-        try (Fabric fabric = Fabric.open();
-                Worker worker = fabric.newWorker()) {
+        try (Fabric fabric = Fabric.open()) {
+            Worker worker = fabric.newWorker();
+
             // The server answers any message with the key to its memory.
             Region greeting = fabric.allocate(64);
             greeting.segment().setString(0, "Hello from remote memory");

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /// A function that a library exports. Declaring one loads nothing. Thread-safe.
 ///
-/// [#call] and [#callForErrno] suit set-up code. A fast path keeps [#handleForErrno] in a static
+/// [#call] and [#callForErrno] suit set-up code. A fast path keeps a [#handle] in a static
 /// final field instead.
 public final class CFunction {
     private final NativeLibrary library;
@@ -68,6 +68,11 @@ public final class CFunction {
             boolean failed = result == -1 || (result == 0 && prototype.result().endsWith("*"));
             return failed ? -Math.max(1, ErrnoBlock.read(errno)) : result;
         }
+    }
+
+    /// Returns a handle that takes the arguments.
+    public MethodHandle handle() {
+        return Downcalls.link(prototype).bindTo(MemorySegment.ofAddress(address()));
     }
 
     /// Returns a handle that takes an [ErrnoBlock] and then the arguments.

@@ -28,10 +28,10 @@ import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Locale;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /// Where operations complete, each exactly once. Polling it also drives software providers.
 ///
@@ -39,9 +39,6 @@ import java.util.function.Supplier;
 /// overlaps another thread's throws. [#wakeUp] and `close` are safe from any thread.
 public final class CompletionQueue implements AutoCloseable {
     private static final int BATCH = 16;
-
-    /// Their posts and polls can wait: for a lock that another process holds, or for a TCP connection.
-    private static final Set<String> BLOCKING_PROVIDERS = Set.of("shm", "sockets");
 
     final Domain domain;
     final long queue;
@@ -51,6 +48,7 @@ public final class CompletionQueue implements AutoCloseable {
     final boolean critical;
 
     private final Waiting waiting;
+    private final @Nullable PollSetMirror mirror;
     private final CallTarget read = new CallTarget(fi_ops_cq.read);
     private final CallTarget sread = new CallTarget(fi_ops_cq.sread);
     private final CallTarget trywait = new CallTarget(fi_ops_fabric.trywait);
@@ -67,17 +65,18 @@ public final class CompletionQueue implements AutoCloseable {
     /// Errors, and whatever was drained while an endpoint closed. One with no endpoint is a stray error.
     private final ArrayDeque<Completion> setAside = new ArrayDeque<>();
 
-    CompletionQueue(Domain domain, int size, Waiting waiting, long queue) {
+    CompletionQueue(Domain domain, int size, Waiting waiting, boolean mirrored, long queue) {
         this.domain = domain;
         this.waiting = waiting;
         this.queue = queue;
         try {
+            mirror = mirrored ? new PollSetMirror(queue) : null;
             pending = new PendingOperations(size);
         } catch (RuntimeException e) {
             Fids.close(queue);
             throw e;
         }
-        critical = !BLOCKING_PROVIDERS.contains(domain.info().provider());
+        critical = !mayBlock(domain.info());
         memory.set(JAVA_LONG, 0, queue);
         lifetime = new Lifetime("completion queue", this::destroy);
         lifetime.dependOn(domain.lifetime, this::close);
@@ -88,6 +87,9 @@ public final class CompletionQueue implements AutoCloseable {
         Turn turn = guard.enter();
         try {
             lifetime.requireOpen();
+            if (mirror != null) {
+                mirror.polled();
+            }
             if (cursor == count && setAside.isEmpty() && !read()) {
                 return 0;
             }
@@ -128,19 +130,15 @@ public final class CompletionQueue implements AutoCloseable {
 
     /// Makes the current or the next [#await] return.
     public void wakeUp() {
-        if (!woken.getAndSet(true) && waiting != Waiting.POLL && lifetime.tryRetain()) {
-            try {
-                fi_ops_cq.signal.call(fid_cq.ops.get(queue), queue);
-            } finally {
-                lifetime.release();
-            }
+        if (!woken.getAndSet(true) && waiting != Waiting.POLL) {
+            signal();
         }
     }
 
     /// Returns a descriptor to sleep on after [#arm]. Never read or close it.
     public int descriptor() {
         waiting.requireDescriptor();
-        return lifetime.holding(() -> Fids.waitDescriptor(queue));
+        return lifetime.holding(() -> mirror != null ? mirror.descriptor() : Fids.waitDescriptor(queue));
     }
 
     /// Returns true if the [#descriptor] will turn readable when there is work, and false if there is work now.
@@ -150,10 +148,14 @@ public final class CompletionQueue implements AutoCloseable {
         try {
             lifetime.requireOpen();
             long fabric = domain.fabric.fabric;
-            return cursor == count
+            boolean idle = cursor == count
                     && setAside.isEmpty()
                     && Fids.maySleep(
                             DataCalls.trywait(trywait.in(fid_fabric.ops.get(fabric)), fabric, memory.address()));
+            if (idle && mirror != null) {
+                mirror.update();
+            }
+            return idle;
         } finally {
             turn.exit();
         }
@@ -163,6 +165,13 @@ public final class CompletionQueue implements AutoCloseable {
     @Override
     public void close() {
         exclusively(lifetime::close);
+    }
+
+    /// Makes a sleeper arm again, because an endpoint has brought the provider a new socket. Thread-safe.
+    void endpointConnected() {
+        if (mirror != null) {
+            signal();
+        }
     }
 
     void exclusively(Runnable action) {
@@ -202,6 +211,16 @@ public final class CompletionQueue implements AutoCloseable {
             completion.failure = cancelled;
             pending.finish(slot, completion);
             setAside.add(completion);
+        }
+    }
+
+    private void signal() {
+        if (lifetime.tryRetain()) {
+            try {
+                fi_ops_cq.signal.call(fid_cq.ops.get(queue), queue);
+            } finally {
+                lifetime.release();
+            }
         }
     }
 
@@ -292,8 +311,16 @@ public final class CompletionQueue implements AutoCloseable {
         }
     }
 
+    /// Posts and polls can wait: in `sockets` for a connection, and in an old `shm` for a peer's lock.
+    private static boolean mayBlock(Info info) {
+        return info.provider().equals("sockets") || (info.isShm() && Libfabric.apiVersion() < Libfabric.V1_20);
+    }
+
     private void destroy() {
         Fids.close(queue);
+        if (mirror != null) {
+            mirror.close();
+        }
         pending.close();
         setAside.clear();
         cursor = count;

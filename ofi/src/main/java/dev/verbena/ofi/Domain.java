@@ -4,6 +4,7 @@ import static dev.verbena.ffi.libc.Errno.ENOMEM;
 import static dev.verbena.ofi.binding.Constants.FI_CQ_FORMAT_TAGGED;
 import static dev.verbena.ofi.binding.Constants.FI_RECV;
 import static dev.verbena.ofi.binding.Constants.FI_SEND;
+import static dev.verbena.ofi.binding.Constants.FI_WAIT_POLLFD;
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.ffi.CMethod;
@@ -52,8 +53,10 @@ public final class Domain implements AutoCloseable {
                 long attributes = scratch.allocate(fi_cq_attr.ROOM);
                 fi_cq_attr.size.set(attributes, size);
                 fi_cq_attr.format.set(attributes, FI_CQ_FORMAT_TAGGED);
-                fi_cq_attr.wait_obj.set(attributes, possible.waitObject);
-                return new CompletionQueue(this, size, possible, open("fi_cq_open", fi_ops_domain.cq_open, attributes));
+                boolean mirrored = possible == Waiting.DESCRIPTOR && PollSetMirror.isWorthwhile(info);
+                fi_cq_attr.wait_obj.set(attributes, mirrored ? FI_WAIT_POLLFD : possible.waitObject);
+                return new CompletionQueue(
+                        this, size, possible, mirrored, open("fi_cq_open", fi_ops_domain.cq_open, attributes));
             }
         });
     }

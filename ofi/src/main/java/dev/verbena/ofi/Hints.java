@@ -11,6 +11,7 @@ import static dev.verbena.ofi.binding.Constants.FI_MR_PROV_KEY;
 import static dev.verbena.ofi.binding.Constants.FI_MR_VIRT_ADDR;
 import static dev.verbena.ofi.binding.Constants.FI_ORDER_SAS;
 import static dev.verbena.ofi.binding.Constants.FI_RX_CQ_DATA;
+import static dev.verbena.ofi.binding.Constants.FI_THREAD_COMPLETION;
 import static dev.verbena.ofi.binding.Constants.FI_THREAD_SAFE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -124,7 +125,9 @@ public final class Hints {
         fi_fabric_attr.prov_name.set(fi_info.fabric_attr.get(info), duplicate(provider));
         long attributes = fi_info.domain_attr.get(info);
         fi_domain_attr.name.set(attributes, duplicate(domain));
-        fi_domain_attr.threading.set(attributes, FI_THREAD_SAFE);
+        // Our queues already keep to one thread, so shm may skip its locks. Other providers also reach
+        // a queue from their event queues and their own threads.
+        fi_domain_attr.threading.set(attributes, "shm".equals(provider) ? FI_THREAD_COMPLETION : FI_THREAD_SAFE);
         fi_domain_attr.mr_mode.set(attributes, MR_MODES);
         setAddress(info, fi_info.src_addr, fi_info.src_addrlen, source);
         setAddress(info, fi_info.dest_addr, fi_info.dest_addrlen, destination);

@@ -17,7 +17,9 @@ import org.jspecify.annotations.Nullable;
 /// The libfabric library, which is loaded at the first call here. Thread-safe.
 public final class Libfabric {
     private static final int OLDEST = version(1, 17);
-    static final int WITH_DMABUF = version(1, 20);
+
+    /// The first with dmabufs. By then `shm` no longer shared locks between processes.
+    static final int V1_20 = version(1, 20);
 
     private Libfabric() {}
 
@@ -75,7 +77,7 @@ public final class Libfabric {
             }
             List.of(Exports.fi_getinfo, Exports.fi_dupinfo, Exports.fi_freeinfo, Exports.fi_fabric)
                     .forEach(CFunction::require);
-            return found < WITH_DMABUF ? OLDEST : WITH_DMABUF;
+            return found < V1_20 ? OLDEST : V1_20;
         } catch (UnavailableException e) {
             throw new OfiException(ENOSYS, requireNonNull(e.getMessage()));
         }

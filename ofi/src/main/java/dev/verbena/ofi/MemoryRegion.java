@@ -66,7 +66,7 @@ public final class MemoryRegion implements AutoCloseable {
             throw new UnsupportedOperationException(
                     domain.info() + " was not opened for device memory; ask for Capability.DEVICE_MEMORY in the hints");
         }
-        if (memory.dmabuf >= 0 && Libfabric.apiVersion() < Libfabric.WITH_DMABUF) {
+        if (memory.dmabuf >= 0 && Libfabric.apiVersion() < Libfabric.V1_20) {
             throw new UnsupportedOperationException(
                     "registering a dmabuf needs libfabric 1.20 or later, and this is " + Libfabric.version());
         }

@@ -103,6 +103,7 @@ public final class MsgEndpoint extends OfiEndpoint {
 
     void connected() {
         state.compareAndSet(State.CONNECTING, State.CONNECTED);
+        queue.endpointConnected();
     }
 
     void disconnected() {

@@ -6,12 +6,10 @@ import static dev.verbena.ffi.libc.Epoll.EPOLLOUT;
 import static dev.verbena.ffi.libc.Epoll.EPOLL_CTL_ADD;
 import static dev.verbena.ffi.libc.Epoll.EPOLL_CTL_DEL;
 import static dev.verbena.ffi.libc.Epoll.EPOLL_CTL_MOD;
-import static dev.verbena.ffi.libc.Errno.EINTR;
 import static dev.verbena.ffi.libc.Libc.O_CLOEXEC;
 import static dev.verbena.ffi.libc.Libc.O_NONBLOCK;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import dev.verbena.ffi.ErrnoBlock;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.libc.Epoll;
 import dev.verbena.ffi.libc.Epoll.epoll_event;
@@ -31,8 +29,6 @@ final class EpollPoller implements Poller {
     private static final Ready IGNORE = _ -> {};
 
     private final Arena arena = Arena.ofAuto();
-    private final MemorySegment errno = ErrnoBlock.allocate(arena);
-    private final MemorySegment wakerErrno = ErrnoBlock.allocate(arena);
     private final MemorySegment one = arena.allocateFrom(JAVA_LONG, 1);
     private final MemorySegment events = arena.allocate((long) BATCH * epoll_event.SIZE, 8);
     private final MemorySegment scratch = arena.allocate(itimerspec.SIZE, 8);
@@ -51,7 +47,7 @@ final class EpollPoller implements Poller {
             alarm = (int) Errno.check(
                     "timerfd_create", Epoll.timerfd_create.callForErrno(CLOCK_MONOTONIC, O_CLOEXEC | O_NONBLOCK));
             for (int counter : new int[] {waker, alarm}) {
-                add(counter, _ -> Syscalls.drainCounter(errno, counter, scratch.address()));
+                add(counter, _ -> Syscalls.drainCounter(counter, scratch.address()));
             }
         } catch (IOException e) {
             close();
@@ -75,7 +71,9 @@ final class EpollPoller implements Poller {
     }
 
     void add(int descriptor, Ready ready) throws IOException {
-        Errno.check("epoll_ctl", control(EPOLL_CTL_ADD, descriptor, EPOLLIN));
+        Errno.check(
+                "epoll_ctl",
+                Epoll.epoll_ctl.callForErrno(epoll, EPOLL_CTL_ADD, descriptor, event(descriptor, EPOLLIN)));
         if (descriptor >= owners.length) {
             owners = Arrays.copyOf(owners, 2 * descriptor);
         }
@@ -93,9 +91,10 @@ final class EpollPoller implements Poller {
 
     @Override
     public void poll(int timeoutMillis) throws IOException {
-        int count = Syscalls.epollWait(errno, epoll, events.address(), BATCH, timeoutMillis);
-        if (count < 0 && count != -EINTR) {
-            Errno.check("epoll_wait", count);
+        int count = Syscalls.epollWait(epoll, events.address(), BATCH, timeoutMillis);
+        if (count < 0) {
+            // A signal is the usual cause, so only a second failure counts.
+            count = (int) Errno.check("epoll_wait", Epoll.epoll_wait.callForErrno(epoll, events.address(), BATCH, 0));
         }
         for (int i = 0; i < count; i++) {
             long event = events.address() + (long) i * epoll_event.SIZE;
@@ -110,7 +109,7 @@ final class EpollPoller implements Poller {
     @Override
     public synchronized void wake() {
         if (waker >= 0) {
-            Syscalls.addToCounter(wakerErrno, waker, one.address());
+            Syscalls.addToCounter(waker, one.address());
         }
     }
 
@@ -124,7 +123,7 @@ final class EpollPoller implements Poller {
         scratch.fill((byte) 0);
         itimerspec.it_value$tv_sec.set(scratch.address(), nanos / 1_000_000_000);
         itimerspec.it_value$tv_nsec.set(scratch.address(), nanos % 1_000_000_000);
-        Syscalls.setTimer(errno, alarm, scratch.address());
+        Syscalls.setTimer(alarm, scratch.address());
     }
 
     @Override
@@ -139,9 +138,13 @@ final class EpollPoller implements Poller {
         alarm = -1;
     }
 
-    private int control(int operation, int descriptor, int wanted) {
+    private void control(int operation, int descriptor, int wanted) {
+        Syscalls.epollCtl(epoll, operation, descriptor, event(descriptor, wanted));
+    }
+
+    private long event(int descriptor, int wanted) {
         epoll_event.events.set(scratch.address(), wanted);
         RawMemory.setInt(epoll_event.data.in(scratch.address()), descriptor);
-        return Syscalls.epollCtl(errno, epoll, operation, descriptor, scratch.address());
+        return scratch.address();
     }
 }

@@ -114,7 +114,7 @@ final class LinuxSocket extends LinuxDescriptor implements TcpSocket {
     public Delivery delivery(Duration timeout) {
         long info = option.address();
         optionLength.set(JAVA_INT, 0, tcp_info.ROOM);
-        if (Syscalls.getsockopt(errno, descriptor(), IPPROTO_TCP, TCP_INFO, info, optionLength.address()) < 0) {
+        if (Syscalls.getsockopt(descriptor(), IPPROTO_TCP, TCP_INFO, info, optionLength.address()) < 0) {
             return Delivery.SETTLED;
         }
         // One probe may simply be on its way. A second goes out only if the first got no answer.

@@ -8,19 +8,22 @@ import dev.verbena.ffi.libc.Sockets;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 
-/// The system calls on the data path. Each returns its result, or the negated errno.
+/// The system calls on the data path. Each returns a negative number if it fails.
+///
+/// Only `send` and `recv` return the negated errno. Capturing it makes garbage until the JIT has fully
+/// compiled the caller, which takes long for a call that is made once a millisecond.
 ///
 /// None is a `critical` call: the saving is lost in a system call's cost, and a large copy would hold
 /// up the JVM's safepoints.
 final class Syscalls {
     private static final MethodHandle SEND = Sockets.send.handleForErrno();
     private static final MethodHandle RECV = Sockets.recv.handleForErrno();
-    private static final MethodHandle READ = Libc.read.handleForErrno();
-    private static final MethodHandle WRITE = Libc.write.handleForErrno();
-    private static final MethodHandle EPOLL_WAIT = Epoll.epoll_wait.handleForErrno();
-    private static final MethodHandle EPOLL_CTL = Epoll.epoll_ctl.handleForErrno();
-    private static final MethodHandle GETSOCKOPT = Sockets.getsockopt.handleForErrno();
-    private static final MethodHandle TIMERFD_SETTIME = Epoll.timerfd_settime.handleForErrno();
+    private static final MethodHandle READ = Libc.read.handle();
+    private static final MethodHandle WRITE = Libc.write.handle();
+    private static final MethodHandle EPOLL_WAIT = Epoll.epoll_wait.handle();
+    private static final MethodHandle EPOLL_CTL = Epoll.epoll_ctl.handle();
+    private static final MethodHandle GETSOCKOPT = Sockets.getsockopt.handle();
+    private static final MethodHandle TIMERFD_SETTIME = Epoll.timerfd_settime.handle();
 
     private Syscalls() {}
 
@@ -41,49 +44,49 @@ final class Syscalls {
     }
 
     /// Resets an eventfd or a timerfd, using eight bytes of scratch.
-    static int drainCounter(MemorySegment errno, int descriptor, long scratch) {
+    static int drainCounter(int descriptor, long scratch) {
         try {
-            return outcome((long) READ.invokeExact(errno, descriptor, scratch, 8L), errno);
+            return (int) (long) READ.invokeExact(descriptor, scratch, 8L);
         } catch (Throwable t) {
             throw Downcalls.rethrow(t);
         }
     }
 
-    static int addToCounter(MemorySegment errno, int descriptor, long addend) {
+    static int addToCounter(int descriptor, long addend) {
         try {
-            return outcome((long) WRITE.invokeExact(errno, descriptor, addend, 8L), errno);
+            return (int) (long) WRITE.invokeExact(descriptor, addend, 8L);
         } catch (Throwable t) {
             throw Downcalls.rethrow(t);
         }
     }
 
-    static int epollWait(MemorySegment errno, int epoll, long events, int count, int timeoutMillis) {
+    static int epollWait(int epoll, long events, int count, int timeoutMillis) {
         try {
-            return outcome((int) EPOLL_WAIT.invokeExact(errno, epoll, events, count, timeoutMillis), errno);
+            return (int) EPOLL_WAIT.invokeExact(epoll, events, count, timeoutMillis);
         } catch (Throwable t) {
             throw Downcalls.rethrow(t);
         }
     }
 
-    static int epollCtl(MemorySegment errno, int epoll, int operation, int descriptor, long event) {
+    static int epollCtl(int epoll, int operation, int descriptor, long event) {
         try {
-            return outcome((int) EPOLL_CTL.invokeExact(errno, epoll, operation, descriptor, event), errno);
+            return (int) EPOLL_CTL.invokeExact(epoll, operation, descriptor, event);
         } catch (Throwable t) {
             throw Downcalls.rethrow(t);
         }
     }
 
-    static int getsockopt(MemorySegment errno, int socket, int level, int name, long value, long length) {
+    static int getsockopt(int socket, int level, int name, long value, long length) {
         try {
-            return outcome((int) GETSOCKOPT.invokeExact(errno, socket, level, name, value, length), errno);
+            return (int) GETSOCKOPT.invokeExact(socket, level, name, value, length);
         } catch (Throwable t) {
             throw Downcalls.rethrow(t);
         }
     }
 
-    static int setTimer(MemorySegment errno, int timer, long time) {
+    static int setTimer(int timer, long time) {
         try {
-            return outcome((int) TIMERFD_SETTIME.invokeExact(errno, timer, 0, time, 0L), errno);
+            return (int) TIMERFD_SETTIME.invokeExact(timer, 0, time, 0L);
         } catch (Throwable t) {
             throw Downcalls.rethrow(t);
         }

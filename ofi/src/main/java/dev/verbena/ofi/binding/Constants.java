@@ -39,10 +39,12 @@ public final class Constants {
     public static final int FI_EP_MSG = 1;
     public static final int FI_EP_RDM = 3;
     public static final int FI_THREAD_SAFE = 1;
+    public static final int FI_THREAD_COMPLETION = 4;
     public static final int FI_CQ_FORMAT_TAGGED = 4;
     public static final int FI_WAIT_NONE = 0;
     public static final int FI_WAIT_UNSPEC = 1;
     public static final int FI_WAIT_FD = 3;
+    public static final int FI_WAIT_POLLFD = 6;
     public static final int FI_GETWAIT = 5;
     public static final int FI_ENABLE = 6;
     public static final int FI_TYPE_INFO = 0;
@@ -61,6 +63,7 @@ public final class Constants {
 
     public static final int FI_EACCES = 13;
     public static final int FI_EOTHER = 256;
+    public static final int FI_ETOOSMALL = 257;
     public static final int FI_EAVAIL = 259;
     public static final int FI_ETRUNC = 265;
     public static final int FI_ENOKEY = 266;

@@ -122,6 +122,14 @@ public final class Structs {
         public static final int ROOM = 256;
     }
 
+    public static final class fi_wait_pollfd {
+        private static final CStruct LAYOUT = new CStruct();
+        public static final CField change_index = LAYOUT.int64();
+        public static final CField nfds = LAYOUT.int64();
+        public static final CField fd = LAYOUT.pointer();
+        public static final int SIZE = LAYOUT.size();
+    }
+
     public static final class fi_context2 {
         private static final CStruct LAYOUT = new CStruct();
         public static final int SIZE = LAYOUT.skip(8, 8).size();
