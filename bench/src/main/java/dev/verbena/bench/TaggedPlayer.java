@@ -8,8 +8,8 @@ import dev.verbena.ofi.CompletionHandler;
 import dev.verbena.ofi.CompletionQueue;
 import dev.verbena.ofi.Domain;
 import dev.verbena.ofi.EndpointType;
+import dev.verbena.ofi.FabricInfo;
 import dev.verbena.ofi.Hints;
-import dev.verbena.ofi.Info;
 import dev.verbena.ofi.Libfabric;
 import dev.verbena.ofi.MemoryRegion;
 import dev.verbena.ofi.OfiException;
@@ -41,7 +41,7 @@ final class TaggedPlayer extends Player implements CompletionHandler {
         this.size = size;
         Hints hints =
                 new Hints().provider(provider).endpointType(EndpointType.RDM).capabilities(Capability.TAGGED);
-        Info info = Libfabric.discover(provider.equals("shm") ? hints : hints.source("127.0.0.1", null))
+        FabricInfo info = Libfabric.discover(provider.equals("shm") ? hints : hints.source("127.0.0.1", null))
                 .getFirst();
         injecting = size <= info.injectSize();
         Domain domain = OfiFabric.open(info).openDomain(info);

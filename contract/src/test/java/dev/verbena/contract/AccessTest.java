@@ -162,7 +162,7 @@ class AccessTest extends Contract {
 
     @Test
     void memoryThatCouldVanishNeedsTheCallersPromise() {
-        MemorySegment closable = own(Arena.ofShared()).allocate(8);
+        MemorySegment closable = fabric.allocate(8).segment();
         for (MemorySegment memory : List.of(closable, MemorySegment.ofBuffer(ByteBuffer.allocateDirect(8)))) {
             assertThatThrownBy(() -> fabric.register(memory)).hasMessageContaining("registerKeptAliveByCaller");
             try (Region promised = fabric.registerKeptAliveByCaller(memory, () -> {})) {

@@ -74,9 +74,10 @@ class MessagesTest extends Contract {
     @Test
     void aBadSourceThrowsAndSendsNothing() {
         Client client = connect();
-        Arena arena = Arena.ofConfined();
-        MemorySegment freed = arena.allocate(10_000);
-        arena.close();
+        MemorySegment freed;
+        try (Arena arena = Arena.ofConfined()) {
+            freed = arena.allocate(10_000);
+        }
         for (int length : new int[] {8, 10_000}) {
             assertThatThrownBy(() -> client.endpoint.send(freed, 0, length)).isInstanceOf(IllegalStateException.class);
         }

@@ -312,7 +312,7 @@ public final class CompletionQueue implements AutoCloseable {
     }
 
     /// Posts and polls can wait: in `sockets` for a connection, and in an old `shm` for a peer's lock.
-    private static boolean mayBlock(Info info) {
+    private static boolean mayBlock(FabricInfo info) {
         return info.provider().equals("sockets") || (info.isShm() && Libfabric.apiVersion() < Libfabric.V1_20);
     }
 

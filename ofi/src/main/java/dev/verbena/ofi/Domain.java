@@ -25,9 +25,9 @@ public final class Domain implements AutoCloseable {
     final OfiFabric fabric;
     final long domain;
     final Lifetime lifetime;
-    private final Info info;
+    private final FabricInfo info;
 
-    Domain(OfiFabric fabric, Info info, long domain) {
+    Domain(OfiFabric fabric, FabricInfo info, long domain) {
         this.fabric = fabric;
         this.info = info;
         this.domain = domain;
@@ -35,7 +35,7 @@ public final class Domain implements AutoCloseable {
         lifetime.dependOn(fabric.lifetime, this::close);
     }
 
-    public Info info() {
+    public FabricInfo info() {
         return info;
     }
 
@@ -72,7 +72,7 @@ public final class Domain implements AutoCloseable {
     }
 
     /// Opens and enables an unconnected endpoint, which completes on the address vector's queue.
-    public RdmEndpoint openRdmEndpoint(Info endpointInfo, AddressVector peers) {
+    public RdmEndpoint openRdmEndpoint(FabricInfo endpointInfo, AddressVector peers) {
         fabric.requireOwn(endpointInfo, EndpointType.RDM);
         return on(
                 peers.queue,
@@ -81,7 +81,7 @@ public final class Domain implements AutoCloseable {
     }
 
     /// Opens and enables an endpoint for [MsgEndpoint#connect].
-    public MsgEndpoint openMsgEndpoint(Info endpointInfo, CompletionQueue queue, EventQueue events) {
+    public MsgEndpoint openMsgEndpoint(FabricInfo endpointInfo, CompletionQueue queue, EventQueue events) {
         fabric.requireOwn(endpointInfo, EndpointType.MSG);
         return openMsgEndpoint(endpointInfo, queue, events, null);
     }
@@ -147,7 +147,10 @@ public final class Domain implements AutoCloseable {
     }
 
     private MsgEndpoint openMsgEndpoint(
-            Info endpointInfo, CompletionQueue queue, EventQueue events, Event.@Nullable ConnectionRequest request) {
+            FabricInfo endpointInfo,
+            CompletionQueue queue,
+            EventQueue events,
+            Event.@Nullable ConnectionRequest request) {
         Fids.requireSame(fabric, events.fabric, "the event queue is another fabric's");
         return on(
                 queue,
@@ -159,11 +162,11 @@ public final class Domain implements AutoCloseable {
                 }));
     }
 
-    private long openEndpoint(Info endpointInfo, CompletionQueue queue, long partner) {
+    private long openEndpoint(FabricInfo endpointInfo, CompletionQueue queue, long partner) {
         return enable(createEndpoint(endpointInfo), queue, partner);
     }
 
-    private long createEndpoint(Info endpointInfo) {
+    private long createEndpoint(FabricInfo endpointInfo) {
         return endpointInfo.use(raw -> open("fi_endpoint", fi_ops_domain.endpoint, raw));
     }
 

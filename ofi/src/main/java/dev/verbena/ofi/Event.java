@@ -24,12 +24,12 @@ public abstract sealed class Event {
 
     /// A client that wants to connect. Answer with [Domain#openMsgEndpoint] or [#reject]. Thread-safe.
     public static final class ConnectionRequest extends Event {
-        final Info info;
+        final FabricInfo info;
         private final PassiveEndpoint listener;
         final Lifetime lifetime = new Lifetime("connection request", () -> {});
         private boolean answered;
 
-        ConnectionRequest(PassiveEndpoint listener, Info info, byte[] data) {
+        ConnectionRequest(PassiveEndpoint listener, FabricInfo info, byte[] data) {
             super(data);
             this.listener = listener;
             this.info = info;

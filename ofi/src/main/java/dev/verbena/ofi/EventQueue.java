@@ -127,7 +127,7 @@ public final class EventQueue implements AutoCloseable {
         byte[] data =
                 RawMemory.getBytes(fi_eq_cm_entry.data.in(entry), Math.max(0, size - fi_eq_cm_entry.data.offset()));
         if (type == FI_CONNREQ) {
-            Info info = new Info(fi_eq_cm_entry.info.get(entry));
+            FabricInfo info = new FabricInfo(fi_eq_cm_entry.info.get(entry));
             PassiveEndpoint listener = listeners.get(object);
             return listener == null ? null : listener.receive(info, data);
         }

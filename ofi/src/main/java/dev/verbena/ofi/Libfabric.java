@@ -46,7 +46,7 @@ public final class Libfabric {
     /// Returns what matches the hints, the best first. The list is empty if nothing does.
     ///
     /// @throws OfiException if libfabric is unavailable, or refuses the hints
-    public static List<Info> discover(Hints hints) {
+    public static List<FabricInfo> discover(Hints hints) {
         int api = apiVersion();
         long wanted = hints.toNative();
         try (Scratch scratch = new Scratch()) {
@@ -60,7 +60,7 @@ public final class Libfabric {
                 return List.of();
             }
             OfiException.check("fi_getinfo", status);
-            return Info.adoptAll(RawMemory.getLong(result));
+            return FabricInfo.adoptAll(RawMemory.getLong(result));
         } finally {
             Exports.fi_freeinfo.call(wanted);
         }

@@ -97,7 +97,7 @@ public final class MemoryRegion implements AutoCloseable {
         return new RemoteBuffer(domain.info().usesVirtualAddresses() ? address : 0, key, size);
     }
 
-    /// Binds the region to its one endpoint and enables it, if [Info#bindsRegionsToEndpoints]. The region
+    /// Binds the region to its one endpoint and enables it, if [FabricInfo#bindsRegionsToEndpoints]. The region
     /// then closes with that endpoint. On other providers this does nothing.
     public void bind(OfiEndpoint endpoint) {
         Fids.requireSame(domain, endpoint.queue.domain, "the endpoint is another domain's");

@@ -30,7 +30,7 @@ public final class MsgEndpoint extends OfiEndpoint {
     /// The event queue's thread moves this on too.
     private final AtomicReference<State> state;
 
-    MsgEndpoint(Info info, CompletionQueue queue, EventQueue events, long endpoint, boolean acceptor) {
+    MsgEndpoint(FabricInfo info, CompletionQueue queue, EventQueue events, long endpoint, boolean acceptor) {
         super(info, queue, endpoint);
         this.events = events;
         this.acceptor = acceptor;
@@ -75,7 +75,7 @@ public final class MsgEndpoint extends OfiEndpoint {
         return post(Call.SEND, null, region, offset, length, 0, 0, token);
     }
 
-    /// Sends up to [Info#injectSize] bytes of any segment.
+    /// Sends up to [FabricInfo#injectSize] bytes of any segment.
     public boolean inject(MemorySegment source, long offset, int length) {
         return inject(Call.SEND, null, source, offset, length, 0);
     }

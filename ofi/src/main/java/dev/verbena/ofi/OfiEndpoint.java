@@ -27,12 +27,12 @@ public abstract sealed class OfiEndpoint implements AutoCloseable permits MsgEnd
     final long endpoint;
     final Lifetime lifetime = new Lifetime("endpoint", this::destroy);
 
-    private final Info info;
+    private final FabricInfo info;
     private final Set<MemoryRegion> boundRegions = new HashSet<>();
     private final MemorySegment injected;
     private final EndpointCalls calls;
 
-    OfiEndpoint(Info info, CompletionQueue queue, long endpoint) {
+    OfiEndpoint(FabricInfo info, CompletionQueue queue, long endpoint) {
         this.info = info;
         this.queue = queue;
         this.endpoint = endpoint;
@@ -40,7 +40,7 @@ public abstract sealed class OfiEndpoint implements AutoCloseable permits MsgEnd
         injected = Arena.ofAuto().allocate(Math.min(info.injectSize(), LARGEST_INJECT), Long.BYTES);
     }
 
-    public final Info info() {
+    public final FabricInfo info() {
         return info;
     }
 

@@ -13,22 +13,22 @@ import dev.verbena.ofi.binding.Tables.fid_fabric;
 public final class OfiFabric implements AutoCloseable {
     final long fabric;
     final Lifetime lifetime;
-    private final Info info;
+    private final FabricInfo info;
 
-    private OfiFabric(Info info, long fabric) {
+    private OfiFabric(FabricInfo info, long fabric) {
         this.info = info;
         this.fabric = fabric;
         lifetime = new Lifetime("fabric", () -> Fids.close(fabric));
     }
 
-    public static OfiFabric open(Info info) {
+    public static OfiFabric open(FabricInfo info) {
         long fabric = info.use(raw ->
                 Fids.open("fi_fabric", result -> Exports.fi_fabric.call(fi_info.fabric_attr.get(raw), result, 0)));
         return new OfiFabric(info, fabric);
     }
 
     /// Opens the domain that the info names.
-    public Domain openDomain(Info domainInfo) {
+    public Domain openDomain(FabricInfo domainInfo) {
         requireOwn(domainInfo);
         return lifetime.holding(
                 () -> new Domain(this, domainInfo, open("fi_domain", fi_ops_fabric.domain, domainInfo)));
@@ -46,7 +46,7 @@ public final class OfiFabric implements AutoCloseable {
     }
 
     /// Listens for MSG connections at the info's source address.
-    public PassiveEndpoint listen(Info local, EventQueue events) {
+    public PassiveEndpoint listen(FabricInfo local, EventQueue events) {
         requireOwn(local, EndpointType.MSG);
         Fids.requireSame(this, events.fabric, "the event queue is another fabric's");
         return events.lifetime.holding(
@@ -58,7 +58,7 @@ public final class OfiFabric implements AutoCloseable {
         lifetime.close();
     }
 
-    void requireOwn(Info other, EndpointType type) {
+    void requireOwn(FabricInfo other, EndpointType type) {
         requireOwn(other);
         if (other.endpointType() != type) {
             throw new IllegalArgumentException(
@@ -66,13 +66,13 @@ public final class OfiFabric implements AutoCloseable {
         }
     }
 
-    private void requireOwn(Info other) {
+    private void requireOwn(FabricInfo other) {
         if (!other.provider().equals(info.provider())) {
             throw new IllegalArgumentException(other + " cannot be opened on a fabric of " + info.provider());
         }
     }
 
-    private long open(String function, CMethod method, Info described) {
+    private long open(String function, CMethod method, FabricInfo described) {
         return described.use(raw -> open(function, method, raw));
     }
 

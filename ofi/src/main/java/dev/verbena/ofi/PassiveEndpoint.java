@@ -10,9 +10,9 @@ public final class PassiveEndpoint implements AutoCloseable {
     final OfiFabric fabric;
     final long endpoint;
     final Lifetime lifetime = new Lifetime("passive endpoint", () -> {});
-    private final Info info;
+    private final FabricInfo info;
 
-    PassiveEndpoint(Info info, EventQueue events, long endpoint) {
+    PassiveEndpoint(FabricInfo info, EventQueue events, long endpoint) {
         fabric = events.fabric;
         this.info = info;
         this.endpoint = endpoint;
@@ -40,7 +40,7 @@ public final class PassiveEndpoint implements AutoCloseable {
 
     /// Returns the event for a request, or null if it was rejected because this listener is closed.
     @Nullable
-    Event receive(Info requested, byte[] data) {
+    Event receive(FabricInfo requested, byte[] data) {
         Event.ConnectionRequest request = new Event.ConnectionRequest(this, requested, data);
         if (!lifetime.tryRetain()) {
             request.reject(new byte[0]);

@@ -54,7 +54,7 @@ final class PollSetMirror {
         epoll = (int) OfiException.check("epoll_create1", Epoll.epoll_create1.callForErrno(O_CLOEXEC));
     }
 
-    static boolean isWorthwhile(Info info) {
+    static boolean isWorthwhile(FabricInfo info) {
         return info.provider().equals("tcp") && Libfabric.version().equals("1.17");
     }
 

@@ -14,7 +14,7 @@ public final class RdmEndpoint extends OfiEndpoint {
     private final AddressVector peers;
     private final @Nullable Address shmName;
 
-    RdmEndpoint(Info info, AddressVector peers, long endpoint) {
+    RdmEndpoint(FabricInfo info, AddressVector peers, long endpoint) {
         super(info, peers.queue, endpoint);
         this.peers = peers;
         lifetime.dependOn(peers.lifetime, this::close);
@@ -28,7 +28,7 @@ public final class RdmEndpoint extends OfiEndpoint {
         return post(Call.SEND, requireNonNull(to), region, offset, length, 0, 0, token);
     }
 
-    /// Sends up to [Info#injectSize] bytes of any segment.
+    /// Sends up to [FabricInfo#injectSize] bytes of any segment.
     public boolean inject(Peer to, MemorySegment source, long offset, int length) {
         return inject(Call.SEND, requireNonNull(to), source, offset, length, 0);
     }

@@ -10,5 +10,5 @@
 /// time. All else is thread-safe.
 ///
 /// **Provider rules.** Contexts, descriptors, keys and virtual addresses are handled for you. The one
-/// rule that shows is [dev.verbena.ofi.Info#bindsRegionsToEndpoints].
+/// rule that shows is [dev.verbena.ofi.FabricInfo#bindsRegionsToEndpoints].
 package dev.verbena.ofi;

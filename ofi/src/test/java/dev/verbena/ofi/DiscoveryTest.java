@@ -17,8 +17,10 @@ class DiscoveryTest {
 
     @Test
     void hintsNarrowWhatIsFound() {
-        assertThat(Libfabric.discover(new Hints())).extracting(Info::provider).contains("tcp", "shm");
-        List<Info> found =
+        assertThat(Libfabric.discover(new Hints()))
+                .extracting(FabricInfo::provider)
+                .contains("tcp", "shm");
+        List<FabricInfo> found =
                 Libfabric.discover(Side.loopback("tcp", EndpointType.MSG, Capability.MESSAGES, Capability.RMA));
         assertThat(found).isNotEmpty().allSatisfy(info -> {
             assertThat(info).hasToString("tcp MSG on lo");
@@ -37,7 +39,7 @@ class DiscoveryTest {
 
     @Test
     void aDestinationIsResolved() {
-        Info info = Libfabric.discover(new Hints().provider("tcp").destination("127.0.0.1", "7471"))
+        FabricInfo info = Libfabric.discover(new Hints().provider("tcp").destination("127.0.0.1", "7471"))
                 .getFirst();
         assertThat(info.destination())
                 .contains(Address.of(new InetSocketAddress(InetAddress.getLoopbackAddress(), 7471)));

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 final class Side implements AutoCloseable, CompletionHandler {
     record Done(Completion.Kind kind, long token, long length, long tag, OfiException failure) {}
 
-    final Info info;
+    final FabricInfo info;
     final OfiFabric fabric;
     final Domain domain;
     final CompletionQueue queue;

@@ -134,7 +134,7 @@ public final class Inbox {
         if (end + needed > kept.byteSize()) {
             int live = end - first;
             MemorySegment old = kept;
-            if (2 * (live + needed) > kept.byteSize()) {
+            if (2L * (live + needed) > kept.byteSize()) {
                 kept = MemorySegment.ofArray(new byte[Math.max(FIRST_CAPACITY, 2 * (live + needed))]);
                 keptReadOnly = kept.asReadOnly();
             }

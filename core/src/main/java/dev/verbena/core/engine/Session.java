@@ -335,15 +335,16 @@ final class Session implements StreamOwner, Ticker.Timed {
     @Override
     public boolean tick(long elapsedNanos) {
         try {
-            watched = socket != null
-                    && state != State.ENDING
-                    && (socket.tick(elapsedNanos)
-                            | deadlines.tick(elapsedNanos, established == null ? null : established.operations()));
+            watched = false;
+            if (socket != null && state != State.ENDING) {
+                boolean unsettled = socket.tick(elapsedNanos);
+                watched = deadlines.tick(elapsedNanos, established == null ? null : established.operations())
+                        || unsettled;
+            }
             if (state == State.CONNECTING) {
                 requireNonNull(handshake).tick(elapsedNanos);
             }
         } catch (TransportException e) {
-            watched = false;
             fail(e);
         }
         return watched;

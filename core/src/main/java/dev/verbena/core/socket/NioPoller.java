@@ -7,16 +7,9 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.util.function.Consumer;
 
 /// The poller for systems, or JVMs, where Verbena cannot make native calls.
 final class NioPoller implements Poller {
-    private static final Consumer<SelectionKey> DISPATCH = key -> {
-        if (key.isValid()) {
-            ((Ready) key.attachment()).onReady(key.isWritable() || key.isConnectable());
-        }
-    };
-
     final Selector selector;
 
     NioPoller() throws IOException {
@@ -39,9 +32,9 @@ final class NioPoller implements Poller {
     @Override
     public void poll(int timeoutMillis) throws IOException {
         if (timeoutMillis == 0) {
-            selector.selectNow(DISPATCH);
+            selector.selectNow(NioPoller::dispatch);
         } else {
-            selector.select(DISPATCH, timeoutMillis);
+            selector.select(NioPoller::dispatch, timeoutMillis);
         }
     }
 
@@ -68,6 +61,12 @@ final class NioPoller implements Poller {
     @Override
     public void close() {
         NioDescriptor.closeQuietly(selector);
+    }
+
+    private static void dispatch(SelectionKey key) {
+        if (key.isValid()) {
+            ((Ready) key.attachment()).onReady(key.isWritable() || key.isConnectable());
+        }
     }
 
     private static UnsupportedOperationException noDescriptors() {

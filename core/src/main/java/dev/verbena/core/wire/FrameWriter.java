@@ -23,7 +23,7 @@ public final class FrameWriter {
     private static final int MOST_WAITING_FRAMES = 1 << 17;
     private static final MemorySegment ZEROS = Arena.ofAuto().allocate(COPY_LIMIT);
 
-    private record Waiting(int type, int argument, byte[] body) {}
+    private record Waiting(int type, int argument, MemorySegment body) {}
 
     private final TcpSocket socket;
     private final BufferPool pool;
@@ -60,7 +60,7 @@ public final class FrameWriter {
             throw Frames.violation("it keeps asking without reading the answers");
         }
         if (!sealed) {
-            waiting.add(new Waiting(type, argument, body.toBytes()));
+            waiting.add(new Waiting(type, argument, MemorySegment.ofArray(body.toBytes())));
             moveWaitingFrames();
         }
     }
@@ -208,10 +208,11 @@ public final class FrameWriter {
     }
 
     private void moveWaitingFrames() {
-        for (Waiting next = waiting.peek(); next != null && fits(next.body().length); next = waiting.peek()) {
-            MemorySegment.copy(next.body(), 0, bytes(), JAVA_BYTE, (long) end + Frames.HEADER_SIZE, next.body().length);
-            commit(next.type(), next.argument(), next.body().length);
-            waiting.remove();
+        while (!waiting.isEmpty() && fits((int) waiting.element().body().byteSize())) {
+            Waiting next = waiting.remove();
+            int length = (int) next.body().byteSize();
+            MemorySegment.copy(next.body(), 0, bytes(), (long) end + Frames.HEADER_SIZE, length);
+            commit(next.type(), next.argument(), length);
         }
     }
 

@@ -13,8 +13,8 @@ import dev.verbena.ofi.Domain;
 import dev.verbena.ofi.EndpointType;
 import dev.verbena.ofi.Event;
 import dev.verbena.ofi.EventQueue;
+import dev.verbena.ofi.FabricInfo;
 import dev.verbena.ofi.Hints;
-import dev.verbena.ofi.Info;
 import dev.verbena.ofi.Libfabric;
 import dev.verbena.ofi.MemoryRegion;
 import dev.verbena.ofi.MsgEndpoint;
@@ -60,7 +60,7 @@ final class Channel implements AutoCloseable {
         } else if (!provider.equals("shm")) {
             hints.source(control.localHost(), "0");
         }
-        Info info = Libfabric.discover(hints).stream()
+        FabricInfo info = Libfabric.discover(hints).stream()
                 .findFirst()
                 .orElseThrow(
                         () -> new IOException("libfabric has no " + type + " provider " + provider + " that fits"));
@@ -113,7 +113,7 @@ final class Channel implements AutoCloseable {
 
     private static MsgEndpoint connect(
             Control control,
-            Info info,
+            FabricInfo info,
             @Nullable Address server,
             OfiFabric fabric,
             Domain domain,
@@ -139,7 +139,7 @@ final class Channel implements AutoCloseable {
     }
 
     private void postReceive() throws IOException {
-        until(() -> tagged && endpoint instanceof RdmEndpoint rdm
+        until(() -> (tagged && endpoint instanceof RdmEndpoint rdm)
                 ? rdm.receiveTagged(incoming, 0, incoming.size(), TAG, 0, 0)
                 : endpoint.receive(incoming, 0, incoming.size(), 0));
     }

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.verbena.TransportException;
 import dev.verbena.ofi.Address;
 import dev.verbena.ofi.Event;
+import dev.verbena.ofi.FabricInfo;
 import dev.verbena.ofi.Hints;
-import dev.verbena.ofi.Info;
 import dev.verbena.ofi.Libfabric;
 import dev.verbena.ofi.MemoryRegion;
 import dev.verbena.ofi.MsgEndpoint;
@@ -48,7 +48,7 @@ final class MsgPipe extends Pipe {
         Address listener = require(peer);
         Hints hints = port.transport.hints().destination(listener);
         port.site.info().source().ifPresent(hints::source);
-        Info route = Libfabric.discover(hints).stream()
+        FabricInfo route = Libfabric.discover(hints).stream()
                 .filter(info -> info.domainName().equals(port.site.info().domainName()))
                 .findFirst()
                 .orElseThrow(() -> new TransportException(

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.verbena.TransportException;
 import dev.verbena.ofi.EndpointType;
-import dev.verbena.ofi.Info;
+import dev.verbena.ofi.FabricInfo;
 import dev.verbena.ofi.Libfabric;
 import dev.verbena.ofi.OfiException;
 import dev.verbena.ofi.binding.Exports;
@@ -63,12 +63,12 @@ public final class OfiProvider implements TransportProvider {
     @Override
     public List<Finding> survey() {
         OfiException missing = Libfabric.unavailabilityCause();
-        Map<String, List<Info>> found = missing == null ? suitable() : Map.of();
+        Map<String, List<FabricInfo>> found = missing == null ? suitable() : Map.of();
         List<Finding> findings = new ArrayList<>();
         Stream.concat(ALWAYS_REPORTED.stream(), found.keySet().stream())
                 .distinct()
                 .forEach(provider -> {
-                    List<Info> infos = found.getOrDefault(provider, List.of());
+                    List<FabricInfo> infos = found.getOrDefault(provider, List.of());
                     List<String> details = new ArrayList<>();
                     String reason = missing == null ? null : missing.getMessage();
                     if (missing == null) {
@@ -87,7 +87,8 @@ public final class OfiProvider implements TransportProvider {
         String provider = name.substring(PREFIX.length());
         try {
             for (EndpointType type : List.of(EndpointType.MSG, EndpointType.RDM)) {
-                List<Info> infos = Libfabric.discover(OfiTransport.hints(type).provider(provider));
+                List<FabricInfo> infos =
+                        Libfabric.discover(OfiTransport.hints(type).provider(provider));
                 if (!infos.isEmpty()) {
                     return new OfiTransport(infos, settings);
                 }
@@ -99,8 +100,8 @@ public final class OfiProvider implements TransportProvider {
     }
 
     /// Returns what each core provider offers: its MSG endpoints if it has them, and otherwise its RDM ones.
-    private static Map<String, List<Info>> suitable() {
-        Map<String, List<Info>> found = new TreeMap<>();
+    private static Map<String, List<FabricInfo>> suitable() {
+        Map<String, List<FabricInfo>> found = new TreeMap<>();
         for (EndpointType type : List.of(EndpointType.MSG, EndpointType.RDM)) {
             Libfabric.discover(OfiTransport.hints(type)).stream()
                     .collect(Collectors.groupingBy(Traits::coreProviderOf))

@@ -7,8 +7,8 @@ import dev.verbena.TransportException;
 import dev.verbena.ofi.Address;
 import dev.verbena.ofi.Capability;
 import dev.verbena.ofi.EndpointType;
+import dev.verbena.ofi.FabricInfo;
 import dev.verbena.ofi.Hints;
-import dev.verbena.ofi.Info;
 import dev.verbena.ofi.Libfabric;
 import dev.verbena.ofi.OfiException;
 import dev.verbena.ofi.OfiFabric;
@@ -30,20 +30,21 @@ import java.util.stream.Stream;
 /// One provider in one fabric. It opens a domain for each device that a connection comes to need.
 final class OfiTransport implements Transport {
     /// Where the links of one local IP address are made.
-    record Site(Info info, OfiFabric fabric, OfiDevice device) {}
+    record Site(FabricInfo info, OfiFabric fabric, OfiDevice device) {}
 
     final Settings settings;
     final Traits traits;
 
-    private final Info sample;
+    private final FabricInfo sample;
     private final Map<InetAddress, Site> sites = new HashMap<>();
     private final Map<String, Site> domains = new HashMap<>();
 
-    OfiTransport(List<Info> infos, Settings settings) {
+    OfiTransport(List<FabricInfo> infos, Settings settings) {
         this.settings = settings;
         sample = infos.getFirst();
         traits = Traits.of(sample);
-        List<String> names = infos.stream().map(Info::domainName).distinct().toList();
+        List<String> names =
+                infos.stream().map(FabricInfo::domainName).distinct().toList();
         if (settings.device() != null && !names.contains(settings.device())) {
             throw new TransportException(
                     TransportException.Kind.NO_TRANSPORT,
@@ -86,7 +87,7 @@ final class OfiTransport implements Transport {
 
     synchronized Site siteFor(InetAddress local) {
         return sites.computeIfAbsent(local, _ -> {
-            Info info = choose(local);
+            FabricInfo info = choose(local);
             Site shared = domains.computeIfAbsent(info.fabricName() + "/" + info.domainName(), _ -> openDomain(info));
             return new Site(info, shared.fabric(), shared.device());
         });
@@ -97,8 +98,8 @@ final class OfiTransport implements Transport {
         domains.values().forEach(site -> site.fabric().close());
     }
 
-    private Info choose(InetAddress local) {
-        List<Info> infos = List.of();
+    private FabricInfo choose(InetAddress local) {
+        List<FabricInfo> infos = List.of();
         if (settings.device() != null) {
             infos = Libfabric.discover(hints().domain(settings.device()));
         } else if (sample.provider().equals("shm")) {
@@ -110,7 +111,7 @@ final class OfiTransport implements Transport {
         if (infos.isEmpty() && !traits.followsSocket()) {
             infos = Libfabric.discover(hints());
         }
-        Predicate<Info> sameFamily = info -> info.source()
+        Predicate<FabricInfo> sameFamily = info -> info.source()
                 .flatMap(Address::toSocketAddress)
                 .filter(source -> source.getAddress().getAddress().length == local.getAddress().length)
                 .isPresent();
@@ -122,7 +123,7 @@ final class OfiTransport implements Transport {
                         "it has no device for " + local.getHostAddress() + " that carries 64 KiB messages"));
     }
 
-    private Site openDomain(Info info) {
+    private Site openDomain(FabricInfo info) {
         OfiFabric fabric = OfiFabric.open(info);
         try {
             return new Site(info, fabric, new OfiDevice(fabric.openDomain(info), traits.revocation(), null));

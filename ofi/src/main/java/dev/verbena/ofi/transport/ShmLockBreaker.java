@@ -38,15 +38,19 @@ final class ShmLockBreaker {
     private static final Set<ShmLockBreaker> WATCHED = new HashSet<>();
     private static boolean running;
 
-    private final Arena arena;
+    private final Arena arena = Arena.ofShared();
     private final MemorySegment ours;
     private final MemorySegment theirs;
     private final Path peerStatus;
 
-    private ShmLockBreaker(Arena arena, MemorySegment ours, MemorySegment theirs) {
-        this.arena = arena;
-        this.ours = ours;
-        this.theirs = theirs;
+    private ShmLockBreaker(Path ownFile, Path peerFile) {
+        try {
+            ours = mapHeader(ownFile, arena);
+            theirs = mapHeader(peerFile, arena);
+        } catch (IOException e) {
+            arena.close();
+            throw unreachable("the peer's shared memory is out of reach; it needs the same host, user and /dev/shm", e);
+        }
         peerStatus = Path.of("/proc/" + theirs.get(JAVA_INT, PID) + "/stat");
     }
 
@@ -54,24 +58,18 @@ final class ShmLockBreaker {
     ///
     /// @throws TransportException if the peer is not one that `shm` can serve
     static @Nullable ShmLockBreaker watch(Path ownFile, Path peerFile) {
-        Arena arena = Arena.ofShared();
-        ShmLockBreaker breaker = null;
+        ShmLockBreaker breaker = new ShmLockBreaker(ownFile, peerFile);
+        boolean needed = false;
         try {
-            MemorySegment ours = mapHeader(ownFile, arena);
-            MemorySegment theirs = mapHeader(peerFile, arena);
-            if (ours.get(JAVA_BYTE, 0) != theirs.get(JAVA_BYTE, 0)) {
+            if (breaker.ours.get(JAVA_BYTE, 0) != breaker.theirs.get(JAVA_BYTE, 0)) {
                 throw unreachable(
                         "the peer's libfabric lays shared memory out differently; use the same release", null);
             }
-            if (ours.get(JAVA_BYTE, 0) == LOCKED_LAYOUT) {
-                breaker = new ShmLockBreaker(arena, ours, theirs).start();
-            }
-            return breaker;
-        } catch (IOException e) {
-            throw unreachable("the peer's shared memory is out of reach; it needs the same host, user and /dev/shm", e);
+            needed = breaker.ours.get(JAVA_BYTE, 0) == LOCKED_LAYOUT && breaker.start();
+            return needed ? breaker : null;
         } finally {
-            if (breaker == null) {
-                arena.close();
+            if (!needed) {
+                breaker.stop();
             }
         }
     }
@@ -83,7 +81,7 @@ final class ShmLockBreaker {
         arena.close();
     }
 
-    private ShmLockBreaker start() {
+    private boolean start() {
         if (peerIsDead()) {
             throw unreachable("the peer's process cannot be seen from here; it needs the same PID namespace", null);
         }
@@ -94,7 +92,7 @@ final class ShmLockBreaker {
                 Thread.ofPlatform().daemon().name("verbena-ofi-shm-locks").start(ShmLockBreaker::patrol);
             }
         }
-        return this;
+        return true;
     }
 
     private static void patrol() {

@@ -1,6 +1,6 @@
 package dev.verbena.ofi.transport;
 
-import dev.verbena.ofi.Info;
+import dev.verbena.ofi.FabricInfo;
 import dev.verbena.spi.Device;
 import java.util.Set;
 
@@ -13,7 +13,7 @@ record Traits(Device.Revocation revocation, boolean offloaded, boolean sleeps, b
     private static final Set<String> CHECK_KEYS = Set.of("tcp", "net", "sockets", "verbs", "efa", "cxi");
     private static final Set<String> OVER_IP = Set.of("tcp", "net", "sockets", "udp");
 
-    static Traits of(Info info) {
+    static Traits of(FabricInfo info) {
         String core = coreProviderOf(info);
         boolean offloaded = info.provider().equals("verbs") && !info.bindsRegionsToEndpoints();
         Device.Revocation software =
@@ -27,7 +27,7 @@ record Traits(Device.Revocation revocation, boolean offloaded, boolean sleeps, b
     }
 
     /// Returns `tcp` for `tcp;ofi_rxm`.
-    static String coreProviderOf(Info info) {
+    static String coreProviderOf(FabricInfo info) {
         return info.provider().split(";", -1)[0];
     }
 }

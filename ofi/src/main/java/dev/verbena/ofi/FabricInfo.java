@@ -22,7 +22,7 @@ import java.util.function.LongFunction;
 import java.util.stream.Stream;
 
 /// One way to communicate that a provider offers. Immutable; the collector frees it.
-public final class Info {
+public final class FabricInfo {
     private static final Cleaner CLEANER = Cleaner.create();
 
     private final long info;
@@ -40,7 +40,7 @@ public final class Info {
     private final long keySize;
 
     /// Takes ownership of one `fi_info`.
-    Info(long info) {
+    FabricInfo(long info) {
         this.info = info;
         long domain = fi_info.domain_attr.get(info);
         provider = RawMemory.getString(fi_fabric_attr.prov_name.get(fi_info.fabric_attr.get(info)));
@@ -59,12 +59,12 @@ public final class Info {
     }
 
     /// Takes a list apart, so that each entry is freed alone.
-    static List<Info> adoptAll(long first) {
-        List<Info> all = new ArrayList<>();
+    static List<FabricInfo> adoptAll(long first) {
+        List<FabricInfo> all = new ArrayList<>();
         for (long entry = first; entry != 0; ) {
             long next = fi_info.next.get(entry);
             fi_info.next.set(entry, 0);
-            all.add(new Info(entry));
+            all.add(new FabricInfo(entry));
             entry = next;
         }
         return List.copyOf(all);
