@@ -47,6 +47,12 @@ class ConnectingTest extends Contract {
     }
 
     @Test
+    void aNamedDeviceMustExist() {
+        assumeTrue(!transport.equals("tcp"), "tcp has no devices");
+        assertThatThrownBy(() -> reopen(builder -> builder.device("absent0"))).hasMessageContaining("no device 'absent0'");
+    }
+
+    @Test
     void connectingReturnsAtOnceAndNothingIsAcceptedUntilItEnds() {
         PeerProcess peer = privatePeer();
         peer.child().signal("STOP");

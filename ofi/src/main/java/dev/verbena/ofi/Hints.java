@@ -42,10 +42,12 @@ public final class Hints {
     @Nullable
     String service;
 
+    @Nullable
+    String domain;
+
     boolean nodeIsLocal;
 
     private @Nullable String provider;
-    private @Nullable String domain;
     private @Nullable Address source;
     private @Nullable Address destination;
     private int endpointType;

@@ -60,7 +60,10 @@ public final class Libfabric {
                 return List.of();
             }
             OfiException.check("fi_getinfo", status);
-            return FabricInfo.adoptAll(RawMemory.getLong(result));
+            // Some providers ignore the domain that was asked for.
+            return FabricInfo.adoptAll(RawMemory.getLong(result)).stream()
+                    .filter(info -> hints.domain == null || hints.domain.equals(info.domainName()))
+                    .toList();
         } finally {
             Exports.fi_freeinfo.call(wanted);
         }

@@ -217,10 +217,14 @@ class RdmTest {
         }
         assumeTrue(provider.equals("tcp"), "rxm passes no dmabuf down to tcp");
         host.setString(4096 + 90, "the end");
-        RemoteBuffer remote = register.get().remote();
+        // tcp 2.6 takes the descriptor for the start of the region, so with 0 an address is a virtual one.
+        RemoteBuffer remote =
+                new RemoteBuffer(host.address() + 4096, register.get().remote().key(), 200);
         post(() -> endA.read(toB, a.memory, 0, 10, remote, 90, 1));
         assertThat(a.await(1, b).failure()).isNull();
         assertThat(a.memory.segment().getString(0)).isEqualTo("the end");
+        post(() -> endA.read(toB, a.memory, 0, 11, remote, 90, 2));
+        assertThat(a.await(2, b).failure()).as("one byte past the length").isNotNull();
     }
 
     @Test
