@@ -13,11 +13,12 @@
     <module>ffi</module>
     <module>lab</module>
     <module>core</module>
+    <module>verbs</module>
     <module>ofi</module>
-    <module>contract</module>
     <module>cli</module>
     <module>examples</module>
     <module>bench</module>
+    <module>contract</module>
   </modules>
 
   <properties>
@@ -39,6 +40,11 @@
       <dependency>
         <groupId>dev.verbena</groupId>
         <artifactId>verbena-core</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.verbena</groupId>
+        <artifactId>verbena-verbs</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -22,6 +22,11 @@
     </dependency>
     <dependency>
       <groupId>dev.verbena</groupId>
+      <artifactId>verbena-verbs</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.verbena</groupId>
       <artifactId>verbena-ofi</artifactId>
       <scope>test</scope>
     </dependency>
@@ -53,6 +58,7 @@
             </goals>
             <configuration>
               <skip>${quick}</skip>
+              <excludedGroups>boots-guest</excludedGroups>
               <reportNameSuffix>layered</reportNameSuffix>
               <systemPropertyVariables>
                 <verbena.contract.transports>ofi:tcp;ofi_rxm</verbena.contract.transports>
@@ -66,6 +72,7 @@
             </goals>
             <configuration>
               <skip>${withoutLibfabric2}</skip>
+              <excludedGroups>boots-guest</excludedGroups>
               <reportNameSuffix>libfabric-2</reportNameSuffix>
               <systemPropertyVariables>
                 <verbena.library.fabric>${env.VERBENA_LAB_LIBFABRIC2}</verbena.library.fabric>
@@ -80,6 +87,7 @@
             </goals>
             <configuration>
               <skip>${quick}</skip>
+              <excludedGroups>boots-guest</excludedGroups>
               <reportNameSuffix>hardware-rules</reportNameSuffix>
               <systemPropertyVariables>
                 <verbena.contract.standIn>true</verbena.contract.standIn>
@@ -94,6 +102,7 @@
             </goals>
             <configuration>
               <skip>${quick}</skip>
+              <excludedGroups>boots-guest</excludedGroups>
               <reportNameSuffix>nio</reportNameSuffix>
               <argLine>--illegal-native-access=deny</argLine>
               <systemPropertyVariables>

@@ -15,5 +15,9 @@
       <groupId>dev.verbena</groupId>
       <artifactId>verbena-ffi</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
+    </dependency>
   </dependencies>
 </project>

@@ -1,7 +1,9 @@
 # shellcheck shell=bash
 # Sourced by run-tests and bench/run. Installs what the lab lacks, and exports VERBENA_LAB_LIBFABRIC2.
 
-lab_packages=(gcc libc6-dev shellcheck iproute2 nftables util-linux bsdutils libfabric-dev libfabric-bin libucx0)
+lab_packages=(gcc libc6-dev shellcheck iproute2 nftables util-linux bsdutils libfabric-dev libfabric-bin libucx0
+  qemu-system-x86 busybox-static cpio kmod libibverbs-dev librdmacm-dev ibverbs-providers ibverbs-utils rdmacm-utils
+  perftest)
 lab_cache=${XDG_CACHE_HOME:-$HOME/.cache}/verbena
 
 install_debian_packages() {

@@ -12,7 +12,8 @@ module dev.verbena.core {
 
     exports dev.verbena;
     exports dev.verbena.spi to
-            dev.verbena.ofi;
+            dev.verbena.ofi,
+            dev.verbena.verbs;
 
     uses dev.verbena.spi.TransportProvider;
 }

@@ -6,4 +6,5 @@ module dev.verbena.examples {
     requires static org.jspecify;
     requires dev.verbena.core;
     requires dev.verbena.ofi;
+    requires dev.verbena.verbs;
 }

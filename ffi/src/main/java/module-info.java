@@ -9,8 +9,10 @@ module dev.verbena.ffi {
 
     exports dev.verbena.ffi to
             dev.verbena.core,
-            dev.verbena.ofi;
+            dev.verbena.ofi,
+            dev.verbena.verbs;
     exports dev.verbena.ffi.libc to
             dev.verbena.core,
-            dev.verbena.ofi;
+            dev.verbena.ofi,
+            dev.verbena.verbs;
 }

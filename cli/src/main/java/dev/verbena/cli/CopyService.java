@@ -40,7 +40,7 @@ final class CopyService implements Service {
         }
     }
 
-    private final Guest guest;
+    private final ServedClient client;
     private final Destination destination;
     private final Region ring;
     private final @Nullable Step[] steps = new Step[SLOTS];
@@ -49,10 +49,10 @@ final class CopyService implements Service {
     private long received;
     private long finished;
 
-    CopyService(Guest guest, Destination destination) {
-        this.guest = guest;
+    CopyService(ServedClient client, Destination destination) {
+        this.client = client;
         this.destination = destination;
-        ring = guest.endpoint().worker().fabric().allocate(RING_SIZE);
+        ring = client.endpoint().worker().fabric().allocate(RING_SIZE);
     }
 
     static long offsetOf(long request) {
@@ -64,8 +64,8 @@ final class CopyService implements Service {
         Packet.Reader request = new Packet.Reader(message);
         int type = request.type();
         if (type == RING && source == null) {
-            source = guest.endpoint().remote(request.bytes());
-            guest.reply(new Packet(Packet.OK));
+            source = client.endpoint().remote(request.bytes());
+            client.reply(new Packet(Packet.OK));
             return;
         }
         if (source == null || source.size() != RING_SIZE || received - finished == SLOTS) {
@@ -106,7 +106,7 @@ final class CopyService implements Service {
         }
         long offset = offsetOf(received);
         // The endpoint's queue is far longer than the ring, so it refuses only when it is ending.
-        if (!guest.endpoint().read(ring, offset, from, offset, length, received)) {
+        if (!client.endpoint().read(ring, offset, from, offset, length, received)) {
             throw new Failure("the connection is closing");
         }
         return new Step(() -> current().append(ring.segment().asSlice(offset, length), checksum), false);
@@ -119,7 +119,7 @@ final class CopyService implements Service {
                 return;
             }
             step.action.run();
-            guest.reply(new Packet(Packet.OK));
+            client.reply(new Packet(Packet.OK));
         }
     }
 

@@ -49,8 +49,7 @@ final class PerfClient extends Conversation {
         super(fabric, server, PATIENCE);
     }
 
-    /// Runs some rounds, and reports the best of each figure. The others shared a core with the JIT or worse.
-    PerfRow measure(Op what, long bytes, int rounds, Limit limit) {
+    PerfRow measure(Op what, long bytes, Limit limit) {
         op = what;
         size = bytes;
         try (Region region = worker.fabric().allocate(size)) {
@@ -62,15 +61,12 @@ final class PerfClient extends Conversation {
                         ask(new Packet(PerfService.SHARE).number(size).number(seed + 1))
                                 .bytes());
             }
-            PerfRow best = measureRound(limit);
-            for (int round = 1; round < rounds; round++) {
-                best = best.withBestOf(measureRound(limit));
-            }
+            PerfRow row = measureRound(limit);
             if (op != Op.SEND) {
                 requireNonNull(remote).close();
                 verify(ask(new Packet(PerfService.CHECKSUM)).number() == Checksums.of(region.segment()));
             }
-            return best;
+            return row;
         }
     }
 

@@ -6,7 +6,9 @@ import dev.verbena.Fabric;
 import dev.verbena.TransportException;
 import dev.verbena.cli.PerfRow.Op;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -128,8 +130,8 @@ final class PerfCommand implements Callable<Integer> {
         try (PerfClient client = new PerfClient(fabric, address)) {
             client.open(Packet.PERF_SERVICE);
             for (Case next : cases) {
-                client.measure(next.op(), next.size(), 1, timed(nanos / cases.size() / 4));
-                client.measure(next.op(), Long.BYTES, 1, timed(nanos / cases.size() * 3 / 4));
+                client.measure(next.op(), next.size(), timed(nanos / cases.size() / 4));
+                client.measure(next.op(), Long.BYTES, timed(nanos / cases.size() * 3 / 4));
             }
         }
     }
@@ -140,8 +142,13 @@ final class PerfCommand implements Callable<Integer> {
                 : timed(Math.min(nanos / cases.size(), LONGEST_CASE_NANOS) / ROUNDS);
         try (PerfClient client = new PerfClient(fabric, address)) {
             client.open(Packet.PERF_SERVICE);
-            cases.forEach(
-                    next -> print(client.measure(next.op(), next.size(), iterations != null ? 1 : ROUNDS, limit)));
+            // A case's rounds are spread out, so that a spell of compiling spoils only one of them.
+            Map<Case, PerfRow> best = new LinkedHashMap<>();
+            for (int round = 0; round < (iterations != null ? 1 : ROUNDS); round++) {
+                cases.forEach(
+                        next -> best.merge(next, client.measure(next.op(), next.size(), limit), PerfRow::withBestOf));
+            }
+            best.values().forEach(this::print);
         }
     }
 

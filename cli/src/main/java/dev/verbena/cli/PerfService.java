@@ -29,7 +29,7 @@ final class PerfService implements Service {
     /// A client that has said nothing for this long is no longer worth a core.
     private static final long SPIN_NANOS = TimeUnit.SECONDS.toNanos(60);
 
-    private final Guest guest;
+    private final ServedClient client;
     private final Endpoint endpoint;
     private final MemorySegment last;
     private @Nullable Region region;
@@ -39,9 +39,9 @@ final class PerfService implements Service {
     private long count;
     private long lastRequest = System.nanoTime();
 
-    PerfService(Guest guest) {
-        this.guest = guest;
-        endpoint = guest.endpoint();
+    PerfService(ServedClient client) {
+        this.client = client;
+        endpoint = client.endpoint();
         last = Arena.ofAuto().allocate(endpoint.maxMessageSize(), 64);
     }
 
@@ -52,7 +52,7 @@ final class PerfService implements Service {
             onRequest(new Packet.Reader(message));
         } else if (length == 0) {
             mode = 0;
-            guest.reply(new Packet(Packet.OK).number(count).number(Checksums.of(last.asSlice(0, lastLength))));
+            client.reply(new Packet(Packet.OK).number(count).number(Checksums.of(last.asSlice(0, lastLength))));
         } else {
             count++;
             lastLength = length;
@@ -95,7 +95,7 @@ final class PerfService implements Service {
         } else {
             throw Packet.malformed();
         }
-        guest.reply(reply);
+        client.reply(reply);
     }
 
     private byte[] share(long size, long seed) {

@@ -85,7 +85,7 @@ final class ServeCommand implements Runnable {
         clients.incrementAndGet();
         Thread.ofPlatform().daemon().name("client " + request.remoteAddress()).start(() -> {
             try (Worker worker = fabric.newWorker()) {
-                new Guest(destination).serve(worker, request);
+                new ServedClient(destination).serve(worker, request);
             } catch (TransportException | IllegalStateException e) {
                 request.reject(String.valueOf(e.getMessage()));
             } finally {

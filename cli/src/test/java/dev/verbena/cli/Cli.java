@@ -3,6 +3,7 @@ package dev.verbena.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.verbena.lab.Child;
+import dev.verbena.lab.Guest;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Lab;
 import java.util.ArrayList;
@@ -30,6 +31,7 @@ final class Cli {
     static List<String> command(List<String> jvmOptions, Object... arguments) {
         List<String> command =
                 new ArrayList<>(List.of("env", "LC_ALL=C.UTF-8", Jvm.java(), "--illegal-native-access=deny"));
+        command.addAll(Guest.isInside() ? Guest.JVM_OPTIONS : List.of());
         command.addAll(jvmOptions);
         command.addAll(
                 List.of("-jar", Lab.root().resolve("cli/target/verbena.jar").toString()));

@@ -38,6 +38,7 @@ class CommandsTest {
                 .extractingByKey("reason")
                 .asString()
                 .contains("adapter");
+        assertThat(transports).containsKey("verbs");
         assertThat(Cli.run("info").successfully())
                 .contains("libfabric.so.1", "tcp MSG on lo", "used when named", "ofi:cxi:");
     }

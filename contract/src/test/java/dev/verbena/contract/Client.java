@@ -10,6 +10,7 @@ import dev.verbena.Message;
 import dev.verbena.RemoteRegion;
 import dev.verbena.TransportException;
 import dev.verbena.Worker;
+import dev.verbena.lab.Guest;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -36,7 +37,7 @@ class Client implements EndpointHandler {
     AssertionError violation;
 
     static void until(Worker worker, BooleanSupplier condition) {
-        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(30);
+        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(Guest.isInside() ? 90 : 30);
         while (!condition.getAsBoolean()) {
             assertThat(System.nanoTime() - deadline).as("still waiting").isNegative();
             worker.await(Duration.ofMillis(100));

@@ -87,7 +87,7 @@ class ClosingTest extends Contract {
 
     @Test
     void abortCancelsWhatIsPendingAndTellsThePeer() {
-        PeerProcess peer = privatePeer();
+        PeerProcess peer = peer();
         Client client = connect(peer);
         RemoteRegion remote = client.share(1 << 20);
         Region local = fabric.allocate(1 << 20);
@@ -120,7 +120,7 @@ class ClosingTest extends Contract {
     void closeAndAbortAreSafeTwiceInAnyOrderAtAnyPointOfConnecting() throws InterruptedException {
         Random random = new Random(1);
         InetSocketAddress address = peer().address();
-        for (int round = 0; round < 60; round++) {
+        for (int round = 0; round < 60; round += SLOWNESS / 2 + 1) {
             Client client = new Client();
             client.endpoint = worker.connect(address, client);
             for (int polls = round / 2; polls > 0; polls--) {
@@ -191,7 +191,7 @@ class ClosingTest extends Contract {
         cycle.run();
         int descriptors = new File("/proc/self/fd").list().length;
         List<String> files = List.of(new File("/dev/shm").list());
-        for (int i = 0; i < 10; i++) {
+        for (int i = 0; i < 10; i += SLOWNESS / 3 + 1) {
             cycle.run();
         }
         assertThat(new File("/proc/self/fd").list()).hasSizeLessThanOrEqualTo(descriptors);

@@ -13,16 +13,22 @@ import dev.verbena.Listener;
 import dev.verbena.TransportException;
 import dev.verbena.TransportException.Kind;
 import dev.verbena.Worker;
+import dev.verbena.ffi.RawMemory;
 import dev.verbena.lab.Child;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Lab;
 import java.io.IOException;
+import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.Queue;
 import java.util.Random;
@@ -46,15 +52,38 @@ class ConnectingTest extends Contract {
         assertThat(connect().endpoint.lane(Lane.Role.MEMORY).device()).isEqualTo("lo");
     }
 
+    /// libfabric's default memory monitor would rewrite these, under whatever threads are running them.
+    @Test
+    void openingADeviceLeavesLibcsMemoryFunctionsAlone() throws IOException {
+        assumeTrue(isNative(), "nothing native is opened");
+        connect();
+        String[] mapping = Files.readAllLines(Path.of("/proc/self/maps")).stream()
+                .filter(line -> line.matches("\\S+ r.xp .*/libc\\.so\\.6"))
+                .findFirst()
+                .orElseThrow()
+                .split("[- ]+(?=[0-9a-f/r])", -1);
+        long start = Long.parseLong(mapping[0], 16) - Long.parseLong(mapping[3], 16);
+        byte[] onDisk = Files.readAllBytes(Path.of(mapping[mapping.length - 1]));
+        for (String function : List.of("mmap", "munmap", "madvise", "mremap")) {
+            long address =
+                    Linker.nativeLinker().defaultLookup().findOrThrow(function).address();
+            int offset = (int) (address - start);
+            assertThat(RawMemory.getBytes(address, 16))
+                    .as(function)
+                    .isEqualTo(Arrays.copyOfRange(onDisk, offset, offset + 16));
+        }
+    }
+
     @Test
     void aNamedDeviceMustExist() {
         assumeTrue(!transport.equals("tcp"), "tcp has no devices");
-        assertThatThrownBy(() -> reopen(builder -> builder.device("absent0"))).hasMessageContaining("no device 'absent0'");
+        assertThatThrownBy(() -> reopen(builder -> builder.device("absent0")))
+                .hasMessageContaining("no device 'absent0'");
     }
 
     @Test
     void connectingReturnsAtOnceAndNothingIsAcceptedUntilItEnds() {
-        PeerProcess peer = privatePeer();
+        PeerProcess peer = peer();
         peer.child().signal("STOP");
         Client client = new Client();
         client.endpoint = worker.connect(peer.address(), client);
@@ -84,8 +113,9 @@ class ConnectingTest extends Contract {
         assertThat(endpoint.passedOver()).containsOnlyKeys("ofi:absent", "tcp");
         assertThat(endpoint.passedOver().get("ofi:absent")).contains("no provider 'absent'");
 
-        reopen(_ -> Fabric.builder());
-        assertThat(connect(peer).endpoint.lanes()).extracting(Lane::transport).containsOnly("tcp");
+        reopen(_ -> patient());
+        String automatic = transport.endsWith("verbs") ? transport : "tcp";
+        assertThat(connect(peer).endpoint.lanes()).extracting(Lane::transport).containsOnly(automatic);
     }
 
     @Test
@@ -154,7 +184,7 @@ class ConnectingTest extends Contract {
     /// Connects to the test's listener, and prints what happened.
     static final class Caller {
         public static void main(String[] arguments) {
-            try (Fabric fabric = Fabric.builder().transports(arguments[0]).open();
+            try (Fabric fabric = patient().transports(arguments[0]).open();
                     Worker worker = fabric.newWorker()) {
                 var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(arguments[1]));
                 for (int i = 0; i < 3; i++) {

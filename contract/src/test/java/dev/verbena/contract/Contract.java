@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.verbena.Fabric;
 import dev.verbena.Worker;
 import dev.verbena.ffi.NativeAccess;
+import dev.verbena.lab.Guest;
 import dev.verbena.lab.Lab;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -26,6 +28,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 @ParameterizedClass(name = "{0}")
 @MethodSource("transports")
 abstract class Contract {
+    /// The guest's processor is emulated, so there long runs are cut, and times are stretched, by this much.
+    static final int SLOWNESS = Guest.isInside() ? 10 : 1;
+
     /// Starting a JVM is slow, so tests that leave the peer healthy share one.
     private static final Map<String, PeerProcess> SHARED = new HashMap<>();
 
@@ -63,8 +68,15 @@ abstract class Contract {
 
     /// Replaces [#fabric] and [#worker] with ones that have other options.
     void reopen(UnaryOperator<Fabric.Builder> options) {
-        fabric = own(options.apply(Fabric.builder().transports(transport)).open());
+        fabric = own(options.apply(patient().transports(transport)).open());
         worker = fabric.newWorker();
+    }
+
+    /// Returns a builder whose deadlines suit this machine.
+    static Fabric.Builder patient() {
+        return Fabric.builder()
+                .connectTimeout(Duration.ofSeconds(10L * SLOWNESS))
+                .closeTimeout(Duration.ofSeconds(5L * SLOWNESS));
     }
 
     <T extends AutoCloseable> T own(T resource) {

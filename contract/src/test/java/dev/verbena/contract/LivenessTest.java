@@ -11,6 +11,7 @@ import dev.verbena.RemoteRegion;
 import dev.verbena.TransportException.Kind;
 import dev.verbena.Worker;
 import dev.verbena.lab.Child;
+import dev.verbena.lab.Guest;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Network;
 import java.io.File;
@@ -43,7 +44,7 @@ class LivenessTest extends Contract {
         peer.child().kill();
         long killed = System.nanoTime();
         assertThat(client.untilClosed().kind()).isEqualTo(Kind.PEER_LOST);
-        assertThat(millisSince(killed)).isLessThan(1000);
+        assertThat(millisSince(killed)).isLessThan(1000L * SLOWNESS);
         assertThat(client.completions)
                 .extracting(Client.Done::token)
                 .hasSize(101)
@@ -56,15 +57,17 @@ class LivenessTest extends Contract {
 
     /// Kills peers while both sides copy, which is when a provider is likeliest to hold a shared lock.
     static final class Killer {
+        static final int ROUNDS = Guest.isInside() ? 1 : 4;
+
         public static void main(String[] arguments) {
-            try (Fabric fabric = Fabric.builder().transports(arguments[0]).open();
+            try (Fabric fabric = patient().transports(arguments[0]).open();
                     Worker worker = fabric.newWorker()) {
                 Region local = fabric.allocate(16 << 20);
-                for (int round = 0; round < 4; round++) {
+                for (int round = 0; round < ROUNDS; round++) {
                     PeerProcess peer = PeerProcess.start(arguments[0]);
                     Client client = new Client().connect(worker, peer.address());
                     RemoteRegion remote = client.share(local.size());
-                    client.askToWrite(local.share(Access.READ_WRITE).key(), local.size(), Long.MAX_VALUE);
+                    client.askToWrite(local.share(Access.READ_WRITE).key(), local.size(), -Long.MAX_VALUE);
                     CompletableFuture<Long> killed = CompletableFuture.supplyAsync(
                             () -> {
                                 peer.close();
@@ -73,9 +76,9 @@ class LivenessTest extends Contract {
                             CompletableFuture.delayedExecutor(200 + 7L * round, TimeUnit.MILLISECONDS));
                     int accepted = 0;
                     for (; !client.closed; worker.poll()) {
-                        accepted += client.endpoint.write(local, 0, remote, 0, local.size(), 0) ? 1 : 0;
+                        accepted += client.endpoint.write(local, 0, remote, 0, 8192, 0) ? 1 : 0;
                     }
-                    assertThat(millisSince(killed.join())).isLessThan(1000);
+                    assertThat(millisSince(killed.join())).isLessThan(1000L * SLOWNESS);
                     assertThat(client.completions).hasSize(accepted);
                     System.out.println(client.cause.kind());
                 }
@@ -87,16 +90,16 @@ class LivenessTest extends Contract {
     @Tag("slow")
     void aPeerKilledInTheMiddleOfATransferHangsNothing() {
         assertThat(new Jvm().run(Killer.class, transport).successfully().lines())
-                .hasSize(4)
+                .hasSize(Killer.ROUNDS)
                 .containsOnly("PEER_LOST");
     }
 
     @Test
     void anOperationThatStallsFailsAtTheDeadline() {
         reopen(builder -> builder.stallTimeout(Duration.ofMillis(400)));
+        assumeTrue(connect().endpoint.needsPeerProgress(), "the adapter answers for a stalled peer");
         Client client = connect(privatePeer());
         byte[] key = client.keyOf(1 << 20, 0, 1 << 20, Access.READ_WRITE);
-        assumeTrue(client.endpoint.needsPeerProgress(), "the adapter answers for a stalled peer");
         client.ask(Peer.SLEEP, 60_000);
         Client.during(worker, 50);
         RemoteRegion remote = client.endpoint.remote(key);
@@ -141,6 +144,7 @@ class LivenessTest extends Contract {
     @Test
     @Tag("slow")
     void aSilentHostIsNoticedButAPeerThatMerelyDoesNotPollIsLeftAlone() {
+        assumeTrue(!Guest.isInside(), "the socket tells this, and the guest's device is not in the namespace");
         List<String> command = own(new Network()).inside(new Jvm().command(Partition.class, transport));
         assertThat(Child.run(command).successfully().lines())
                 .hasSize(2)

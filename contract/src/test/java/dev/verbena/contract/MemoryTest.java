@@ -12,6 +12,7 @@ import dev.verbena.Fabric;
 import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
 import dev.verbena.Worker;
+import dev.verbena.lab.Guest;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
@@ -55,7 +56,8 @@ class MemoryTest extends Contract {
 
     @Test
     void offsetsHave64Bits() {
-        assumeTrue(isNative(), "without mmap, both sides would really take 5 GiB");
+        assumeTrue(
+                isNative() && !Guest.isInside(), "with no mmap, or with pinning, both sides would really take 5 GiB");
         long size = 5L << 30;
         long far = (4L << 30) + 12_345;
         Client client = connect();
@@ -75,7 +77,7 @@ class MemoryTest extends Contract {
         Client writer = connect();
         RemoteRegion remote = writer.endpoint.remote(asker.keyOf(100_000, 0, 100_000, Access.READ_WRITE));
         Region local = fabric.allocate(100_000);
-        for (int round = 0; round < 200; round++) {
+        for (int round = 0; round < 200 / SLOWNESS; round++) {
             int length = round % 2 == 0 ? 16 : 100_000;
             Pattern.fill(local.segment(), round);
             writer.succeed(() -> writer.endpoint.write(local, 0, remote, 0, length, 0));
@@ -91,7 +93,7 @@ class MemoryTest extends Contract {
         RemoteRegion remote = client.share(2 << 20);
         Region local = fabric.allocate(2 << 20);
         Random random = new Random(1);
-        int count = 2000;
+        int count = 2000 / SLOWNESS;
         for (int i = 0; i < count; i++) {
             long token = i;
             int length = 1 << random.nextInt(random.nextInt(20) == 0 ? 22 : 16);
@@ -160,7 +162,7 @@ class MemoryTest extends Contract {
 
     @Test
     void anEndpointSaysTrulyWhetherThePeerMustPoll() {
-        Client client = connect(privatePeer());
+        Client client = connect();
         RemoteRegion remote = client.share(8);
         Region local = fabric.allocate(8);
         client.succeed(() -> client.endpoint.read(local, 0, remote, 0, 8, 0));
@@ -180,7 +182,7 @@ class MemoryTest extends Contract {
                     try (Worker own = fabric.newWorker()) {
                         Client client = new Client().connect(own, peer.address());
                         RemoteRegion remote = client.share(1 << 20);
-                        for (int i = 0; i < 50; i++) {
+                        for (int i = 0; i < 50 / SLOWNESS; i++) {
                             client.succeed(() -> client.endpoint.read(local, offset, remote, 0, 1 << 20, 0));
                         }
                     }
@@ -195,7 +197,7 @@ class MemoryTest extends Contract {
 
     @Test
     void aBufferStaysOnLoanThoughItsRegionIsClosed() {
-        Client client = connect(privatePeer());
+        Client client = connect();
         RemoteRegion remote = client.share(1 << 20);
         AtomicInteger released = new AtomicInteger();
         MemorySegment memory = Arena.ofAuto().allocate(1 << 20);

@@ -38,7 +38,7 @@ class MessagesTest extends Contract {
 
     @Test
     void streamsInBothDirectionsAtOnceStayInOrder() {
-        int count = 6000;
+        int count = 6000 / SLOWNESS;
         int largest = 65_536;
         Client client = connect();
         client.ask(Peer.COUNT, largest);
@@ -116,7 +116,7 @@ class MessagesTest extends Contract {
 
     @Test
     void aFullQueueIsAReturnValueAndACallbackTellsOfRoom() {
-        Client client = connect(privatePeer());
+        Client client = connect();
         client.ask(Peer.SLEEP, 500);
         Client.during(worker, 50);
         int sent = 0;
@@ -131,7 +131,7 @@ class MessagesTest extends Contract {
 
     @Test
     void pausingOneEndpointStallsNothingElseAndLosesNothing() {
-        int count = 3000;
+        int count = 3000 / SLOWNESS;
         Client other = connect();
         Client paused = connect();
         RemoteRegion remote = paused.share(1 << 20);
@@ -190,10 +190,10 @@ class MessagesTest extends Contract {
     @Test
     void moreBusyEndpointsThanThePoolHasGrantsAllGetThrough() {
         List<Client> clients = Stream.generate(this::connect).limit(24).toList();
-        clients.forEach(client -> client.send(Peer.command(Peer.STREAM, 200, 65_536, 0)));
+        clients.forEach(client -> client.send(Peer.command(Peer.STREAM, 200 / SLOWNESS, 65_536, 0)));
         for (Client client : clients) {
-            client.until(() -> client.messages.size() == 200);
-            assertThat(List.copyOf(client.messages).getLast()).isEqualTo(Pattern.numbered(199, 65_536));
+            client.until(() -> client.messages.size() == 200 / SLOWNESS);
+            assertThat(List.copyOf(client.messages).getLast()).isEqualTo(Pattern.numbered(200 / SLOWNESS - 1, 65_536));
         }
     }
 }

@@ -59,7 +59,8 @@ final class Peer implements EndpointHandler {
     /// `millis, count`: after a delay, sends empty messages.
     static final int LATER = 8;
 
-    /// `length, repeats`, then a key: writes pattern 2 there, and answers with the number that failed.
+    /// `length, repeats`, then a key: writes pattern 2 there, or reads if `repeats` is negative, and
+    /// answers with the number that failed.
     static final int WRITE = 9;
 
     static final int ABORT = 10;
@@ -77,6 +78,7 @@ final class Peer implements EndpointHandler {
     private long streamed;
     private long toStream;
     private boolean closeAfterStream;
+    private boolean reading;
     private long writesLeft;
     private long writesFailed;
 
@@ -87,7 +89,7 @@ final class Peer implements EndpointHandler {
     }
 
     public static void main(String[] arguments) throws InterruptedException {
-        try (Fabric fabric = Fabric.builder().transports(arguments[0]).open();
+        try (Fabric fabric = Contract.patient().transports(arguments[0]).open();
                 Worker worker = fabric.newWorker()) {
             Listener listener = worker.listen(
                     new InetSocketAddress(InetAddress.ofLiteral(arguments[1]), 0),
@@ -149,9 +151,10 @@ final class Peer implements EndpointHandler {
             }
             case WRITE -> {
                 allocate(argument.applyAsLong(0), 2);
-                writesLeft = argument.applyAsLong(1);
+                writesLeft = Math.abs(argument.applyAsLong(1));
+                reading = argument.applyAsLong(1) < 0;
                 remote = endpoint.remote(Arrays.copyOfRange(message.toByteArray(), 17, message.length()));
-                endpoint.write(region, 0, remote, 0, region.size(), 0);
+                transfer(endpoint);
             }
             case ABORT -> endpoint.abort();
             case PAUSE -> {
@@ -167,7 +170,7 @@ final class Peer implements EndpointHandler {
     public void onCompletion(Endpoint endpoint, Completion completion) {
         writesFailed += completion.failure() == null ? 0 : 1;
         if (--writesLeft > 0 && writesFailed == 0 && endpoint.isConnected()) {
-            endpoint.write(region, 0, remote, 0, region.size(), 0);
+            transfer(endpoint);
         } else {
             answer(writesFailed);
             onWritable(endpoint);
@@ -196,6 +199,14 @@ final class Peer implements EndpointHandler {
         if (region != null) {
             region.close();
         }
+    }
+
+    private void transfer(Endpoint endpoint) {
+        assertThat(
+                        reading
+                                ? endpoint.read(region, 0, remote, 0, region.size(), 0)
+                                : endpoint.write(region, 0, remote, 0, region.size(), 0))
+                .isTrue();
     }
 
     private void allocate(long size, long seed) {

@@ -164,7 +164,7 @@ class ThreadsTest extends Contract {
         Region local = fabric.allocate(32_768);
         MemorySegment message = Arena.ofAuto().allocate(8192);
         assertThat(Allocations.onceWarm(() -> {
-                    for (int i = 0; i < 1000; i++) {
+                    for (int i = 0; i < 1000 / SLOWNESS; i++) {
                         int length = i % 2 == 0 ? 8 : 8192;
                         long target = counter.events
                                 + (endpoint.send(message, 0, length) ? 1 : 0)

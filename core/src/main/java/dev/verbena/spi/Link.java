@@ -1,6 +1,8 @@
 package dev.verbena.spi;
 
+import dev.verbena.TransportException;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /// One connection's path over one transport. Only the worker's thread calls it.
 ///
@@ -10,8 +12,21 @@ public interface Link {
     /// Room for a 64 KiB payload and a header of the user's.
     int MAX_MESSAGE_SIZE = (64 << 10) + 256;
 
+    /// Returns the failure of a piece whose key the peer's device refused.
+    static TransportException refusedAccess(@Nullable Throwable cause) {
+        return new TransportException(
+                TransportException.Kind.ACCESS,
+                "the peer refused the access: the share is closed, or the key is wrong; ask the peer for a new key",
+                cause);
+    }
+
     /// Returns what the other side needs in order to reach this one.
     byte[] address();
+
+    /// Returns whether, if this link is not proved, the client should open another on a different port.
+    default boolean hasAlternative() {
+        return false;
+    }
 
     /// Connects, and calls [LinkOwner#proved] once something has come from the other side.
     ///

@@ -13,6 +13,9 @@ public interface LinkOwner {
     /// Returns this end of the TCP socket, whose interface the link should prefer.
     InetSocketAddress localAddress();
 
+    /// Returns how many links of this transport the client has already tried, while it opens another.
+    int earlierAttempts();
+
     void proved(Link link);
 
     /// Hands over the next message. The memory is the link's again on return, but its credit is not:

@@ -7,6 +7,10 @@ import dev.verbena.TransportException;
 /// Every link has a small floor. A sender that runs out is given a larger window, once, if the
 /// worker's pool still has one to give. Belongs to the worker's thread.
 public final class ReceiveWindow {
+    /// How many messages that carry only credits can be on their way, each needing a spare buffer. Each
+    /// returns at least half a window, so that is two before the window grows and two after.
+    public static final int MOST_RETURNS_IN_FLIGHT = 4;
+
     /// The larger windows that one worker can afford.
     public static final class Pool {
         private final int floor;

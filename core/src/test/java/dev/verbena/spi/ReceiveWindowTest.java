@@ -42,7 +42,7 @@ class ReceiveWindowTest {
                 }
                 assertThat(credits + held).isLessThanOrEqualTo(buffers);
                 assertThat(credits + held + returning.size()).isPositive();
-                assertThat(returning).hasSizeLessThanOrEqualTo(4);
+                assertThat(returning).hasSizeLessThanOrEqualTo(ReceiveWindow.MOST_RETURNS_IN_FLIGHT);
             }
         });
     }

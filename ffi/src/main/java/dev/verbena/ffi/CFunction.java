@@ -1,6 +1,5 @@
 package dev.verbena.ffi;
 
-import java.lang.foreign.Arena;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
@@ -15,10 +14,8 @@ public final class CFunction {
     private final Prototype prototype;
     private final @Nullable String version;
 
-    // Racing threads compute equal values.
+    // Racing threads find the same one.
     private volatile long address;
-    private volatile @Nullable MethodHandle plain;
-    private volatile @Nullable MethodHandle capturing;
 
     CFunction(NativeLibrary library, Prototype prototype, @Nullable String version) {
         this.library = library;
@@ -48,26 +45,14 @@ public final class CFunction {
     ///
     /// @throws UnavailableException if it or its library is missing
     public long call(long... arguments) {
-        long function = address();
-        MethodHandle handle = plain;
-        if (handle == null) {
-            handle = Downcalls.link(prototype);
-            plain = handle;
-        }
-        return Downcalls.invoke(handle, function, null, arguments);
+        return SlowCalls.call(prototype, address(), arguments);
     }
 
     /// Calls a function that fails by setting errno and returning -1 or a null pointer.
     ///
     /// @return the result, or the negated errno
     public long callForErrno(long... arguments) {
-        long function = address();
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment errno = ErrnoBlock.allocate(arena);
-            long result = Downcalls.invoke(capturing(), function, errno, arguments);
-            boolean failed = result == -1 || (result == 0 && prototype.result().endsWith("*"));
-            return failed ? -Math.max(1, ErrnoBlock.read(errno)) : result;
-        }
+        return SlowCalls.callForErrno(prototype, address(), arguments);
     }
 
     /// Returns a handle that takes the arguments.
@@ -77,16 +62,8 @@ public final class CFunction {
 
     /// Returns a handle that takes an [ErrnoBlock] and then the arguments.
     public MethodHandle handleForErrno() {
-        return capturing().bindTo(MemorySegment.ofAddress(address()));
-    }
-
-    private MethodHandle capturing() {
-        MethodHandle handle = capturing;
-        if (handle == null) {
-            handle = Downcalls.link(prototype, Linker.Option.captureCallState("errno"));
-            capturing = handle;
-        }
-        return handle;
+        return Downcalls.link(prototype, Linker.Option.captureCallState("errno"))
+                .bindTo(MemorySegment.ofAddress(address()));
     }
 
     private long address() {

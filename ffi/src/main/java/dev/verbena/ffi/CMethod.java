@@ -3,13 +3,11 @@ package dev.verbena.ffi;
 import dev.verbena.ffi.libc.Errno;
 import java.lang.foreign.Linker;
 import java.lang.invoke.MethodHandle;
-import org.jspecify.annotations.Nullable;
 
 /// A function pointer in a C struct, such as a slot of an operations table. Thread-safe.
 public final class CMethod {
     private final CField slot;
     private final Prototype prototype;
-    private volatile @Nullable MethodHandle plain;
 
     CMethod(CField slot, Prototype prototype) {
         this.slot = slot;
@@ -29,15 +27,13 @@ public final class CMethod {
     /// @return the result, or `-ENOSYS` if the slot is empty
     public long call(long table, long... arguments) {
         long function = table == 0 ? 0 : slot.get(table);
-        if (function == 0) {
-            return -Errno.ENOSYS;
-        }
-        MethodHandle handle = plain;
-        if (handle == null) {
-            handle = Downcalls.link(prototype);
-            plain = handle;
-        }
-        return Downcalls.invoke(handle, function, null, arguments);
+        return function == 0 ? -Errno.ENOSYS : SlowCalls.call(prototype, function, arguments);
+    }
+
+    /// Like [#call], for a function that fails as [CFunction#callForErrno] describes.
+    public long callForErrno(long table, long... arguments) {
+        long function = table == 0 ? 0 : slot.get(table);
+        return function == 0 ? -Errno.ENOSYS : SlowCalls.callForErrno(prototype, function, arguments);
     }
 
     /// Returns a handle that takes the function from a [CallTarget], then the arguments.

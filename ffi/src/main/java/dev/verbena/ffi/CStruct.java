@@ -4,7 +4,9 @@ package dev.verbena.ffi;
 ///
 /// A binding declares one class for each struct, under the struct's C name, with one constant for
 /// each member that it uses, under the member's C name. `SIZE` is the struct's exact size, and `ROOM`
-/// is enough for it in every supported version. The tests have the C compiler check all of these.
+/// is enough for it in every supported version. `PREFIX` is the size of the members declared, and
+/// `ANCHOR` marks the member that offsets are fixed to, in a struct that grows at its front. The tests
+/// have the C compiler check all of these.
 public final class CStruct {
     private int end;
     private int alignment = 1;
@@ -41,6 +43,12 @@ public final class CStruct {
     /// Passes over members that the binding does not use.
     public CStruct skip(int count, int width) {
         place(count * width, width);
+        return this;
+    }
+
+    /// Goes back to a member, to lay out the next arm of a union. The longest arm must come last.
+    public CStruct overlay(CField first) {
+        end = first.offset();
         return this;
     }
 

@@ -49,6 +49,11 @@ public final class NativeLibrary {
         return new CFunction(this, Prototype.parse(prototype), version);
     }
 
+    /// Declares a function that ends in `...`, with the one extra integer or pointer that we pass.
+    public CFunction variadic(String prototype, String extra) {
+        return new CFunction(this, Prototype.parse(prototype).withVariadic(extra), null);
+    }
+
     /// Opens the library if need be, and returns the name or path that opened.
     ///
     /// @throws UnavailableException with the loader's reason for every candidate
@@ -110,7 +115,7 @@ public final class NativeLibrary {
 
     private static long dlopen(String file, List<String> reasons) {
         try (Scratch scratch = new Scratch()) {
-            // Linking dlerror makes the JVM call the loader, which would erase the text that we want.
+            // Finding dlerror makes the JVM call the loader, which would erase the text that we want.
             Libc.dlerror.call();
             long opened = Libc.dlopen.call(scratch.string(file), RTLD_NOW);
             if (opened == 0) {

@@ -8,6 +8,7 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.MemoryLayout;
 import java.util.List;
+import java.util.stream.Stream;
 
 /// A C function's declaration, as a header writes it but without parameter names.
 ///
@@ -15,7 +16,8 @@ import java.util.List;
 /// header. Every pointer crosses the boundary as a `long`.
 ///
 /// @param name empty for a function pointer
-public record Prototype(String result, String name, List<String> parameters) {
+/// @param variadic whether the last parameter stands for C's `...`
+public record Prototype(String result, String name, List<String> parameters, boolean variadic) {
     /// Parses text such as `int close(int)`, or `int (struct fid *)` for a function pointer.
     public static Prototype parse(String text) {
         int open = text.indexOf('(');
@@ -27,7 +29,8 @@ public record Prototype(String result, String name, List<String> parameters) {
         return new Prototype(
                 text.substring(0, nameStart).strip(),
                 text.substring(nameStart, open),
-                list.equals("void") ? List.of() : List.of(list.split(", ", -1)));
+                list.equals("void") ? List.of() : List.of(list.split(", ", -1)),
+                false);
     }
 
     /// Returns the width in bytes that a C type is passed with.
@@ -40,16 +43,27 @@ public record Prototype(String result, String name, List<String> parameters) {
         }
         return switch (type) {
             case "uint8_t" -> 1;
-            case "uint16_t" -> 2;
-            case "int", "unsigned int", "uint32_t", "socklen_t" -> 4;
-            case "long", "size_t", "ssize_t", "off_t", "uint64_t", "nfds_t", "fi_addr_t" -> 8;
+            case "uint16_t", "__be16" -> 2;
+            case "int", "unsigned int", "uint32_t", "socklen_t", "__be32" -> 4;
+            case "long", "unsigned long", "size_t", "ssize_t", "off_t", "uint64_t", "nfds_t", "fi_addr_t", "__be64" ->
+                8;
             default -> throw new IllegalArgumentException("no width is known for the C type " + type);
         };
     }
 
     /// Returns the function's type in C's own syntax.
     public String cType() {
-        return result + " (" + (parameters.isEmpty() ? "void" : String.join(", ", parameters)) + ")";
+        List<String> shown = variadic ? withLast("...") : parameters;
+        return result + " (" + (shown.isEmpty() ? "void" : String.join(", ", shown)) + ")";
+    }
+
+    Prototype withVariadic(String type) {
+        return new Prototype(result, name, withLast(type), true);
+    }
+
+    private List<String> withLast(String last) {
+        return Stream.concat(parameters.stream().limit(parameters.size() - 1L), Stream.of(last))
+                .toList();
     }
 
     FunctionDescriptor descriptor() {

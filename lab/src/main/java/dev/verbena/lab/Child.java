@@ -87,6 +87,17 @@ public final class Child implements AutoCloseable {
         }
     }
 
+    /// Prints the standard output as it comes, until it ends.
+    public void echo() {
+        try {
+            for (Optional<String> line = unread.take(); line.isPresent(); line = unread.take()) {
+                System.out.println(line.get());
+            }
+        } catch (InterruptedException e) {
+            throw new AssertionError("interrupted while reading from " + this, e);
+        }
+    }
+
     public void writeLine(String line) {
         try {
             process.getOutputStream().write((line + "\n").getBytes(UTF_8));

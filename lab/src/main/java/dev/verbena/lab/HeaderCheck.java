@@ -33,7 +33,9 @@ public final class HeaderCheck {
             constantsOf(binding).forEach(this::addTopLevel);
             for (Class<?> struct : binding.getClasses()) {
                 String type = "struct " + struct.getSimpleName();
-                constantsOf(struct).forEach((member, value) -> addMember(type, member.replace('$', '.'), value));
+                Map<String, Object> members = constantsOf(struct);
+                String origin = originOf(type, members);
+                members.forEach((member, value) -> addMember(type, origin, member.replace('$', '.'), value));
             }
         }
         return this;
@@ -70,9 +72,21 @@ public final class HeaderCheck {
         }
     }
 
-    private void addMember(String type, String name, Object value) {
+    /// Returns what to add to C's offsets to get the binding's, and takes the anchor out of the members.
+    private static String originOf(String type, Map<String, Object> members) {
+        if (!(members.remove("ANCHOR") instanceof CBytes anchor)) {
+            return "";
+        }
+        String name = members.keySet().stream()
+                .filter(member -> anchor.equals(members.get(member)))
+                .findFirst()
+                .orElseThrow();
+        return " - offsetof(" + type + ", " + name + ") + " + anchor.offset();
+    }
+
+    private void addMember(String type, String origin, String name, Object value) {
         String member = "((" + type + " *) 0)->" + name;
-        String offset = "offsetof(" + type + ", " + name + ") == ";
+        String offset = "offsetof(" + type + ", " + name + ")" + origin + " == ";
         switch (value) {
             case CField field -> claims.addAll(List.of(offset + field.offset(), sizeOf(member, field.width())));
             case CBytes bytes when bytes.length() == 0 -> claims.add(offset + bytes.offset());
@@ -83,6 +97,7 @@ public final class HeaderCheck {
             }
             case Integer size when name.equals("SIZE") -> claims.add(sizeOf(type, size));
             case Integer room when name.equals("ROOM") -> claims.add("sizeof(" + type + ") <= " + room);
+            case Integer prefix when name.equals("PREFIX") -> claims.add("sizeof(" + type + ") >= " + prefix);
             default -> throw new AssertionError(type + " has an unchecked constant " + name);
         }
     }

@@ -17,6 +17,7 @@ public final class Jvm {
                 NativeAccess.obstacle() == null
                         ? "--enable-native-access=ALL-UNNAMED"
                         : "--illegal-native-access=deny");
+        options.addAll(Guest.isInside() ? Guest.JVM_OPTIONS : List.of());
         options.addAll(List.of("-cp", System.getProperty("java.class.path")));
         System.getProperties().stringPropertyNames().stream()
                 .filter(name -> name.startsWith("verbena."))

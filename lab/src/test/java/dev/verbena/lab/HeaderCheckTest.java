@@ -34,6 +34,7 @@ class HeaderCheckTest {
                         "string.h",
                         "sys/epoll.h",
                         "sys/eventfd.h",
+                        "sys/ioctl.h",
                         "sys/mman.h",
                         "sys/resource.h",
                         "sys/socket.h",

@@ -10,6 +10,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.ffi.CallTarget;
+import dev.verbena.ffi.Countdown;
 import dev.verbena.ffi.Lifetime;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Scratch;
@@ -18,6 +19,7 @@ import dev.verbena.ffi.ThreadGuard.Turn;
 import dev.verbena.ofi.PendingOperations.Slot;
 import dev.verbena.ofi.binding.DataCalls;
 import dev.verbena.ofi.binding.Structs.fi_cq_err_entry;
+import dev.verbena.ofi.binding.Structs.fi_cq_msg_entry;
 import dev.verbena.ofi.binding.Structs.fi_cq_tagged_entry;
 import dev.verbena.ofi.binding.Tables.fi_ops_cq;
 import dev.verbena.ofi.binding.Tables.fi_ops_fabric;
@@ -48,6 +50,7 @@ public final class CompletionQueue implements AutoCloseable {
     final boolean critical;
 
     private final Waiting waiting;
+    private final boolean tagged;
     private final @Nullable PollSetMirror mirror;
     private final CallTarget read = new CallTarget(fi_ops_cq.read);
     private final CallTarget sread = new CallTarget(fi_ops_cq.sread);
@@ -68,6 +71,7 @@ public final class CompletionQueue implements AutoCloseable {
     CompletionQueue(Domain domain, int size, Waiting waiting, boolean mirrored, long queue) {
         this.domain = domain;
         this.waiting = waiting;
+        tagged = domain.info().mayHaveTags();
         this.queue = queue;
         try {
             mirror = mirrored ? new PollSetMirror(queue) : null;
@@ -266,13 +270,13 @@ public final class CompletionQueue implements AutoCloseable {
     }
 
     private boolean decodeNext(Completion into) {
-        long entry = entries + (long) cursor++ * fi_cq_tagged_entry.SIZE;
-        Slot slot = pending.find(fi_cq_tagged_entry.op_context.get(entry));
+        long entry = entries + (long) cursor++ * (tagged ? fi_cq_tagged_entry.SIZE : fi_cq_msg_entry.SIZE);
+        Slot slot = pending.find(fi_cq_msg_entry.op_context.get(entry));
         if (slot == null) {
             return false;
         }
-        into.length = fi_cq_tagged_entry.len.get(entry);
-        into.tag = fi_cq_tagged_entry.tag.get(entry);
+        into.length = fi_cq_msg_entry.len.get(entry);
+        into.tag = tagged ? fi_cq_tagged_entry.tag.get(entry) : 0;
         pending.finish(slot, into);
         return true;
     }
@@ -302,7 +306,7 @@ public final class CompletionQueue implements AutoCloseable {
             Slot slot = pending.find(fi_cq_err_entry.op_context.get(entry));
             String what =
                     slot == null ? "an operation" : "a " + slot.kind.name().toLowerCase(Locale.ROOT);
-            completion.failure = OfiException.of(what, code == 0 ? FI_EOTHER : code, detail);
+            completion.failure = OfiException.of(what, code == 0 ? FI_EOTHER : code, providerCode, detail);
             if (slot != null) {
                 pending.finish(slot, completion);
             }

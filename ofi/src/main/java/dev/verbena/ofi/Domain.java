@@ -1,6 +1,7 @@
 package dev.verbena.ofi;
 
 import static dev.verbena.ffi.libc.Errno.ENOMEM;
+import static dev.verbena.ofi.binding.Constants.FI_CQ_FORMAT_MSG;
 import static dev.verbena.ofi.binding.Constants.FI_CQ_FORMAT_TAGGED;
 import static dev.verbena.ofi.binding.Constants.FI_RECV;
 import static dev.verbena.ofi.binding.Constants.FI_SEND;
@@ -52,7 +53,7 @@ public final class Domain implements AutoCloseable {
             try (Scratch scratch = new Scratch()) {
                 long attributes = scratch.allocate(fi_cq_attr.ROOM);
                 fi_cq_attr.size.set(attributes, size);
-                fi_cq_attr.format.set(attributes, FI_CQ_FORMAT_TAGGED);
+                fi_cq_attr.format.set(attributes, info.mayHaveTags() ? FI_CQ_FORMAT_TAGGED : FI_CQ_FORMAT_MSG);
                 boolean mirrored = possible == Waiting.DESCRIPTOR && PollSetMirror.isWorthwhile(info);
                 fi_cq_attr.wait_obj.set(attributes, mirrored ? FI_WAIT_POLLFD : possible.waitObject);
                 return new CompletionQueue(
@@ -74,6 +75,7 @@ public final class Domain implements AutoCloseable {
     /// Opens and enables an unconnected endpoint, which completes on the address vector's queue.
     public RdmEndpoint openRdmEndpoint(FabricInfo endpointInfo, AddressVector peers) {
         fabric.requireOwn(endpointInfo, EndpointType.RDM);
+        fabric.requireOwn(info, EndpointType.RDM);
         return on(
                 peers.queue,
                 () -> peers.lifetime.holding(() ->

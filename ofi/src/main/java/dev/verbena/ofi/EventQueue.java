@@ -8,6 +8,7 @@ import static dev.verbena.ofi.binding.Constants.FI_CONNREQ;
 import static dev.verbena.ofi.binding.Constants.FI_EAVAIL;
 import static dev.verbena.ofi.binding.Constants.FI_SHUTDOWN;
 
+import dev.verbena.ffi.Countdown;
 import dev.verbena.ffi.Lifetime;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Scratch;

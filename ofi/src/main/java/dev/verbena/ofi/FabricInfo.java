@@ -163,6 +163,11 @@ public final class FabricInfo {
         return keySize == 0 || keySize >= Long.BYTES ? Long.MAX_VALUE : (1L << (8 * keySize - 1)) - 1;
     }
 
+    /// Only RDM endpoints have tags here, and `verbs` refuses a queue with room for them.
+    boolean mayHaveTags() {
+        return endpointType() == EndpointType.RDM;
+    }
+
     boolean isShm() {
         return provider.equals("shm");
     }

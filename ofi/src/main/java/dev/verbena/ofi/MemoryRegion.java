@@ -165,7 +165,8 @@ public final class MemoryRegion implements AutoCloseable {
                         fid_domain.mr.get(domain.domain), domain.domain, attributes, flags, result);
             }
             if (status < 0) {
-                throw OfiException.of("fi_mr_regattr", status, Memlock.advice((int) -status, memory.size));
+                throw OfiException.of(
+                        "fi_mr_regattr", status, Memlock.advice((int) -status, memory.size + " bytes were asked for"));
             }
             return RawMemory.getLong(result);
         }

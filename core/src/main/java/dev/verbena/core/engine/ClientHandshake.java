@@ -7,13 +7,13 @@ import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Encoder;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.EnumSet;
-import java.util.Queue;
 import java.util.Set;
 
 /// The connecting side of a handshake, which decides.
 final class ClientHandshake extends Handshake {
-    private final Queue<Selection.Candidate> untried = new ArrayDeque<>();
+    private final Deque<Selection.Candidate> untried = new ArrayDeque<>();
     private final Duration attemptTimeout;
     private boolean welcomed;
     private boolean provedByPeer;
@@ -53,10 +53,11 @@ final class ClientHandshake extends Handshake {
     @Override
     void advance() {
         if (current != null && current.failure != null) {
-            passedOver.put(current.candidate.name(), current.failure);
-            abandon();
+            passOver(current.candidate, current.failure);
         } else if (current != null && current.proved && provedByPeer) {
             socket.send(Frames.CHOOSE, number, new Encoder());
+            passedOver.remove(current.candidate.name());
+            earlierAttempts = 0;
             choose(current);
         }
         while (welcomed && current == null && !untried.isEmpty()) {
@@ -71,7 +72,7 @@ final class ClientHandshake extends Handshake {
     @Override
     void tick(long elapsedNanos) {
         attemptNanosLeft -= elapsedNanos;
-        if (current != null && attemptNanosLeft <= 0 && !untried.isEmpty()) {
+        if (current != null && attemptNanosLeft <= 0 && (!untried.isEmpty() || current.link.hasAlternative())) {
             current.failure = "nothing came through it within " + Failures.show(attemptTimeout);
             session.schedule();
         }
@@ -115,9 +116,19 @@ final class ClientHandshake extends Handshake {
                     .int8(roles.stream().mapToInt(Handshake::bitOf).sum());
             socket.send(Frames.TRY, ++number, describe(open(candidate, roles), offer));
         } catch (TransportException e) {
-            passedOver.put(candidate.name(), Failures.reason(e));
-            abandon();
+            passOver(candidate, Failures.reason(e));
         }
+    }
+
+    /// Gives up on the current link, and comes back to its transport if that has another port to try.
+    private void passOver(Selection.Candidate candidate, String reason) {
+        passedOver.merge(candidate.name(), reason, (earlier, later) -> earlier + "; on another port, " + later);
+        boolean again = current != null && current.link.hasAlternative();
+        earlierAttempts = again ? earlierAttempts + 1 : 0;
+        if (again) {
+            untried.addFirst(candidate);
+        }
+        abandon();
     }
 
     private void conclude() {

@@ -48,6 +48,7 @@ abstract sealed class Handshake permits ClientHandshake, ServerHandshake {
     final Set<Lane.Role> missing = EnumSet.allOf(Lane.Role.class);
     long peerFabric;
     int number;
+    int earlierAttempts;
 
     @Nullable
     Attempt current;

@@ -6,12 +6,13 @@ import dev.verbena.core.wire.Frames;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Encoder;
 import java.util.EnumSet;
-import java.util.HashSet;
 import java.util.Set;
 
 /// The accepting side of a handshake, which answers.
 final class ServerHandshake extends Handshake {
-    private final Set<String> tried = new HashSet<>();
+    private static final int MOST_TRIES = 64;
+
+    private int tries;
     private boolean announced;
 
     ServerHandshake(Session session, PeerSocket socket, Hello hello) {
@@ -62,7 +63,7 @@ final class ServerHandshake extends Handshake {
         Set<Lane.Role> roles = EnumSet.allOf(Lane.Role.class);
         roles.removeIf(role -> (bits & bitOf(role)) == 0);
         Selection.Candidate candidate = selection.find(name);
-        if (candidate == null || !tried.add(name) || roles.isEmpty() || !missing.containsAll(roles)) {
+        if (candidate == null || ++tries > MOST_TRIES || roles.isEmpty() || !missing.containsAll(roles)) {
             throw outOfTurn(Frames.TRY);
         }
         announced = false;

@@ -361,6 +361,11 @@ final class Session implements StreamOwner, Ticker.Timed {
     }
 
     @Override
+    public int earlierAttempts() {
+        return handshake == null ? 0 : handshake.earlierAttempts;
+    }
+
+    @Override
     public void proved(Link link) {
         if (handshake != null) {
             handshake.proved(link);

@@ -32,7 +32,8 @@ final class CopyEngine implements TransportProvider, Transport, Driver, Device {
     enum Path {
         WORKS,
         BREAKS,
-        SILENT
+        SILENT,
+        BREAKS_ON_THE_FIRST_PORT
     }
 
     private record Alias(MemorySegment memory, Runnable whenReleased) implements Link.RemoteKey {
@@ -145,21 +146,28 @@ final class CopyEngine implements TransportProvider, Transport, Driver, Device {
 
     private final class EngineLink implements Link {
         private final LinkOwner owner;
+        private final int port;
 
         EngineLink(LinkOwner owner) {
             this.owner = owner;
+            port = owner.earlierAttempts();
         }
 
         @Override
         public byte[] address() {
-            return new byte[0];
+            return new byte[] {(byte) port};
+        }
+
+        @Override
+        public boolean hasAlternative() {
+            return path == Path.BREAKS_ON_THE_FIRST_PORT && port == 0;
         }
 
         @Override
         public void start(byte[] peerAddress) {
-            if (path == Path.WORKS || owner.isInitiator()) {
+            if (path == Path.WORKS || owner.isInitiator() || peerAddress[0] > 0) {
                 owner.proved(this);
-            } else if (path == Path.BREAKS) {
+            } else if (path != Path.SILENT) {
                 owner.failed(this, new TransportException(TransportException.Kind.DEVICE, "another adapter"));
             }
         }

@@ -117,6 +117,15 @@ class LanesTest {
     }
 
     @Test
+    void aTransportsOtherPortsAreTriedBeforeTheNextTransport() {
+        CopyEngine engine = new CopyEngine(CopyEngine.Path.BREAKS_ON_THE_FIRST_PORT);
+        Endpoint client = connect(engine, "dma", "tcp");
+        assertThat(client.lane(Lane.Role.MEMORY).transport()).isEqualTo("dma");
+        assertThat(client.passedOver()).isEmpty();
+        assertThat(engine.links).hasValue(2);
+    }
+
+    @Test
     void tcpIsNotUsedForMemoryUnlessItIsAllowed() {
         connect(new CopyEngine(CopyEngine.Path.BREAKS), "dma");
         until(() -> events.size() == 2);

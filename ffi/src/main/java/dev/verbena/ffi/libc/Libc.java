@@ -16,6 +16,7 @@ public final class Libc {
     public static final int MADV_DONTNEED = 4;
     public static final int O_NONBLOCK = 0x800;
     public static final int O_CLOEXEC = 0x80000;
+    public static final int FIONBIO = 0x5421;
     public static final int RLIMIT_MEMLOCK = 8;
 
     public static final CFunction dlopen = LIBC.function("void *dlopen(const char *, int)");
@@ -34,6 +35,7 @@ public final class Libc {
     public static final CFunction read = LIBC.function("ssize_t read(int, void *, size_t)");
     public static final CFunction write = LIBC.function("ssize_t write(int, const void *, size_t)");
     public static final CFunction close = LIBC.function("int close(int)");
+    public static final CFunction ioctl = LIBC.variadic("int ioctl(int, unsigned long, ...)", "int *");
     public static final CFunction getrlimit = LIBC.function("int getrlimit(unsigned int, struct rlimit *)");
     public static final CFunction pthread_spin_unlock = LIBC.function("int pthread_spin_unlock(volatile int *)");
 

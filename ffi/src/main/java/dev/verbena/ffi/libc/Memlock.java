@@ -20,13 +20,15 @@ public final class Memlock {
         }
     }
 
-    /// Returns the end of an error message for a refused registration, empty if the limit cannot be the cause.
-    public static String advice(int errno, long size) {
+    /// Returns the end of an error message for a refusal, empty if the limit cannot be the cause.
+    ///
+    /// @param need a clause that says what was asked for
+    public static String advice(int errno, String need) {
         long limit = limit();
         if (limit < 0 || (errno != ENOMEM && errno != EPERM)) {
             return "";
         }
-        return "; " + size + " bytes were asked for, and this process may pin " + limit
+        return "; " + need + ", and this process may pin " + limit
                 + " bytes in all, so raise the limit with `ulimit -l`, memlock in /etc/security/limits.conf, "
                 + "LimitMEMLOCK in systemd or --ulimit memlock=-1 in Docker";
     }

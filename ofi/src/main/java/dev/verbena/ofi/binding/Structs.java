@@ -86,11 +86,17 @@ public final class Structs {
         public static final int ROOM = 256;
     }
 
-    public static final class fi_cq_tagged_entry {
+    /// A tagged entry begins with one of these.
+    public static final class fi_cq_msg_entry {
         private static final CStruct LAYOUT = new CStruct();
         public static final CField op_context = LAYOUT.pointer();
         public static final CField len = LAYOUT.skip(1, 8).int64();
-        public static final CField tag = LAYOUT.skip(2, 8).int64();
+        public static final int SIZE = LAYOUT.size();
+    }
+
+    public static final class fi_cq_tagged_entry {
+        private static final CStruct LAYOUT = new CStruct();
+        public static final CField tag = LAYOUT.skip(5, 8).int64();
         public static final int SIZE = LAYOUT.size();
     }
 

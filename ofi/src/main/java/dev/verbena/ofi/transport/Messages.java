@@ -3,12 +3,12 @@ package dev.verbena.ofi.transport;
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.TransportException;
-import dev.verbena.ofi.transport.Slots.Slot;
 import dev.verbena.spi.Device;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
 import dev.verbena.spi.LittleEndian;
 import dev.verbena.spi.ReceiveWindow;
+import dev.verbena.spi.Slots.Slot;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -19,12 +19,9 @@ import org.jspecify.annotations.Nullable;
 /// lost, repeated, cut or stray fails the link.
 final class Messages {
     static final int HEADER_SIZE = 16;
+    static final int BUFFER_SIZE = HEADER_SIZE + Link.MAX_MESSAGE_SIZE;
     static final int FIRST_WINDOW = 4;
     static final int LARGE_WINDOW = 32;
-
-    /// Buffers for the messages that carry only credits. Each returns at least half a window, so at
-    /// most two can be on their way before the window grows, and two after.
-    private static final int SPARE_RECEIVES = 4;
 
     /// A power of two, above the most buffers that are ever posted.
     private static final int RING = 64;
@@ -53,7 +50,7 @@ final class Messages {
 
     private int nextToDeliver;
     private int nextToPost;
-    private int receivesDue = FIRST_WINDOW + SPARE_RECEIVES;
+    private int receivesDue = FIRST_WINDOW + ReceiveWindow.MOST_RETURNS_IN_FLIGHT;
 
     private final @Nullable Slot[] sending = new Slot[Long.SIZE];
     private long sendingMask;
@@ -115,7 +112,7 @@ final class Messages {
             boolean posted = false;
             try {
                 posted = requireNonNull(pipe.endpoint())
-                        .receive(device.regionOf(slot.slab()), slot.offset(), Slots.SIZE, link.token(index));
+                        .receive(device.regionOf(slot.slab()), slot.offset(), BUFFER_SIZE, link.token(index));
             } finally {
                 if (!posted) {
                     port.slots.give(slot);

@@ -222,6 +222,12 @@ final class OfiLink implements Link {
         int index = (int) completion.token();
         try {
             OfiException failure = completion.failure();
+            boolean transfer = completion.kind() == Completion.Kind.READ || completion.kind() == Completion.Kind.WRITE;
+            if (failure != null && transfer && port.transport.traits.isRefusal(failure)) {
+                TransportException refusal = Link.refusedAccess(failure);
+                owner.pieceDone(index, 0, refusal);
+                throw refusal;
+            }
             if (failure != null) {
                 throw failure.isCancelled() ? cutOff(failure) : failure;
             }

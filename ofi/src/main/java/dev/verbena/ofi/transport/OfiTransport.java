@@ -1,7 +1,5 @@
 package dev.verbena.ofi.transport;
 
-import static dev.verbena.ofi.binding.Constants.FI_EACCES;
-
 import dev.verbena.Lane;
 import dev.verbena.TransportException;
 import dev.verbena.ofi.Address;
@@ -10,7 +8,6 @@ import dev.verbena.ofi.EndpointType;
 import dev.verbena.ofi.FabricInfo;
 import dev.verbena.ofi.Hints;
 import dev.verbena.ofi.Libfabric;
-import dev.verbena.ofi.OfiException;
 import dev.verbena.ofi.OfiFabric;
 import dev.verbena.spi.Driver;
 import dev.verbena.spi.DriverHost;
@@ -64,11 +61,7 @@ final class OfiTransport implements Transport {
         if (e instanceof TransportException known) {
             return known;
         }
-        boolean refused = e instanceof OfiException error && error.code() == FI_EACCES;
-        return new TransportException(
-                refused ? TransportException.Kind.ACCESS : TransportException.Kind.DEVICE,
-                "in libfabric, " + e.getMessage(),
-                e);
+        return new TransportException(TransportException.Kind.DEVICE, "in libfabric, " + e.getMessage(), e);
     }
 
     Hints hints() {
@@ -116,7 +109,7 @@ final class OfiTransport implements Transport {
                 .filter(source -> source.getAddress().getAddress().length == local.getAddress().length)
                 .isPresent();
         return Stream.concat(infos.stream().filter(sameFamily), infos.stream())
-                .filter(info -> info.maxMessageSize() >= Slots.SIZE)
+                .filter(info -> info.maxMessageSize() >= Messages.BUFFER_SIZE)
                 .findFirst()
                 .orElseThrow(() -> new TransportException(
                         TransportException.Kind.NO_TRANSPORT,

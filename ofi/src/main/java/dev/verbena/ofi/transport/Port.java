@@ -12,6 +12,7 @@ import dev.verbena.ofi.Waiting;
 import dev.verbena.spi.Driver;
 import dev.verbena.spi.DriverHost;
 import dev.verbena.spi.ReceiveWindow;
+import dev.verbena.spi.Slots;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -44,7 +45,7 @@ final class Port implements CompletionHandler {
     Port(OfiTransport transport, OfiTransport.Site site, DriverHost host) {
         this.transport = transport;
         this.site = site;
-        slots = new Slots(host);
+        slots = new Slots(host, Messages.BUFFER_SIZE);
         small = Arena.ofAuto().allocate(Math.min(site.info().injectSize(), 4096), Long.BYTES);
         Domain domain = site.device().domain;
         CompletionQueue sleeping = transport.traits.sleeps() ? openSleeping(domain, host) : null;

@@ -1,6 +1,9 @@
 package dev.verbena.ofi.transport;
 
+import static dev.verbena.ofi.binding.Constants.FI_EACCES;
+
 import dev.verbena.ofi.FabricInfo;
+import dev.verbena.ofi.OfiException;
 import dev.verbena.spi.Device;
 import java.util.Set;
 
@@ -10,6 +13,7 @@ import java.util.Set;
 /// @param sleeps its completion queue's descriptor stays quiet while there is no work
 /// @param followsSocket it has no device of its own, so any other interface would be a wrong guess
 record Traits(Device.Revocation revocation, boolean offloaded, boolean sleeps, boolean followsSocket) {
+    private static final int VERBS_REMOTE_ACCESS_ERROR = 10;
     private static final Set<String> CHECK_KEYS = Set.of("tcp", "net", "sockets", "verbs", "efa", "cxi");
     private static final Set<String> OVER_IP = Set.of("tcp", "net", "sockets", "udp");
 
@@ -24,6 +28,11 @@ record Traits(Device.Revocation revocation, boolean offloaded, boolean sleeps, b
                 // Layered providers make connections and resend only while they are polled.
                 Set.of("tcp", "verbs", "cxi").contains(info.provider()),
                 OVER_IP.contains(core));
+    }
+
+    /// Returns whether an operation failed because the peer's side refused its key.
+    boolean isRefusal(OfiException failure) {
+        return failure.code() == FI_EACCES || (offloaded && failure.providerCode() == VERBS_REMOTE_ACCESS_ERROR);
     }
 
     /// Returns `tcp` for `tcp;ofi_rxm`.

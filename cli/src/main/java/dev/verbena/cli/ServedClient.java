@@ -16,7 +16,7 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /// One client of `verbena serve`, from its first message to its end.
-final class Guest implements EndpointHandler {
+final class ServedClient implements EndpointHandler {
     private static final int MOST_QUEUED_REPLIES = 1024;
 
     private final @Nullable Destination destination;
@@ -26,7 +26,7 @@ final class Guest implements EndpointHandler {
     private boolean refused;
     private boolean closed;
 
-    Guest(@Nullable Destination destination) {
+    ServedClient(@Nullable Destination destination) {
         this.destination = destination;
     }
 

@@ -1,0 +1,19 @@
+package dev.verbena.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.verbena.lab.Guest;
+import dev.verbena.lab.Jvm;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+@Tag("slow")
+class SoftRoceTest {
+    @Test
+    @Timeout(value = 20, unit = TimeUnit.MINUTES)
+    void theCommandsWorkOnAKernelDevice() {
+        assertThat(Guest.run(new Jvm(), CommandsOnRxe.class)).isEqualTo(2);
+    }
+}

@@ -1,0 +1,33 @@
+package dev.verbena.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.verbena.lab.Guest;
+import dev.verbena.lab.Jvm;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/// The whole suite, on the transports that need a kernel RDMA device.
+@Tag("slow")
+@Tag("boots-guest")
+class SoftRoceTest {
+    @Test
+    @Timeout(value = 20, unit = TimeUnit.MINUTES)
+    void theSuitePassesInTheGuest() {
+        Jvm jvm = new Jvm()
+                .property(
+                        "verbena.contract.transports", System.getProperty("verbena.contract.guest", "verbs ofi:verbs"));
+        assertThat(Guest.run(
+                        jvm,
+                        ConnectingTest.class,
+                        MessagesTest.class,
+                        MemoryTest.class,
+                        AccessTest.class,
+                        ClosingTest.class,
+                        LivenessTest.class,
+                        ThreadsTest.class))
+                .isPositive();
+    }
+}

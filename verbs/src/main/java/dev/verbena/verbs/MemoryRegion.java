@@ -1,0 +1,88 @@
+package dev.verbena.verbs;
+
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_ACCESS_LOCAL_WRITE;
+
+import dev.verbena.ffi.Lifetime;
+import dev.verbena.verbs.binding.Ibverbs;
+import dev.verbena.verbs.binding.VerbsObjects.ibv_mr;
+import dev.verbena.verbs.binding.VerbsStructs.ibv_sge;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/// Registered memory. Thread-safe.
+///
+/// Closing it deregisters it and then lets the memory go, so the device never touches freed memory. A
+/// request that still names it fails with a protection error.
+public final class MemoryRegion implements AutoCloseable {
+    final ProtectionDomain domain;
+    final Lifetime lifetime;
+
+    private final long iova;
+    private final long size;
+    private final int localKey;
+    private final int remoteKey;
+    private final boolean writable;
+    private final @Nullable MemorySegment segment;
+
+    MemoryRegion(
+            ProtectionDomain domain,
+            long region,
+            long iova,
+            long size,
+            int access,
+            @Nullable MemorySegment segment,
+            Runnable released) {
+        this.domain = domain;
+        this.iova = iova;
+        this.size = size;
+        this.segment = segment;
+        localKey = ibv_mr.lkey.getInt(region);
+        remoteKey = ibv_mr.rkey.getInt(region);
+        writable = (access & IBV_ACCESS_LOCAL_WRITE) != 0;
+        lifetime = new Lifetime("memory region", () -> {
+            Calls.run(Ibverbs.ibv_dereg_mr, region);
+            released.run();
+        });
+        lifetime.dependOn(domain.lifetime, this::close);
+    }
+
+    public long size() {
+        return size;
+    }
+
+    /// Returns the memory. For an allocated region, the segment throws once the region is closed.
+    ///
+    /// @throws UnsupportedOperationException for a dmabuf
+    public MemorySegment segment() {
+        if (segment == null) {
+            throw new UnsupportedOperationException("a dmabuf has no CPU view here; map it, or use its device's API");
+        }
+        return segment;
+    }
+
+    public RemoteBuffer remote() {
+        lifetime.requireOpen();
+        return new RemoteBuffer(iova, remoteKey, size);
+    }
+
+    @Override
+    public void close() {
+        lifetime.close();
+    }
+
+    /// Checks a range, and writes it into an `ibv_sge`.
+    void describe(long entry, ProtectionDomain user, long offset, long length, boolean written) {
+        lifetime.requireOpen();
+        Objects.checkFromIndexSize(offset, length, size);
+        Calls.requireSame(domain, user, "the region is in another protection domain than the queue");
+        // To the device, a length of 0 can mean 2 GiB.
+        Calls.inRange("a buffer's length", length, 1, 1L << 31);
+        if (written && !writable) {
+            throw new IllegalArgumentException("the device must write to this region; register it with LOCAL_WRITE");
+        }
+        ibv_sge.addr.set(entry, iova + offset);
+        ibv_sge.length.set(entry, length);
+        ibv_sge.lkey.set(entry, localKey);
+    }
+}

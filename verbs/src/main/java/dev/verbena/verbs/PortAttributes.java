@@ -1,0 +1,69 @@
+package dev.verbena.verbs;
+
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_LINK_LAYER_ETHERNET;
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_PORT_ACTIVE;
+
+import dev.verbena.verbs.binding.Ibverbs;
+import dev.verbena.verbs.binding.VerbsStructs.ibv_port_attr;
+
+/// A port, as it was when it was queried. Immutable.
+public final class PortAttributes {
+    private final int number;
+    private final int state;
+    private final int activeMtu;
+    private final int lid;
+    private final int gidTableSize;
+    private final int partitionTableSize;
+    private final long maxMessageSize;
+    private final boolean ethernet;
+
+    PortAttributes(int number, long struct) {
+        this.number = number;
+        state = ibv_port_attr.state.getInt(struct);
+        activeMtu = QueuePairAttributes.mtuInBytes(ibv_port_attr.active_mtu.get(struct));
+        lid = ibv_port_attr.lid.getInt(struct);
+        gidTableSize = ibv_port_attr.gid_tbl_len.getInt(struct);
+        partitionTableSize = ibv_port_attr.pkey_tbl_len.getInt(struct);
+        maxMessageSize = ibv_port_attr.max_msg_sz.get(struct);
+        ethernet = ibv_port_attr.link_layer.get(struct) == IBV_LINK_LAYER_ETHERNET;
+    }
+
+    public int number() {
+        return number;
+    }
+
+    public boolean isActive() {
+        return state == IBV_PORT_ACTIVE;
+    }
+
+    /// Returns the state in the library's words, such as `down`.
+    public String state() {
+        return Calls.describe(Ibverbs.ibv_port_state_str, state);
+    }
+
+    /// Returns true for RoCE, where every address needs a GID, and false for InfiniBand.
+    public boolean isEthernet() {
+        return ethernet;
+    }
+
+    /// Returns the MTU in bytes.
+    public int activeMtu() {
+        return activeMtu;
+    }
+
+    public int lid() {
+        return lid;
+    }
+
+    public int gidTableSize() {
+        return gidTableSize;
+    }
+
+    public int partitionTableSize() {
+        return partitionTableSize;
+    }
+
+    public long maxMessageSize() {
+        return maxMessageSize;
+    }
+}

@@ -1,0 +1,158 @@
+package dev.verbena.verbs;
+
+import static dev.verbena.ffi.libc.Errno.EINVAL;
+import static dev.verbena.ffi.libc.Errno.ENOMEM;
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_ACCESS_RELAXED_ORDERING;
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.ffi.CFunction;
+import dev.verbena.ffi.Lifetime;
+import dev.verbena.ffi.Pages;
+import dev.verbena.ffi.Scratch;
+import dev.verbena.ffi.libc.Memlock;
+import dev.verbena.verbs.binding.Ibverbs;
+import dev.verbena.verbs.binding.VerbsStructs.ibv_ah_attr;
+import dev.verbena.verbs.binding.VerbsStructs.ibv_srq_init_attr;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+
+/// The regions, queues and address handles that may be used together. Thread-safe.
+public final class ProtectionDomain implements AutoCloseable {
+    final VerbsDevice device;
+    final long domain;
+    final Lifetime lifetime;
+    private final long maxRegionSize;
+
+    ProtectionDomain(VerbsDevice device, long maxRegionSize, long domain) {
+        this.maxRegionSize = maxRegionSize;
+        this.device = device;
+        this.domain = domain;
+        lifetime = new Lifetime("protection domain", () -> Calls.run(Ibverbs.ibv_dealloc_pd, domain));
+        lifetime.dependOn(device.lifetime, this::close);
+    }
+
+    public VerbsDevice device() {
+        return device;
+    }
+
+    /// Allocates and registers zeroed memory, which is freed with the region.
+    public MemoryRegion allocate(long size, MemoryAccess... access) {
+        if (size < 1) {
+            throw new IllegalArgumentException("a region needs a positive size, not " + size);
+        }
+        Pages pages;
+        try {
+            pages = new Pages(size);
+        } catch (IOException e) {
+            throw new VerbsException(ENOMEM, "could not allocate " + size + " bytes (" + e.getMessage() + ")");
+        }
+        try {
+            return registerKeptAliveByCaller(pages.segment(), pages::free, access);
+        } catch (RuntimeException e) {
+            pages.free();
+            throw e;
+        }
+    }
+
+    /// Registers memory from `Arena.ofAuto()` or `Arena.global()`, and keeps it alive.
+    ///
+    /// @throws IllegalArgumentException for any other memory, which could be freed under the device
+    public MemoryRegion register(MemorySegment memory, MemoryAccess... access) {
+        return register(memory, memory.address(), access);
+    }
+
+    /// Like [#register(MemorySegment, MemoryAccess...)], for a region that peers address from `iova`.
+    ///
+    /// @param iova at the same offset within a page as the memory
+    public MemoryRegion register(MemorySegment memory, long iova, MemoryAccess... access) {
+        Pages.requireUnclosable(memory, "registerKeptAliveByCaller");
+        return registerKeptAliveByCaller(memory, iova, () -> {}, access);
+    }
+
+    /// Registers any native memory, on the caller's promise that it stays allocated and mapped until
+    /// `released` has run.
+    public MemoryRegion registerKeptAliveByCaller(MemorySegment memory, Runnable released, MemoryAccess... access) {
+        return registerKeptAliveByCaller(memory, memory.address(), released, access);
+    }
+
+    /// Like the method without `iova`, for a region that peers address from there.
+    public MemoryRegion registerKeptAliveByCaller(
+            MemorySegment memory, long iova, Runnable released, MemoryAccess... access) {
+        Pages.requireWritableNative(memory);
+        requireNonNull(released, "released");
+        int mask = MemoryAccess.maskOf(access);
+        long size = memory.byteSize();
+        // The older function is in every library, but knows no iova and no optional flags.
+        boolean plain = iova == memory.address() && (mask & IBV_ACCESS_RELAXED_ORDERING) == 0;
+        return lifetime.holding(() -> {
+            long region = plain
+                    ? pin(Ibverbs.ibv_reg_mr, size, domain, memory.address(), size, mask)
+                    : pin(Ibverbs.ibv_reg_mr_iova2, size, domain, memory.address(), size, iova, mask);
+            return new MemoryRegion(this, region, iova, size, mask, memory, released);
+        });
+    }
+
+    /// Registers part of a dmabuf, such as a GPU's memory. The kernel keeps that alive.
+    ///
+    /// @param iova where requests and peers address it from, at the same offset within a page
+    public MemoryRegion registerDmabuf(int descriptor, long offset, long size, long iova, MemoryAccess... access) {
+        if (size < 1 || offset < 0) {
+            throw new IllegalArgumentException("a dmabuf needs a positive size, and an offset that is not negative");
+        }
+        int mask = MemoryAccess.maskOf(access);
+        return lifetime.holding(() -> {
+            long region = pin(Ibverbs.ibv_reg_dmabuf_mr, size, domain, offset, size, iova, descriptor, mask);
+            return new MemoryRegion(this, region, iova, size, mask, null, () -> {});
+        });
+    }
+
+    /// Begins to describe a queue pair whose sends and receives complete on one queue.
+    public QueuePairBuilder queuePair(QueuePair.Type type, CompletionQueue completions) {
+        return new QueuePairBuilder(this, type, completions);
+    }
+
+    /// Opens a receive queue for several queue pairs.
+    ///
+    /// @param buffers the longest scatter list of a receive
+    public SharedReceiveQueue openSharedReceiveQueue(int size, int buffers) {
+        Calls.inRange("a queue's size", size, 1, Integer.MAX_VALUE);
+        Calls.inRange("a scatter list's length", buffers, 1, QueuePairBuilder.MOST_BUFFERS);
+        try (Scratch scratch = new Scratch()) {
+            long attributes = scratch.allocate(ibv_srq_init_attr.SIZE);
+            ibv_srq_init_attr.attr$max_wr.set(attributes, size);
+            ibv_srq_init_attr.attr$max_sge.set(attributes, buffers);
+            return lifetime.holding(() ->
+                    new SharedReceiveQueue(this, Calls.create(Ibverbs.ibv_create_srq, domain, attributes), buffers));
+        }
+    }
+
+    /// Makes the handle that UD sends are addressed with.
+    public AddressHandle openAddressHandle(AddressPath path) {
+        try (Scratch scratch = new Scratch()) {
+            long attributes = scratch.allocate(ibv_ah_attr.SIZE);
+            path.writeTo(attributes);
+            return lifetime.holding(
+                    () -> new AddressHandle(this, Calls.create(Ibverbs.ibv_create_ah, domain, attributes)));
+        }
+    }
+
+    @Override
+    public void close() {
+        lifetime.close();
+    }
+
+    private long pin(CFunction function, long size, long... arguments) {
+        if (size > maxRegionSize) {
+            throw new VerbsException(
+                    EINVAL,
+                    device + " registers at most " + maxRegionSize + " bytes at once, not " + size
+                            + "; split the memory");
+        }
+        long region = Calls.attempt(function, arguments);
+        if (region < 0) {
+            throw VerbsException.of(
+                    function.prototype().name(), region, Memlock.advice((int) -region, size + " bytes were asked for"));
+        }
+        return region;
+    }
+}

@@ -1,0 +1,172 @@
+package dev.verbena.verbs;
+
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPS_ERR;
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPS_INIT;
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPS_RESET;
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPS_RTR;
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPS_RTS;
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPS_SQD;
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPS_SQE;
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPT_RC;
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPT_UC;
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPT_UD;
+
+import dev.verbena.ffi.Scratch;
+import dev.verbena.verbs.binding.Ibverbs;
+import dev.verbena.verbs.binding.VerbsObjects.ibv_context_ops;
+import dev.verbena.verbs.binding.VerbsObjects.ibv_qp;
+import dev.verbena.verbs.binding.VerbsStructs.ibv_qp_attr;
+import dev.verbena.verbs.binding.VerbsStructs.ibv_qp_init_attr_ex;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/// A send queue and a receive queue. Posting belongs to one thread at a time; the rest is thread-safe.
+public final class QueuePair implements AutoCloseable {
+    /// The kinds of service. Later releases may add more.
+    public enum Type {
+        /// Reliable and connected: every operation.
+        RC(IBV_QPT_RC),
+        /// Unreliable and connected: sends and writes.
+        UC(IBV_QPT_UC),
+        /// Unreliable datagrams: sends of up to one MTU.
+        UD(IBV_QPT_UD);
+
+        final int code;
+
+        Type(int code) {
+            this.code = code;
+        }
+    }
+
+    /// A queue pair's states. It goes through the first four in order.
+    public enum State {
+        RESET(IBV_QPS_RESET),
+        INIT(IBV_QPS_INIT),
+        READY_TO_RECEIVE(IBV_QPS_RTR),
+        READY_TO_SEND(IBV_QPS_RTS),
+        SEND_QUEUE_DRAINED(IBV_QPS_SQD),
+        SEND_QUEUE_ERROR(IBV_QPS_SQE),
+        /// Every request completes as flushed.
+        ERROR(IBV_QPS_ERR),
+        UNKNOWN(-1);
+
+        final int code;
+
+        State(int code) {
+            this.code = code;
+        }
+    }
+
+    final ProtectionDomain domain;
+    final long pair;
+    final Confined confined;
+
+    private final Type type;
+    private final int number;
+    private final int inlineSize;
+    private final SendBatch sends;
+    private final @Nullable ReceiveBatch receives;
+
+    QueuePair(QueuePairBuilder options, long pair, int inlineSize, LongConsumer destroy) {
+        this.pair = pair;
+        this.inlineSize = inlineSize;
+        ProtectionDomain owner = options.domain;
+        domain = owner;
+        type = options.type;
+        number = ibv_qp.qp_num.getInt(pair);
+        confined = new Confined("queue pair", () -> {
+            owner.device.queues.remove(pair);
+            destroy.accept(pair);
+        });
+        sends = new SendBatch(options, confined, pair, inlineSize);
+        receives = options.shared != null
+                ? null
+                : new ReceiveBatch(domain, confined, pair, ibv_context_ops.post_recv, options.receiveBuffers);
+        domain.device.queues.put(pair, this);
+    }
+
+    public Type type() {
+        return type;
+    }
+
+    /// Returns the number that peers address it by.
+    public int number() {
+        return number;
+    }
+
+    /// Returns the most that one request can carry [inline][SendBatch#inline].
+    public int inlineSize() {
+        return inlineSize;
+    }
+
+    /// Returns its one batch of sends, to add to and post.
+    public SendBatch sends() {
+        return sends;
+    }
+
+    /// Returns its one batch of receives, to add to and post.
+    ///
+    /// @throws IllegalStateException if it uses a shared receive queue
+    public ReceiveBatch receives() {
+        if (receives == null) {
+            throw new IllegalStateException("this queue pair uses a shared receive queue; post receives there");
+        }
+        return receives;
+    }
+
+    /// Asks the device for the state and the attributes.
+    public QueuePairAttributes query() {
+        try (Scratch scratch = new Scratch()) {
+            long attributes = scratch.allocate(ibv_qp_attr.ROOM);
+            int mask = QueuePairAttributes.maskOf(Transitions.meaningfulFor(type));
+            return confined.lifetime.holding(() -> {
+                Calls.run(Ibverbs.ibv_query_qp, pair, attributes, mask, scratch.allocate(ibv_qp_init_attr_ex.ROOM));
+                return QueuePairAttributes.read(attributes, mask);
+            });
+        }
+    }
+
+    /// Moves to the attributes' state.
+    ///
+    /// @throws IllegalArgumentException naming each attribute that this step needs or does not allow
+    public void modify(QueuePairAttributes attributes) {
+        State from = query().state();
+        Transitions.check(type, from, attributes);
+        try (Scratch scratch = new Scratch()) {
+            long struct = scratch.allocate(ibv_qp_attr.ROOM);
+            int mask = attributes.writeTo(struct);
+            long status = confined.lifetime.holding(() -> Calls.attempt(Ibverbs.ibv_modify_qp, pair, struct, mask));
+            if (status != 0) {
+                throw VerbsException.of(
+                        "ibv_modify_qp from " + from + " to " + attributes,
+                        status,
+                        attributes.state() == State.READY_TO_RECEIVE
+                                ? "; check that the path has a GID on RoCE, that its GID index is in use and that the peer is reachable"
+                                : "; check these values against the device's and the port's attributes");
+            }
+        }
+    }
+
+    /// Returns the ECE options that the device offers for this queue pair.
+    ///
+    /// @throws VerbsException that [is not supported][VerbsException#isNotSupported] on most devices
+    public Ece ece() {
+        return confined.lifetime.holding(() -> new Ece(0, 0).exchange(Ibverbs.ibv_query_ece, pair));
+    }
+
+    /// Asks for ECE options, from the next [#modify] on, and returns those that the device accepted.
+    public Ece setEce(Ece wanted) {
+        return confined.lifetime.holding(() -> wanted.exchange(Ibverbs.ibv_set_ece, pair));
+    }
+
+    /// Destroys the queue pair. Requests that are outstanding may never complete: to have them complete as
+    /// flushed, first move it to `ERROR` and poll.
+    @Override
+    public void close() {
+        confined.close();
+    }
+
+    boolean sharesReceives() {
+        return receives == null;
+    }
+}

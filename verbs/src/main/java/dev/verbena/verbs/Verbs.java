@@ -1,0 +1,100 @@
+package dev.verbena.verbs;
+
+import static dev.verbena.ffi.libc.Errno.ENODEV;
+import static dev.verbena.ffi.libc.Errno.ENOSYS;
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.ffi.NativeAccess;
+import dev.verbena.ffi.RawMemory;
+import dev.verbena.ffi.SignalGuard;
+import dev.verbena.ffi.UnavailableException;
+import dev.verbena.ffi.libc.Memlock;
+import dev.verbena.verbs.binding.Ibverbs;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.Function;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/// libibverbs, which is loaded at the first call here. Thread-safe.
+public final class Verbs {
+    private Verbs() {}
+
+    public static boolean isAvailable() {
+        return unavailabilityCause() == null;
+    }
+
+    /// Returns why the library cannot be loaded, with the remedy, or null if it can. It may have no devices.
+    public static @Nullable VerbsException unavailabilityCause() {
+        try {
+            Ibverbs.ibv_get_device_list.require();
+            return null;
+        } catch (UnavailableException e) {
+            return new VerbsException(ENOSYS, requireNonNull(e.getMessage()));
+        }
+    }
+
+    /// Lists the devices. A kernel with no RDMA support has none.
+    public static List<DeviceInfo> devices() {
+        return withDevices(devices -> devices.stream().map(DeviceInfo::new).toList());
+    }
+
+    /// Opens a device by its name, such as `mlx5_0`.
+    public static VerbsDevice open(String name) {
+        return withDevices(devices -> {
+            List<String> names = devices.stream()
+                    .map(device -> new DeviceInfo(device).name())
+                    .toList();
+            if (!names.contains(name)) {
+                throw new VerbsException(ENODEV, "there is no RDMA device '" + name + "'; this host has " + names);
+            }
+            long context = Calls.attempt(Ibverbs.ibv_open_device, devices.get(names.indexOf(name)));
+            if (context < 0) {
+                throw VerbsException.of(
+                        "ibv_open_device(" + name + ")",
+                        context,
+                        "; check that its /dev/infiniband/uverbs file is in this container, and that you may write to it");
+            }
+            return new VerbsDevice(context, () -> Calls.run(Ibverbs.ibv_close_device, context));
+        });
+    }
+
+    /// Makes registered memory safe against `fork`, on kernels before 5.12. Call it before registering any.
+    ///
+    /// Java's own way of starting processes needs no such care.
+    public static void prepareForFork() {
+        Calls.run(Ibverbs.ibv_fork_init);
+    }
+
+    /// Returns how many bytes this process may pin, or nothing if there is no limit.
+    public static OptionalLong memlockLimit() {
+        NativeAccess.require();
+        return Memlock.limit() < 0 ? OptionalLong.empty() : OptionalLong.of(Memlock.limit());
+    }
+
+    /// Returns the pointers of a list that ends in null.
+    static List<Long> pointers(long list) {
+        return LongStream.iterate(list, at -> at + Long.BYTES)
+                .map(RawMemory::getLong)
+                .takeWhile(pointer -> pointer != 0)
+                .boxed()
+                .toList();
+    }
+
+    /// Listing loads the providers' libraries.
+    private static <T> T withDevices(Function<List<Long>, T> use) {
+        VerbsException missing = unavailabilityCause();
+        if (missing != null) {
+            throw missing;
+        }
+        long list = SignalGuard.around(() -> Calls.attempt(Ibverbs.ibv_get_device_list, 0));
+        if (list < 0) {
+            return use.apply(List.of());
+        }
+        try {
+            return use.apply(pointers(list));
+        } finally {
+            Ibverbs.ibv_free_device_list.call(list);
+        }
+    }
+}

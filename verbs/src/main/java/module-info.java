@@ -1,0 +1,16 @@
+import org.jspecify.annotations.NullMarked;
+
+/// libibverbs and librdmacm: a typed API, and the `verbs` transport.
+///
+/// Start at [dev.verbena.verbs.Verbs], or at [dev.verbena.verbs.CmChannel] to connect by IP address.
+@NullMarked
+module dev.verbena.verbs {
+    requires static transitive org.jspecify;
+    requires dev.verbena.core;
+    requires dev.verbena.ffi;
+
+    exports dev.verbena.verbs;
+
+    provides dev.verbena.spi.TransportProvider with
+            dev.verbena.verbs.transport.VerbsProvider;
+}
