@@ -49,7 +49,7 @@ public sealed interface Fabric extends AutoCloseable permits HostFabric {
     /// `MemorySegment.ofBuffer`.
     Region registerKeptAliveByCaller(MemorySegment memory, Runnable released);
 
-    /// Closes every worker, share and region, and then the devices. Safe to call twice.
+    /// Closes every worker, then the shares and regions, and then the devices. Safe to call twice.
     @Override
     void close();
 

@@ -154,7 +154,7 @@ class CommandsTest {
                         .successfully())
                 .matches("verbena \\d.*");
         String script =
-                "ln -s $(type -P bash dirname readlink sed) $0 && PATH=$0 HOME=$0 JAVA_HOME= VERBENA_JDK_FOLDER=$0 exec $1 info";
+                "cp $(type -P bash dirname readlink sed) $0 && PATH=$0 HOME=$0 JAVA_HOME= VERBENA_JDK_FOLDER=$0 exec $1 info";
         assertOneSentence(
                 Child.run(List.of("bash", "-c", script, empty.toString(), launcher)), 1, "no JDK 25", "JAVA_HOME");
     }

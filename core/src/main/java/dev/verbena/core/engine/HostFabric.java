@@ -19,12 +19,17 @@ public final class HostFabric implements Fabric {
     final Settings settings;
     final Selection selection;
     final ShareTable shares = new ShareTable();
+
+    /// The workers' parent. Regions close only after the last worker, whose handlers and peers still use them.
     final Lifetime lifetime;
+
+    private final Lifetime regions;
 
     HostFabric(Settings settings, Selection selection) {
         this.settings = settings;
         this.selection = selection;
-        lifetime = new Lifetime("fabric", selection::close);
+        regions = new Lifetime("fabric", selection::close);
+        lifetime = new Lifetime("fabric", regions::close);
         for (Selection.Candidate candidate : selection.usable()) {
             candidate.transport().devices().forEach(shares::numberOf);
         }
@@ -67,9 +72,9 @@ public final class HostFabric implements Fabric {
     }
 
     private Region adopt(Supplier<LocalRegion> maker) {
-        return lifetime.holding(() -> {
+        return regions.holding(() -> {
             LocalRegion region = maker.get();
-            region.lifetime().dependOn(lifetime, region::close);
+            region.lifetime().dependOn(regions, region::close);
             return region;
         });
     }

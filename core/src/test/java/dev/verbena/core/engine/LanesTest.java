@@ -1,5 +1,6 @@
 package dev.verbena.core.engine;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -132,6 +133,19 @@ class LanesTest {
         assertThat(events)
                 .allSatisfy(event -> assertThat((TransportException) event)
                         .hasMessageContaining("no transport works at both ends: dma (on the server, another adapter)"));
+    }
+
+    @Test
+    void closingAFabricKeepsItsSharesUntilItsEndpointsHaveFinished() {
+        Endpoint client = connect(new CopyEngine(CopyEngine.Path.WORKS), "tcp");
+        Region region = fabric.allocate(16 << 20);
+        assertThat(client.read(
+                        region, 0, client.remote(region.share(Access.READ).key()), 0, region.size(), 0))
+                .isTrue();
+        fabric.close();
+        assertThat(events).containsExactly("done", "closed", "closed");
+        assertThatThrownBy(() -> fabric.allocate(1)).hasMessage("the fabric is closed");
+        assertThatThrownBy(() -> region.segment().get(JAVA_BYTE, 0)).isInstanceOf(IllegalStateException.class);
     }
 
     @Test
