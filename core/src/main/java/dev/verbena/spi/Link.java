@@ -20,6 +20,15 @@ public interface Link {
                 cause);
     }
 
+    /// Checks the version byte that starts a peer's address, and returns a decoder of the rest.
+    static Decoder decodeAddress(byte[] peerAddress, int oldestVersion) {
+        Decoder in = new Decoder(peerAddress);
+        if (in.int8() < oldestVersion) {
+            throw new TransportException(TransportException.Kind.PROTOCOL, "the peer's address has no known version");
+        }
+        return in;
+    }
+
     /// Returns what the other side needs in order to reach this one.
     byte[] address();
 

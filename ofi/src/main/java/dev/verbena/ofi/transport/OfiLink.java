@@ -78,10 +78,7 @@ final class OfiLink implements Link {
 
     @Override
     public void start(byte[] peerAddress) {
-        Decoder in = new Decoder(peerAddress);
-        if (in.int8() < ADDRESS_VERSION) {
-            throw new TransportException(TransportException.Kind.PROTOCOL, "the peer's address has no known version");
-        }
+        Decoder in = Link.decodeAddress(peerAddress, ADDRESS_VERSION);
         long token = nonce ^ in.int64();
         String theirs = in.text();
         String ours = protocol();

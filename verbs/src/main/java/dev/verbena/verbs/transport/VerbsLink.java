@@ -80,10 +80,7 @@ final class VerbsLink implements Link {
 
     @Override
     public void start(byte[] peerAddress) {
-        Decoder in = new Decoder(peerAddress);
-        if (in.int8() < ADDRESS_VERSION) {
-            throw new TransportException(TransportException.Kind.PROTOCOL, "the peer's address has no known version");
-        }
+        Decoder in = Link.decodeAddress(peerAddress, ADDRESS_VERSION);
         Station peer = Station.decode(in);
         try {
             if (exit == null) {
