@@ -12,6 +12,7 @@ module dev.verbena.core {
 
     exports dev.verbena;
     exports dev.verbena.spi to
+            dev.verbena.mlx5,
             dev.verbena.ofi,
             dev.verbena.verbs;
 

@@ -97,6 +97,19 @@ public final class Lifetime {
         }
     }
 
+    /// Runs an action while holding a reference to each.
+    public static <T> T holdingAll(List<Lifetime> lifetimes, Supplier<T> action) {
+        int held = 0;
+        try {
+            for (; held < lifetimes.size(); held++) {
+                lifetimes.get(held).retain();
+            }
+            return action.get();
+        } finally {
+            lifetimes.subList(0, held).forEach(Lifetime::release);
+        }
+    }
+
     /// Closes the children, newest first, and drops the owner's reference. Later calls do nothing.
     public void close() {
         if ((long) STATE.getAndBitwiseOr(this, CLOSED) >= CLOSED) {

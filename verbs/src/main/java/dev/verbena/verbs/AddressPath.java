@@ -4,6 +4,7 @@ import dev.verbena.ffi.CField;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_ah_attr;
+import dev.verbena.verbs.internal.Calls;
 import java.util.Arrays;
 import java.util.Optional;
 

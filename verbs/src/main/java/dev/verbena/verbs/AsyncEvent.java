@@ -21,6 +21,7 @@ import static dev.verbena.verbs.binding.VerbsConstants.IBV_EVENT_SRQ_ERR;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_EVENT_SRQ_LIMIT_REACHED;
 
 import dev.verbena.verbs.binding.Ibverbs;
+import dev.verbena.verbs.internal.Calls;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;

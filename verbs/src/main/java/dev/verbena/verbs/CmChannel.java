@@ -13,6 +13,8 @@ import dev.verbena.ffi.SignalGuard;
 import dev.verbena.verbs.binding.Rdmacm;
 import dev.verbena.verbs.binding.Rdmacm.rdma_cm_event;
 import dev.verbena.verbs.binding.Rdmacm.rdma_event_channel;
+import dev.verbena.verbs.internal.Calls;
+import dev.verbena.verbs.internal.Waiter;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -44,7 +46,7 @@ public final class CmChannel implements AutoCloseable {
     public static CmChannel open() {
         long channel = SignalGuard.around(() -> Calls.attempt(Rdmacm.rdma_create_event_channel));
         if (channel < 0) {
-            throw VerbsException.of(
+            throw Calls.failure(
                     "rdma_create_event_channel",
                     channel,
                     "; it needs an RDMA device, and /dev/infiniband/rdma_cm from the rdma_ucm module");

@@ -23,6 +23,7 @@ import dev.verbena.verbs.binding.Rdmacm;
 import dev.verbena.verbs.binding.Rdmacm.rdma_cm_event;
 import dev.verbena.verbs.binding.Rdmacm.rdma_conn_param;
 import dev.verbena.verbs.binding.Rdmacm.rdma_ud_param;
+import dev.verbena.verbs.internal.Calls;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

@@ -17,6 +17,9 @@ import dev.verbena.ffi.libc.SocketAddresses;
 import dev.verbena.verbs.binding.Rdmacm;
 import dev.verbena.verbs.binding.Rdmacm.rdma_cm_id;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_qp_attr;
+import dev.verbena.verbs.internal.Calls;
+import dev.verbena.verbs.internal.Context;
+import dev.verbena.verbs.internal.LibraryQueues;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Optional;
@@ -49,7 +52,7 @@ public final class CmId implements AutoCloseable {
         long status = locked(scratch -> Calls.attempt(Rdmacm.rdma_bind_addr, id, encode(scratch, address)));
         if (status != 0) {
             boolean noDevice = status == -ENODEV || status == -EADDRNOTAVAIL;
-            throw VerbsException.of(
+            throw Calls.failure(
                     "rdma_bind_addr(" + address + ")", status, noDevice ? ConnectionManager.usableAddresses() : "");
         }
     }
@@ -64,7 +67,7 @@ public final class CmId implements AutoCloseable {
         long status = locked(
                 scratch -> Calls.attempt(Rdmacm.rdma_resolve_addr, id, 0, encode(scratch, peer), millis(timeout)));
         if (status != 0) {
-            throw VerbsException.of("rdma_resolve_addr(" + peer + ")", status, ConnectionManager.usableAddresses());
+            throw Calls.failure("rdma_resolve_addr(" + peer + ")", status, ConnectionManager.usableAddresses());
         }
     }
 
@@ -101,16 +104,18 @@ public final class CmId implements AutoCloseable {
                     + " queue pair on its own device(); for an extended one, use ownQueuePair");
         }
         return lifetime.holding(() -> {
-            QueuePair pair = options.open(
-                    attributes -> locked(_ -> {
-                        Calls.run(Rdmacm.rdma_create_qp, id, options.domain.domain, attributes);
-                        return rdma_cm_id.qp.get(id);
-                    }),
-                    _ -> {
-                        synchronized (ConnectionManager.LOCK) {
-                            Rdmacm.rdma_destroy_qp.call(id);
-                        }
-                    });
+            QueuePair pair = options.open(described -> new LibraryQueues(new Context(context()))
+                    .openQueuePair(
+                            described,
+                            attributes -> locked(_ -> {
+                                Calls.run(Rdmacm.rdma_create_qp, id, options.domain.domain, attributes);
+                                return rdma_cm_id.qp.get(id);
+                            }),
+                            _ -> {
+                                synchronized (ConnectionManager.LOCK) {
+                                    Rdmacm.rdma_destroy_qp.call(id);
+                                }
+                            }));
             pair.confined.lifetime.dependOn(lifetime, pair::close);
             return pair;
         });
@@ -200,14 +205,14 @@ public final class CmId implements AutoCloseable {
 
     /// Offers ECE options for the caller's own queue pair, before `connect` or `accept`.
     public void setEce(Ece offer) {
-        locked(_ -> offer.exchange(Rdmacm.rdma_set_local_ece, id).options());
+        locked(_ -> Calls.exchange(Rdmacm.rdma_set_local_ece, id, offer).options());
     }
 
     /// Returns the peer's ECE options for the caller's own queue pair, after its request or response.
     public Ece remoteEce() {
         return lifetime.holding(() -> {
             synchronized (ConnectionManager.LOCK) {
-                return new Ece(0, 0).exchange(Rdmacm.rdma_get_remote_ece, id);
+                return Calls.exchange(Rdmacm.rdma_get_remote_ece, id, new Ece(0, 0));
             }
         });
     }

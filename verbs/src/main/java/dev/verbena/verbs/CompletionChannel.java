@@ -1,13 +1,8 @@
 package dev.verbena.verbs;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import dev.verbena.ffi.Lifetime;
-import dev.verbena.verbs.binding.EventCalls;
-import dev.verbena.verbs.binding.Ibverbs;
-import dev.verbena.verbs.binding.VerbsObjects.ibv_comp_channel;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
+import dev.verbena.verbs.internal.RawChannel;
+import dev.verbena.verbs.internal.Waiter;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,25 +12,23 @@ import org.jspecify.annotations.Nullable;
 /// Tells which completion queues have had a completion since they asked for notice. Thread-safe.
 public final class CompletionChannel implements AutoCloseable {
     final VerbsDevice device;
-    final long channel;
+    final RawChannel raw;
     final Lifetime lifetime;
 
     private final Waiter waiter;
     private final Supplier<@Nullable CompletionQueue> reader = this::read;
-    private final MemorySegment results = Arena.ofAuto().allocate(2L * Long.BYTES, Long.BYTES);
 
     /// A list, because a map of addresses would box one for each event.
     private final List<CompletionQueue> queues = new ArrayList<>();
 
-    CompletionChannel(VerbsDevice device, long channel) {
+    CompletionChannel(VerbsDevice device, RawChannel raw) {
         this.device = device;
-        this.channel = channel;
-        Runnable destroy = () -> Calls.run(Ibverbs.ibv_destroy_comp_channel, channel);
-        Waiter made = Waiter.orElse(ibv_comp_channel.fd.getInt(channel), destroy);
+        this.raw = raw;
+        Waiter made = Waiter.orElse(raw.descriptor(), raw::destroy);
         waiter = made;
         lifetime = new Lifetime("completion channel", () -> {
             made.close();
-            destroy.run();
+            raw.destroy();
         });
         lifetime.dependOn(device.lifetime, this::close);
     }
@@ -72,13 +65,11 @@ public final class CompletionChannel implements AutoCloseable {
         queues.remove(queue);
     }
 
-    /// Destroying a queue waits for its events to be acknowledged, so each is at once.
     private synchronized @Nullable CompletionQueue read() {
-        while (EventCalls.getEvent(channel, results.address(), results.address() + Long.BYTES) == 0) {
-            long address = results.get(JAVA_LONG, 0);
-            EventCalls.acknowledge(address, 1);
+        for (long handle = raw.next(); handle != 0; handle = raw.next()) {
             for (int i = 0; i < queues.size(); i++) {
-                if (queues.get(i).queue == address) {
+                if (queues.get(i).raw.handle() == handle) {
+                    queues.get(i).raw.noticed();
                     return queues.get(i);
                 }
             }

@@ -1,30 +1,25 @@
 package dev.verbena.verbs;
 
 import static dev.verbena.ffi.libc.Errno.EIO;
-import static dev.verbena.verbs.binding.VerbsConstants.IBV_WC_EX_WITH_COMPLETION_TIMESTAMP;
 
-import dev.verbena.ffi.CallTarget;
 import dev.verbena.ffi.Countdown;
 import dev.verbena.ffi.Lifetime;
-import dev.verbena.ffi.Scratch;
 import dev.verbena.ffi.ThreadGuard.Turn;
-import dev.verbena.verbs.binding.Ibverbs;
-import dev.verbena.verbs.binding.VerbsCalls;
-import dev.verbena.verbs.binding.VerbsObjects.ibv_context_ops;
-import dev.verbena.verbs.binding.VerbsObjects.ibv_cq;
-import dev.verbena.verbs.binding.VerbsObjects.verbs_context;
-import dev.verbena.verbs.binding.VerbsStructs.ibv_cq_init_attr_ex;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_wc;
+import dev.verbena.verbs.internal.Calls;
+import dev.verbena.verbs.internal.Confined;
+import dev.verbena.verbs.internal.RawCompletionQueue;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /// Where requests complete. Belongs to one thread at a time.
 public final class CompletionQueue implements AutoCloseable {
     /// A completion queue's options. Belongs to one thread.
     public static final class Builder {
-        private final VerbsDevice device;
+        final VerbsDevice device;
         private final int size;
         private @Nullable CompletionChannel channel;
         private int vector;
@@ -62,59 +57,41 @@ public final class CompletionQueue implements AutoCloseable {
         }
 
         public CompletionQueue open() {
-            Lifetime parent = channel == null ? device.lifetime : channel.lifetime;
-            return parent.holding(() -> new CompletionQueue(this, create(), parent));
+            return open(device.provider::openCompletionQueue);
         }
 
-        private long create() {
-            long notified = channel == null ? 0 : channel.channel;
+        CompletionQueue open(Function<RawCompletionQueue.Options, RawCompletionQueue> maker) {
             Calls.inRange(
                     "a queue's size on " + device, size, 1, device.attributes().maxCompletionQueueSize());
-            if (!extended) {
-                return Calls.create(Ibverbs.ibv_create_cq, device.context, size, 0, notified, vector);
-            }
-            try (Scratch scratch = new Scratch()) {
-                long attributes = scratch.allocate(ibv_cq_init_attr_ex.ROOM);
-                ibv_cq_init_attr_ex.cqe.set(attributes, size);
-                ibv_cq_init_attr_ex.channel.set(attributes, notified);
-                ibv_cq_init_attr_ex.comp_vector.set(attributes, vector);
-                ibv_cq_init_attr_ex.wc_flags.set(
-                        attributes, ExtendedPoller.FIELDS | (timestamps ? IBV_WC_EX_WITH_COMPLETION_TIMESTAMP : 0));
-                return Calls.created(
-                        "ibv_create_cq_ex",
-                        device.callExtended(verbs_context.create_cq_ex, device.context, attributes));
-            }
+            var options = new RawCompletionQueue.Options(
+                    size, channel == null ? null : channel.raw, vector, extended, timestamps);
+            Lifetime parent = channel == null ? device.lifetime : channel.lifetime;
+            return parent.holding(() -> new CompletionQueue(this, maker.apply(options), parent));
         }
     }
 
     private static final int BATCH = 16;
 
     final VerbsDevice device;
-    final long queue;
+    final RawCompletionQueue raw;
     final Confined confined;
 
     private final @Nullable CompletionChannel channel;
-    private final @Nullable ExtendedPoller extended;
-    private final MemorySegment pollFunction;
-    private final MemorySegment notifyFunction;
     private final long entries;
     private final long[] timestamps = new long[BATCH];
     private final WorkCompletion current;
     private int cursor;
     private int count;
 
-    private CompletionQueue(Builder options, long queue, Lifetime parent) {
-        this.queue = queue;
+    private CompletionQueue(Builder options, RawCompletionQueue raw, Lifetime parent) {
+        this.raw = raw;
         device = options.device;
         channel = options.channel;
-        extended = options.extended ? new ExtendedPoller(queue, options.timestamps) : null;
-        pollFunction = new CallTarget(ibv_context_ops.poll_cq).in(device.operations());
-        notifyFunction = new CallTarget(ibv_context_ops.req_notify_cq).in(device.operations());
         MemorySegment memory = Arena.ofAuto().allocate((long) BATCH * ibv_wc.SIZE, 64);
         entries = memory.address();
         current = new WorkCompletion(device, memory);
         confined = new Confined("completion queue", this::destroy);
-        device.queues.put(queue, this);
+        device.queues.put(raw.handle(), this);
         if (channel != null) {
             channel.add(this);
         }
@@ -123,13 +100,13 @@ public final class CompletionQueue implements AutoCloseable {
 
     /// Returns how many completions it holds, which may be more than were asked for.
     public int size() {
-        return confined.lifetime.holding(() -> ibv_cq.cqe.getInt(queue));
+        return confined.lifetime.holding(raw::size);
     }
 
     public void resize(int size) {
         Turn turn = confined.enter();
         try {
-            Calls.run(Ibverbs.ibv_resize_cq, queue, Calls.inRange("a queue's size", size, 1, Integer.MAX_VALUE));
+            raw.resize(Calls.inRange("a queue's size", size, 1, Integer.MAX_VALUE));
         } finally {
             turn.exit();
         }
@@ -163,9 +140,7 @@ public final class CompletionQueue implements AutoCloseable {
         Turn turn = confined.enter();
         try {
             if (cursor == count) {
-                Calls.check(
-                        "ibv_req_notify_cq",
-                        VerbsCalls.requestNotification(notifyFunction, queue, solicitedOnly ? 1 : 0));
+                raw.arm(solicitedOnly);
                 // A completion that came before the request raises no event.
                 fetch();
             }
@@ -204,11 +179,9 @@ public final class CompletionQueue implements AutoCloseable {
     }
 
     private void fetch() {
-        int result = extended == null
-                ? VerbsCalls.poll(pollFunction, queue, BATCH, entries)
-                : extended.poll(entries, timestamps);
+        int result = raw.poll(entries, timestamps);
         if (result < 0) {
-            throw VerbsException.of("ibv_poll_cq", EIO, "; the queue has probably overrun, so make it larger");
+            throw Calls.failure("ibv_poll_cq", EIO, "; the queue has probably overrun, so make it larger");
         }
         cursor = 0;
         count = result;
@@ -218,7 +191,7 @@ public final class CompletionQueue implements AutoCloseable {
         if (channel != null) {
             channel.remove(this);
         }
-        device.queues.remove(queue);
-        Calls.run(Ibverbs.ibv_destroy_cq, queue);
+        device.queues.remove(raw.handle());
+        raw.destroy();
     }
 }

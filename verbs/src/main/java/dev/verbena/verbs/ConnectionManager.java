@@ -12,6 +12,7 @@ import dev.verbena.ffi.SignalGuard;
 import dev.verbena.ffi.libc.SocketAddresses;
 import dev.verbena.verbs.binding.Rdmacm;
 import dev.verbena.verbs.binding.Rdmacm.rdma_addrinfo;
+import dev.verbena.verbs.internal.Calls;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.verbena.ffi.Scratch;
 import dev.verbena.verbs.binding.Rdmacm.rdma_conn_param;
+import dev.verbena.verbs.internal.Calls;
 import org.jspecify.annotations.Nullable;
 
 /// What one side brings to [CmId#connect] or [CmId#accept]. Belongs to one thread.

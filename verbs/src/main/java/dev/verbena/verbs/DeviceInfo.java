@@ -5,6 +5,7 @@ import static dev.verbena.verbs.binding.VerbsConstants.IBV_TRANSPORT_IB;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.verbs.binding.Ibverbs;
 import dev.verbena.verbs.binding.VerbsObjects.ibv_device;
+import dev.verbena.verbs.internal.Calls;
 import java.util.OptionalInt;
 
 /// What is known of a device before it is opened. Immutable.

@@ -6,6 +6,7 @@ import static dev.verbena.verbs.binding.VerbsConstants.IBV_GID_TYPE_ROCE_V2;
 
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_gid_entry;
+import dev.verbena.verbs.internal.Calls;
 
 /// A row of a port's GID table. Immutable.
 public final class GidEntry {

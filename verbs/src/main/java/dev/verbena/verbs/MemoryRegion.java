@@ -6,6 +6,7 @@ import dev.verbena.ffi.Lifetime;
 import dev.verbena.verbs.binding.Ibverbs;
 import dev.verbena.verbs.binding.VerbsObjects.ibv_mr;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_sge;
+import dev.verbena.verbs.internal.Calls;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -17,10 +18,11 @@ import org.jspecify.annotations.Nullable;
 public final class MemoryRegion implements AutoCloseable {
     final ProtectionDomain domain;
     final Lifetime lifetime;
+    final long handle;
+    final int localKey;
 
     private final long iova;
     private final long size;
-    private final int localKey;
     private final int remoteKey;
     private final boolean writable;
     private final @Nullable MemorySegment segment;
@@ -34,6 +36,7 @@ public final class MemoryRegion implements AutoCloseable {
             @Nullable MemorySegment segment,
             Runnable released) {
         this.domain = domain;
+        handle = region;
         this.iova = iova;
         this.size = size;
         this.segment = segment;
@@ -53,10 +56,11 @@ public final class MemoryRegion implements AutoCloseable {
 
     /// Returns the memory. For an allocated region, the segment throws once the region is closed.
     ///
-    /// @throws UnsupportedOperationException for a dmabuf
+    /// @throws UnsupportedOperationException for a dmabuf, or a GPU's memory
     public MemorySegment segment() {
         if (segment == null) {
-            throw new UnsupportedOperationException("a dmabuf has no CPU view here; map it, or use its device's API");
+            throw new UnsupportedOperationException(
+                    "this memory has no CPU view here; map it, or use its device's API");
         }
         return segment;
     }
@@ -73,16 +77,22 @@ public final class MemoryRegion implements AutoCloseable {
 
     /// Checks a range, and writes it into an `ibv_sge`.
     void describe(long entry, ProtectionDomain user, long offset, long length, boolean written) {
+        long address = locate(user, offset, length, written);
+        // To the device, a length of 0 can mean 2 GiB.
+        Calls.inRange("a buffer's length", length, 1, 1L << 31);
+        ibv_sge.addr.set(entry, address);
+        ibv_sge.length.set(entry, length);
+        ibv_sge.lkey.set(entry, localKey);
+    }
+
+    /// Checks a range, and returns the address that the device knows it by.
+    long locate(ProtectionDomain user, long offset, long length, boolean written) {
         lifetime.requireOpen();
         Objects.checkFromIndexSize(offset, length, size);
         Calls.requireSame(domain, user, "the region is in another protection domain than the queue");
-        // To the device, a length of 0 can mean 2 GiB.
-        Calls.inRange("a buffer's length", length, 1, 1L << 31);
         if (written && !writable) {
             throw new IllegalArgumentException("the device must write to this region; register it with LOCAL_WRITE");
         }
-        ibv_sge.addr.set(entry, iova + offset);
-        ibv_sge.length.set(entry, length);
-        ibv_sge.lkey.set(entry, localKey);
+        return iova + offset;
     }
 }

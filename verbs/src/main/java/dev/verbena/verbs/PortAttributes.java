@@ -5,6 +5,7 @@ import static dev.verbena.verbs.binding.VerbsConstants.IBV_PORT_ACTIVE;
 
 import dev.verbena.verbs.binding.Ibverbs;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_port_attr;
+import dev.verbena.verbs.internal.Calls;
 
 /// A port, as it was when it was queried. Immutable.
 public final class PortAttributes {

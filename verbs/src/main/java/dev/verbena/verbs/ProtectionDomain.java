@@ -12,9 +12,12 @@ import dev.verbena.ffi.Scratch;
 import dev.verbena.ffi.libc.Memlock;
 import dev.verbena.verbs.binding.Ibverbs;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_ah_attr;
-import dev.verbena.verbs.binding.VerbsStructs.ibv_srq_init_attr;
+import dev.verbena.verbs.internal.Calls;
+import dev.verbena.verbs.internal.RawSharedQueue;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /// The regions, queues and address handles that may be used together. Thread-safe.
 public final class ProtectionDomain implements AutoCloseable {
@@ -80,16 +83,7 @@ public final class ProtectionDomain implements AutoCloseable {
             MemorySegment memory, long iova, Runnable released, MemoryAccess... access) {
         Pages.requireWritableNative(memory);
         requireNonNull(released, "released");
-        int mask = MemoryAccess.maskOf(access);
-        long size = memory.byteSize();
-        // The older function is in every library, but knows no iova and no optional flags.
-        boolean plain = iova == memory.address() && (mask & IBV_ACCESS_RELAXED_ORDERING) == 0;
-        return lifetime.holding(() -> {
-            long region = plain
-                    ? pin(Ibverbs.ibv_reg_mr, size, domain, memory.address(), size, mask)
-                    : pin(Ibverbs.ibv_reg_mr_iova2, size, domain, memory.address(), size, iova, mask);
-            return new MemoryRegion(this, region, iova, size, mask, memory, released);
-        });
+        return register(memory.address(), memory.byteSize(), iova, memory, released, access);
     }
 
     /// Registers part of a dmabuf, such as a GPU's memory. The kernel keeps that alive.
@@ -115,15 +109,7 @@ public final class ProtectionDomain implements AutoCloseable {
     ///
     /// @param buffers the longest scatter list of a receive
     public SharedReceiveQueue openSharedReceiveQueue(int size, int buffers) {
-        Calls.inRange("a queue's size", size, 1, Integer.MAX_VALUE);
-        Calls.inRange("a scatter list's length", buffers, 1, QueuePairBuilder.MOST_BUFFERS);
-        try (Scratch scratch = new Scratch()) {
-            long attributes = scratch.allocate(ibv_srq_init_attr.SIZE);
-            ibv_srq_init_attr.attr$max_wr.set(attributes, size);
-            ibv_srq_init_attr.attr$max_sge.set(attributes, buffers);
-            return lifetime.holding(() ->
-                    new SharedReceiveQueue(this, Calls.create(Ibverbs.ibv_create_srq, domain, attributes), buffers));
-        }
+        return openSharedReceiveQueue(size, buffers, () -> device.provider.openSharedQueue(this, size, buffers));
     }
 
     /// Makes the handle that UD sends are addressed with.
@@ -141,6 +127,30 @@ public final class ProtectionDomain implements AutoCloseable {
         lifetime.close();
     }
 
+    SharedReceiveQueue openSharedReceiveQueue(int size, int buffers, Supplier<RawSharedQueue> maker) {
+        Calls.inRange("a queue's size", size, 1, Integer.MAX_VALUE);
+        Calls.inRange("a scatter list's length", buffers, 1, QueuePairBuilder.MOST_BUFFERS);
+        return lifetime.holding(() -> new SharedReceiveQueue(this, maker.get(), buffers));
+    }
+
+    MemoryRegion register(
+            long address,
+            long size,
+            long iova,
+            @Nullable MemorySegment view,
+            Runnable released,
+            MemoryAccess... access) {
+        int mask = MemoryAccess.maskOf(access);
+        // The older function is in every library, but knows no iova and no optional flags.
+        boolean plain = iova == address && (mask & IBV_ACCESS_RELAXED_ORDERING) == 0;
+        return lifetime.holding(() -> {
+            long region = plain
+                    ? pin(Ibverbs.ibv_reg_mr, size, domain, address, size, mask)
+                    : pin(Ibverbs.ibv_reg_mr_iova2, size, domain, address, size, iova, mask);
+            return new MemoryRegion(this, region, iova, size, mask, view, released);
+        });
+    }
+
     private long pin(CFunction function, long size, long... arguments) {
         if (size > maxRegionSize) {
             throw new VerbsException(
@@ -150,7 +160,7 @@ public final class ProtectionDomain implements AutoCloseable {
         }
         long region = Calls.attempt(function, arguments);
         if (region < 0) {
-            throw VerbsException.of(
+            throw Calls.failure(
                     function.prototype().name(), region, Memlock.advice((int) -region, size + " bytes were asked for"));
         }
         return region;

@@ -12,12 +12,11 @@ import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPT_UC;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPT_UD;
 
 import dev.verbena.ffi.Scratch;
-import dev.verbena.verbs.binding.Ibverbs;
-import dev.verbena.verbs.binding.VerbsObjects.ibv_context_ops;
-import dev.verbena.verbs.binding.VerbsObjects.ibv_qp;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_qp_attr;
-import dev.verbena.verbs.binding.VerbsStructs.ibv_qp_init_attr_ex;
-import java.util.function.LongConsumer;
+import dev.verbena.verbs.internal.Calls;
+import dev.verbena.verbs.internal.Confined;
+import dev.verbena.verbs.internal.RawQueuePair;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /// A send queue and a receive queue. Posting belongs to one thread at a time; the rest is thread-safe.
@@ -58,7 +57,7 @@ public final class QueuePair implements AutoCloseable {
     }
 
     final ProtectionDomain domain;
-    final long pair;
+    final RawQueuePair raw;
     final Confined confined;
 
     private final Type type;
@@ -67,22 +66,22 @@ public final class QueuePair implements AutoCloseable {
     private final SendBatch sends;
     private final @Nullable ReceiveBatch receives;
 
-    QueuePair(QueuePairBuilder options, long pair, int inlineSize, LongConsumer destroy) {
-        this.pair = pair;
-        this.inlineSize = inlineSize;
+    QueuePair(QueuePairBuilder options, RawQueuePair raw) {
+        this.raw = raw;
         ProtectionDomain owner = options.domain;
         domain = owner;
         type = options.type;
-        number = ibv_qp.qp_num.getInt(pair);
+        number = raw.number();
+        inlineSize = raw.inlineSize();
         confined = new Confined("queue pair", () -> {
-            owner.device.queues.remove(pair);
-            destroy.accept(pair);
+            owner.device.queues.remove(raw.handle());
+            raw.destroy();
         });
-        sends = new SendBatch(options, confined, pair, inlineSize);
+        sends = new SendBatch(options, confined, raw);
         receives = options.shared != null
                 ? null
-                : new ReceiveBatch(domain, confined, pair, ibv_context_ops.post_recv, options.receiveBuffers);
-        domain.device.queues.put(pair, this);
+                : new ReceiveBatch(domain, confined, raw.receives(), options.receiveBuffers);
+        domain.device.queues.put(raw.handle(), this);
     }
 
     public Type type() {
@@ -120,7 +119,7 @@ public final class QueuePair implements AutoCloseable {
             long attributes = scratch.allocate(ibv_qp_attr.ROOM);
             int mask = QueuePairAttributes.maskOf(Transitions.meaningfulFor(type));
             return confined.lifetime.holding(() -> {
-                Calls.run(Ibverbs.ibv_query_qp, pair, attributes, mask, scratch.allocate(ibv_qp_init_attr_ex.ROOM));
+                raw.query(attributes, mask);
                 return QueuePairAttributes.read(attributes, mask);
             });
         }
@@ -135,9 +134,11 @@ public final class QueuePair implements AutoCloseable {
         try (Scratch scratch = new Scratch()) {
             long struct = scratch.allocate(ibv_qp_attr.ROOM);
             int mask = attributes.writeTo(struct);
-            long status = confined.lifetime.holding(() -> Calls.attempt(Ibverbs.ibv_modify_qp, pair, struct, mask));
+            Supplier<Long> step = () -> confined.lifetime.holding(() -> raw.modify(struct, mask));
+            // A reset empties the queues under whoever posts.
+            long status = attributes.state() == State.RESET ? confined.exclusively(step) : step.get();
             if (status != 0) {
-                throw VerbsException.of(
+                throw Calls.failure(
                         "ibv_modify_qp from " + from + " to " + attributes,
                         status,
                         attributes.state() == State.READY_TO_RECEIVE
@@ -151,12 +152,12 @@ public final class QueuePair implements AutoCloseable {
     ///
     /// @throws VerbsException that [is not supported][VerbsException#isNotSupported] on most devices
     public Ece ece() {
-        return confined.lifetime.holding(() -> new Ece(0, 0).exchange(Ibverbs.ibv_query_ece, pair));
+        return confined.lifetime.holding(raw::ece);
     }
 
     /// Asks for ECE options, from the next [#modify] on, and returns those that the device accepted.
     public Ece setEce(Ece wanted) {
-        return confined.lifetime.holding(() -> wanted.exchange(Ibverbs.ibv_set_ece, pair));
+        return confined.lifetime.holding(() -> raw.setEce(wanted));
     }
 
     /// Destroys the queue pair. Requests that are outstanding may never complete: to have them complete as

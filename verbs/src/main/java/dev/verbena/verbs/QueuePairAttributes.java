@@ -22,6 +22,7 @@ import static java.util.Objects.requireNonNull;
 import dev.verbena.ffi.CField;
 import dev.verbena.verbs.QueuePair.State;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_qp_attr;
+import dev.verbena.verbs.internal.Calls;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;

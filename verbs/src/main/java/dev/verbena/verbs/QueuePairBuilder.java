@@ -1,27 +1,13 @@
 package dev.verbena.verbs;
 
-import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP;
-import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD;
-import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_EX_WITH_RDMA_READ;
-import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_EX_WITH_RDMA_WRITE;
-import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM;
-import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_EX_WITH_SEND;
-import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_EX_WITH_SEND_WITH_IMM;
-import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_INIT_ATTR_PD;
-import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.ffi.Lifetime;
-import dev.verbena.ffi.Scratch;
-import dev.verbena.verbs.binding.Ibverbs;
-import dev.verbena.verbs.binding.VerbsObjects.verbs_context;
-import dev.verbena.verbs.binding.VerbsStructs.ibv_qp_init_attr;
-import dev.verbena.verbs.binding.VerbsStructs.ibv_qp_init_attr_ex;
+import dev.verbena.verbs.internal.Calls;
+import dev.verbena.verbs.internal.RawQueuePair;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.function.LongConsumer;
-import java.util.function.LongUnaryOperator;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /// A queue pair's options. Belongs to one thread.
@@ -94,34 +80,23 @@ public final class QueuePairBuilder {
 
     /// Opens the queue pair, in state `RESET`.
     public QueuePair open() {
-        return open(this::create, pair -> Calls.run(Ibverbs.ibv_destroy_qp, pair));
+        return open(domain.device.provider::openQueuePair);
     }
 
-    /// Takes a call from an `ibv_qp_init_attr` to a queue pair, and one that destroys it.
-    QueuePair open(LongUnaryOperator create, LongConsumer destroy) {
+    QueuePair open(Function<RawQueuePair.Options, RawQueuePair> maker) {
         List<Lifetime> parents = new ArrayList<>(List.of(domain.lifetime, sendCompletions.confined.lifetime));
         parents.add(receiveCompletions.confined.lifetime);
         if (shared != null) {
             parents.add(shared.confined.lifetime);
         }
-        List<Lifetime> held = new ArrayList<>();
-        try (Scratch scratch = new Scratch()) {
-            for (Lifetime parent : new LinkedHashSet<>(parents)) {
-                parent.retain();
-                held.add(parent);
-            }
-            long attributes = describe(scratch.allocate(ibv_qp_init_attr_ex.ROOM));
-            long pair = create.applyAsLong(attributes);
-            QueuePair opened =
-                    new QueuePair(this, pair, ibv_qp_init_attr.cap$max_inline_data.getInt(attributes), destroy);
-            held.forEach(parent -> opened.confined.lifetime.dependOn(parent, opened::close));
+        return Lifetime.holdingAll(parents, () -> {
+            QueuePair opened = new QueuePair(this, maker.apply(describe()));
+            parents.stream().distinct().forEach(parent -> opened.confined.lifetime.dependOn(parent, opened::close));
             return opened;
-        } finally {
-            held.forEach(Lifetime::release);
-        }
+        });
     }
 
-    private long describe(long attributes) {
+    private RawQueuePair.Options describe() {
         DeviceAttributes limits = domain.device.attributes();
         Calls.inRange("a queue's size on " + domain.device, Math.max(sendSize, receiveSize), 1, limits.maxQueueSize());
         Calls.inRange(
@@ -129,36 +104,17 @@ public final class QueuePairBuilder {
                 Math.max(sendBuffers, receiveBuffers),
                 1,
                 limits.maxBuffers());
-        ibv_qp_init_attr.qp_type.set(attributes, type.code);
-        ibv_qp_init_attr.send_cq.set(attributes, sendCompletions.queue);
-        ibv_qp_init_attr.recv_cq.set(attributes, receiveCompletions.queue);
-        ibv_qp_init_attr.srq.set(attributes, shared == null ? 0 : shared.queue);
-        ibv_qp_init_attr.cap$max_send_wr.set(attributes, sendSize);
-        ibv_qp_init_attr.cap$max_send_sge.set(attributes, sendBuffers);
-        ibv_qp_init_attr.cap$max_recv_wr.set(attributes, shared == null ? receiveSize : 0);
-        ibv_qp_init_attr.cap$max_recv_sge.set(attributes, shared == null ? receiveBuffers : 0);
-        ibv_qp_init_attr.cap$max_inline_data.set(attributes, inlineSize);
-        return attributes;
-    }
-
-    private long create(long attributes) {
-        if (!extended) {
-            return Calls.create(Ibverbs.ibv_create_qp, domain.domain, attributes);
-        }
-        int operations = IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM;
-        if (type != QueuePair.Type.UD) {
-            operations |= IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM;
-        }
-        if (type == QueuePair.Type.RC) {
-            boolean atomics = domain.device.attributes().hasAtomics();
-            operations |= IBV_QP_EX_WITH_RDMA_READ
-                    | (atomics ? IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP | IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD : 0);
-        }
-        ibv_qp_init_attr_ex.comp_mask.set(attributes, IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS);
-        ibv_qp_init_attr_ex.pd.set(attributes, domain.domain);
-        ibv_qp_init_attr_ex.send_ops_flags.set(attributes, operations);
-        return Calls.created(
-                "ibv_create_qp_ex",
-                domain.device.callExtended(verbs_context.create_qp_ex, domain.device.context, attributes));
+        return new RawQueuePair.Options(
+                domain,
+                type,
+                sendCompletions.raw,
+                receiveCompletions.raw,
+                shared == null ? null : shared.raw,
+                sendSize,
+                sendBuffers,
+                receiveSize,
+                receiveBuffers,
+                inlineSize,
+                extended);
     }
 }

@@ -1,24 +1,19 @@
 package dev.verbena.verbs;
 
-import dev.verbena.ffi.CMethod;
-import dev.verbena.ffi.CallTarget;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_recv_wr;
-import java.lang.foreign.MemorySegment;
+import dev.verbena.verbs.internal.Confined;
+import dev.verbena.verbs.internal.Poster;
 
 /// Receives that are posted with one call. It is reused, and belongs to the thread that posts.
 ///
 /// If a method refuses its arguments, the request that it was describing is dropped.
 public final class ReceiveBatch {
     private final ProtectionDomain domain;
-    private final long queue;
-    private final MemorySegment function;
     private final RequestChain chain;
 
-    ReceiveBatch(ProtectionDomain domain, Confined confined, long queue, CMethod post, int buffers) {
+    ReceiveBatch(ProtectionDomain domain, Confined confined, Poster poster, int buffers) {
         this.domain = domain;
-        this.queue = queue;
-        function = new CallTarget(post).in(domain.device.operations());
-        chain = new RequestChain(confined, ibv_recv_wr.SIZE, buffers, 0);
+        chain = new RequestChain(confined, poster, ibv_recv_wr.SIZE, buffers, 0);
     }
 
     /// Begins a receive. A batch holds up to 32.
@@ -41,7 +36,7 @@ public final class ReceiveBatch {
     ///
     /// @return false if the queue is full. Those that did not fit stay, for the next `post` or for [#clear].
     public boolean post() {
-        return chain.post("ibv_post_recv", function, queue);
+        return chain.post("ibv_post_recv");
     }
 
     /// Returns how many receives wait to be posted.

@@ -4,9 +4,11 @@ import static dev.verbena.ffi.libc.Errno.ENOMEM;
 
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.ThreadGuard.Turn;
-import dev.verbena.verbs.binding.VerbsCalls;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_recv_wr;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_sge;
+import dev.verbena.verbs.internal.Calls;
+import dev.verbena.verbs.internal.Confined;
+import dev.verbena.verbs.internal.Poster;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
@@ -19,6 +21,7 @@ final class RequestChain {
     static final int CAPACITY = 32;
 
     private final Confined queue;
+    private final Poster poster;
     private final int headerSize;
     private final int buffers;
     private final int stride;
@@ -29,7 +32,8 @@ final class RequestChain {
 
     private int end;
 
-    RequestChain(Confined queue, int headerSize, int buffers, int inlineSize) {
+    RequestChain(Confined queue, Poster poster, int headerSize, int buffers, int inlineSize) {
+        this.poster = poster;
         this.queue = queue;
         this.headerSize = headerSize;
         this.buffers = buffers;
@@ -106,7 +110,7 @@ final class RequestChain {
     }
 
     /// Posts with one call. If the queue is full, those that did not fit stay.
-    boolean post(String name, MemorySegment function, long target) {
+    boolean post(String name) {
         Turn turn = queue.enter();
         try {
             int from = first;
@@ -120,7 +124,7 @@ final class RequestChain {
             }
             long refused = memory.address() + (long) CAPACITY * stride;
             RawMemory.setLong(refused, at(from));
-            int status = VerbsCalls.post(function, target, at(from), refused);
+            int status = poster.post(at(from), refused);
             if (status != 0) {
                 first = Math.clamp((RawMemory.getLong(refused) - memory.address()) / stride, from, to - 1);
             }
@@ -131,13 +135,13 @@ final class RequestChain {
     }
 
     /// Takes a provider's answer to a post.
-    boolean finish(String name, int status, int accepted) {
+    private boolean finish(String name, int status, int accepted) {
         if (Math.abs(status) == ENOMEM) {
             return false;
         }
         clear();
         if (status != 0) {
-            throw VerbsException.of(
+            throw Calls.failure(
                     name,
                     status,
                     "; the batch's first " + accepted

@@ -13,11 +13,12 @@ import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_SEND;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_SEND_WITH_IMM;
 import static java.util.Objects.requireNonNull;
 
-import dev.verbena.ffi.CallTarget;
 import dev.verbena.ffi.ThreadGuard.Turn;
-import dev.verbena.verbs.binding.VerbsObjects.ibv_context_ops;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_send_wr;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_sge;
+import dev.verbena.verbs.internal.Calls;
+import dev.verbena.verbs.internal.Confined;
+import dev.verbena.verbs.internal.RawQueuePair;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -37,29 +38,23 @@ public final class SendBatch {
     private final ProtectionDomain domain;
     private final Confined confined;
     private final QueuePair.Type type;
-    private final long pair;
+    private final RawQueuePair pair;
     private final int inlineSize;
     private final boolean hasAtomics;
-    private final MemorySegment function;
     private final RequestChain chain;
-    private final @Nullable ExtendedPoster extended;
     private final @Nullable AddressHandle[] destinations;
 
     /// How many more bytes the last request's remote range allows.
     private long room;
 
-    SendBatch(QueuePairBuilder options, Confined confined, long pair, int inlineSize) {
+    SendBatch(QueuePairBuilder options, Confined confined, RawQueuePair pair) {
         this.confined = confined;
         this.pair = pair;
-        this.inlineSize = inlineSize;
+        inlineSize = pair.inlineSize();
         domain = options.domain;
         type = options.type;
         hasAtomics = domain.device.attributes().hasAtomics();
-        function = new CallTarget(ibv_context_ops.post_send).in(domain.device.operations());
-        chain = new RequestChain(confined, ibv_send_wr.SIZE, options.sendBuffers, inlineSize);
-        extended = options.extended
-                ? new ExtendedPoster(pair, type == QueuePair.Type.UD, domain.device.attributes())
-                : null;
+        chain = new RequestChain(confined, pair.sends(), ibv_send_wr.SIZE, options.sendBuffers, inlineSize);
         destinations = new AddressHandle[type == QueuePair.Type.UD ? RequestChain.CAPACITY : 0];
     }
 
@@ -192,7 +187,7 @@ public final class SendBatch {
     ///
     /// @return false if the queue is full. Those that did not fit stay, for the next `post` or for [#clear].
     public boolean post() {
-        return type == QueuePair.Type.UD ? postDatagrams() : postNow();
+        return type == QueuePair.Type.UD ? postDatagrams() : chain.post("ibv_post_send");
     }
 
     /// Returns how many requests wait to be posted.
@@ -202,18 +197,6 @@ public final class SendBatch {
 
     public void clear() {
         chain.clear();
-    }
-
-    private boolean postNow() {
-        if (extended == null || !extended.canPost(chain)) {
-            return chain.post("ibv_post_send", function, pair);
-        }
-        Turn turn = confined.enter();
-        try {
-            return chain.finish("ibv_wr_complete", extended.post(chain), 0);
-        } finally {
-            turn.exit();
-        }
     }
 
     /// The provider reads each handle as it posts, so none may be destroyed meanwhile.
@@ -228,9 +211,9 @@ public final class SendBatch {
                     chain.clear();
                     to.lifetime.requireOpen();
                 }
-                ibv_send_wr.wr$ud$ah.set(chain.at(held), to.handle);
+                ibv_send_wr.wr$ud$ah.set(chain.at(held), to.destinationOn(pair));
             }
-            return postNow();
+            return chain.post("ibv_post_send");
         } finally {
             for (int i = from; i < held; i++) {
                 requireNonNull(destinations[i]).lifetime.release();

@@ -1,24 +1,24 @@
 package dev.verbena.verbs;
 
-import dev.verbena.verbs.binding.Ibverbs;
-import dev.verbena.verbs.binding.VerbsObjects.ibv_context_ops;
+import dev.verbena.verbs.internal.Confined;
+import dev.verbena.verbs.internal.RawSharedQueue;
 
 /// A receive queue for several queue pairs. Posting belongs to one thread at a time.
 public final class SharedReceiveQueue implements AutoCloseable {
     final ProtectionDomain domain;
-    final long queue;
+    final RawSharedQueue raw;
     final Confined confined;
     private final ReceiveBatch receives;
 
-    SharedReceiveQueue(ProtectionDomain domain, long queue, int buffers) {
+    SharedReceiveQueue(ProtectionDomain domain, RawSharedQueue raw, int buffers) {
         this.domain = domain;
-        this.queue = queue;
+        this.raw = raw;
         confined = new Confined("shared receive queue", () -> {
-            domain.device.queues.remove(queue);
-            Calls.run(Ibverbs.ibv_destroy_srq, queue);
+            domain.device.queues.remove(raw.handle());
+            raw.destroy();
         });
-        receives = new ReceiveBatch(domain, confined, queue, ibv_context_ops.post_srq_recv, buffers);
-        domain.device.queues.put(queue, this);
+        receives = new ReceiveBatch(domain, confined, raw.receives(), buffers);
+        domain.device.queues.put(raw.handle(), this);
         confined.lifetime.dependOn(domain.lifetime, this::close);
     }
 

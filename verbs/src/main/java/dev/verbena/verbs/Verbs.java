@@ -10,14 +10,20 @@ import dev.verbena.ffi.SignalGuard;
 import dev.verbena.ffi.UnavailableException;
 import dev.verbena.ffi.libc.Memlock;
 import dev.verbena.verbs.binding.Ibverbs;
+import dev.verbena.verbs.internal.Calls;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Function;
+import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /// libibverbs, which is loaded at the first call here. Thread-safe.
 public final class Verbs {
+    static {
+        PackageAccess.install();
+    }
+
     private Verbs() {}
 
     public static boolean isAvailable() {
@@ -41,21 +47,15 @@ public final class Verbs {
 
     /// Opens a device by its name, such as `mlx5_0`.
     public static VerbsDevice open(String name) {
-        return withDevices(devices -> {
-            List<String> names = devices.stream()
-                    .map(device -> new DeviceInfo(device).name())
-                    .toList();
-            if (!names.contains(name)) {
-                throw new VerbsException(ENODEV, "there is no RDMA device '" + name + "'; this host has " + names);
-            }
-            long context = Calls.attempt(Ibverbs.ibv_open_device, devices.get(names.indexOf(name)));
+        return withDevice(name, device -> {
+            long context = Calls.attempt(Ibverbs.ibv_open_device, device);
             if (context < 0) {
-                throw VerbsException.of(
+                throw Calls.failure(
                         "ibv_open_device(" + name + ")",
                         context,
                         "; check that its /dev/infiniband/uverbs file is in this container, and that you may write to it");
             }
-            return new VerbsDevice(context, () -> Calls.run(Ibverbs.ibv_close_device, context));
+            return adopt(context);
         });
     }
 
@@ -70,6 +70,22 @@ public final class Verbs {
     public static OptionalLong memlockLimit() {
         NativeAccess.require();
         return Memlock.limit() < 0 ? OptionalLong.empty() : OptionalLong.of(Memlock.limit());
+    }
+
+    static VerbsDevice adopt(long context) {
+        return new VerbsDevice(context, () -> Calls.run(Ibverbs.ibv_close_device, context));
+    }
+
+    static <T> T withDevice(String name, LongFunction<T> use) {
+        return withDevices(devices -> {
+            List<String> names = devices.stream()
+                    .map(device -> new DeviceInfo(device).name())
+                    .toList();
+            if (!names.contains(name)) {
+                throw new VerbsException(ENODEV, "there is no RDMA device '" + name + "'; this host has " + names);
+            }
+            return use.apply(devices.get(names.indexOf(name)));
+        });
     }
 
     /// Returns the pointers of a list that ends in null.

@@ -5,7 +5,6 @@ import static dev.verbena.ffi.libc.Errno.ENODATA;
 import static dev.verbena.ffi.libc.Errno.ENOSYS;
 import static dev.verbena.ffi.libc.Errno.EOPNOTSUPP;
 
-import dev.verbena.ffi.CMethod;
 import dev.verbena.ffi.Lifetime;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Scratch;
@@ -16,6 +15,11 @@ import dev.verbena.verbs.binding.VerbsStructs.ibv_async_event;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_device_attr_ex;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_gid_entry;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_port_attr;
+import dev.verbena.verbs.internal.Calls;
+import dev.verbena.verbs.internal.Context;
+import dev.verbena.verbs.internal.LibraryQueues;
+import dev.verbena.verbs.internal.QueueProvider;
+import dev.verbena.verbs.internal.Waiter;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -27,20 +31,24 @@ import org.jspecify.annotations.Nullable;
 
 /// An open RDMA device. Thread-safe.
 public final class VerbsDevice implements AutoCloseable {
-    /// What `abi_compat` holds in a context that has extended functions in front of it.
-    private static final long EXTENDED = -1;
-
     final long context;
     final Lifetime lifetime;
 
     /// The queues that an event can be about, by address.
     final Map<Long, Object> queues = new ConcurrentHashMap<>();
 
+    /// What vendors' modules keep for this device, by type.
+    final Map<Class<?>, Object> vendors = new ConcurrentHashMap<>();
+
+    /// Replaced only before the device is handed to its user.
+    volatile QueueProvider provider;
+
     private final DeviceInfo info;
     private final Waiter events;
 
     VerbsDevice(long context, Runnable release) {
         this.context = context;
+        provider = new LibraryQueues(new Context(context));
         info = new DeviceInfo(ibv_context.device.get(context));
         Waiter waiter = Waiter.orElse(ibv_context.async_fd.getInt(context), release);
         events = waiter;
@@ -56,7 +64,8 @@ public final class VerbsDevice implements AutoCloseable {
 
     public DeviceAttributes attributes() {
         return lifetime.holding(() -> new DeviceAttributes(struct -> {
-            long status = callExtended(verbs_context.query_device_ex, context, 0, struct, ibv_device_attr_ex.PREFIX);
+            long status = new Context(context)
+                    .callExtended(verbs_context.query_device_ex, context, 0, struct, ibv_device_attr_ex.PREFIX);
             if (Math.abs(status) == EOPNOTSUPP || Math.abs(status) == ENOSYS) {
                 Calls.run(Ibverbs.ibv_query_device, context, struct);
             } else {
@@ -119,8 +128,7 @@ public final class VerbsDevice implements AutoCloseable {
     }
 
     public CompletionChannel openCompletionChannel() {
-        return lifetime.holding(
-                () -> new CompletionChannel(this, Calls.create(Ibverbs.ibv_create_comp_channel, context)));
+        return lifetime.holding(() -> new CompletionChannel(this, provider.openChannel()));
     }
 
     /// Begins to describe a completion queue.
@@ -155,21 +163,6 @@ public final class VerbsDevice implements AutoCloseable {
     @Override
     public String toString() {
         return info.name();
-    }
-
-    long operations() {
-        return ibv_context.ops.in(context);
-    }
-
-    /// Calls a function in front of the context, or returns `-EOPNOTSUPP` if the provider has too few.
-    long callExtended(CMethod method, long... arguments) {
-        long table = context - verbs_context.context.offset();
-        long needed = (long) ibv_context.SIZE
-                + verbs_context.context.offset()
-                - method.slot().offset();
-        return ibv_context.abi_compat.get(context) == EXTENDED && verbs_context.sz.get(table) >= needed
-                ? method.callForErrno(table, arguments)
-                : -EOPNOTSUPP;
     }
 
     private <T> T query(int size, LongFunction<T> call) {

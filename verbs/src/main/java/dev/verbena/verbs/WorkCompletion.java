@@ -31,6 +31,7 @@ import dev.verbena.verbs.binding.Ibverbs;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_ah_attr;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_grh;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_wc;
+import dev.verbena.verbs.internal.Calls;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 
@@ -191,8 +192,12 @@ public final class WorkCompletion {
 
     @Override
     public String toString() {
-        String advice = status().advice.isEmpty() ? "" : ": " + status().advice;
-        return "request " + token() + " on queue pair " + queuePairNumber() + " ended with '"
-                + Calls.describe(Ibverbs.ibv_wc_status_str, statusCode()) + "' (status " + statusCode() + ")" + advice;
+        return "request " + token() + " on queue pair " + queuePairNumber() + " ended with " + explain(statusCode());
+    }
+
+    static String explain(int code) {
+        String advice = Calls.decode(Status.ALL, status -> status.code, code).advice;
+        return "'" + Calls.describe(Ibverbs.ibv_wc_status_str, code) + "' (status " + code + ")"
+                + (advice.isEmpty() ? "" : ": " + advice);
     }
 }

@@ -27,6 +27,7 @@ public final class VerbsConstants {
     public static final int IBV_WC_LOC_QP_OP_ERR = 2;
     public static final int IBV_WC_LOC_PROT_ERR = 4;
     public static final int IBV_WC_WR_FLUSH_ERR = 5;
+    public static final int IBV_WC_MW_BIND_ERR = 6;
     public static final int IBV_WC_BAD_RESP_ERR = 7;
     public static final int IBV_WC_LOC_ACCESS_ERR = 8;
     public static final int IBV_WC_REM_INV_REQ_ERR = 9;
@@ -34,6 +35,7 @@ public final class VerbsConstants {
     public static final int IBV_WC_REM_OP_ERR = 11;
     public static final int IBV_WC_RETRY_EXC_ERR = 12;
     public static final int IBV_WC_RNR_RETRY_EXC_ERR = 13;
+    public static final int IBV_WC_REM_ABORT_ERR = 16;
     public static final int IBV_WC_FATAL_ERR = 19;
     public static final int IBV_WC_GENERAL_ERR = 21;
 
@@ -122,6 +124,7 @@ public final class VerbsConstants {
     public static final int IBV_ATOMIC_NONE = 0;
     public static final int IBV_ODP_SUPPORT = 1;
     public static final int IBV_MTU_256 = 1;
+    public static final int IBV_MTU_4096 = 5;
 
     private VerbsConstants() {}
 }

@@ -94,7 +94,9 @@ public final class VerbsStructs {
         public static final CField grh$traffic_class = LAYOUT.int8();
         public static final CField dlid = LAYOUT.int16();
         public static final CField sl = LAYOUT.int8();
-        public static final CField is_global = LAYOUT.skip(2, 1).int8();
+        public static final CField src_path_bits = LAYOUT.int8();
+        public static final CField static_rate = LAYOUT.int8();
+        public static final CField is_global = LAYOUT.int8();
         public static final CField port_num = LAYOUT.int8();
         public static final int SIZE = LAYOUT.size();
     }

@@ -1,4 +1,4 @@
-package dev.verbena.verbs;
+package dev.verbena.verbs.internal;
 
 import static dev.verbena.ffi.libc.Errno.ENOENT;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_WC_EX_WITH_BYTE_LEN;

@@ -1,4 +1,4 @@
-package dev.verbena.verbs;
+package dev.verbena.verbs.internal;
 
 import static dev.verbena.ffi.libc.Epoll.POLLIN;
 import static dev.verbena.ffi.libc.Libc.FIONBIO;
@@ -20,7 +20,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /// Waits for an event on a descriptor, which it makes non-blocking. Thread-safe.
-final class Waiter {
+public final class Waiter {
     /// A virtual thread holds its carrier for one sleep at a time.
     private static final int VIRTUAL_SLEEP_MILLIS = 5;
 
@@ -45,7 +45,7 @@ final class Waiter {
     }
 
     /// Makes a waiter for a new object, and destroys the object if that fails.
-    static Waiter orElse(int descriptor, Runnable destroy) {
+    public static Waiter orElse(int descriptor, Runnable destroy) {
         try {
             return new Waiter(descriptor);
         } catch (RuntimeException e) {
@@ -54,12 +54,12 @@ final class Waiter {
         }
     }
 
-    int descriptor() {
+    public int descriptor() {
         return descriptor;
     }
 
     /// Polls until there is an event. Returns null at the timeout, a wake-up, an interrupt or a close.
-    <T> @Nullable T await(Lifetime owner, Duration timeout, Supplier<@Nullable T> poll) {
+    public <T> @Nullable T await(Lifetime owner, Duration timeout, Supplier<@Nullable T> poll) {
         owner.retain();
         try {
             long start = System.nanoTime();
@@ -79,7 +79,7 @@ final class Waiter {
         }
     }
 
-    synchronized void wakeUp(Lifetime owner) {
+    public synchronized void wakeUp(Lifetime owner) {
         if (owner.tryRetain()) {
             try (Scratch scratch = new Scratch()) {
                 woken.set(true);
@@ -90,7 +90,7 @@ final class Waiter {
         }
     }
 
-    void close() {
+    public void close() {
         Libc.close.call(waker);
     }
 

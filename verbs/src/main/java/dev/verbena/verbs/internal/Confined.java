@@ -1,21 +1,24 @@
-package dev.verbena.verbs;
+package dev.verbena.verbs.internal;
 
 import dev.verbena.ffi.Lifetime;
 import dev.verbena.ffi.ThreadGuard;
 import dev.verbena.ffi.ThreadGuard.Turn;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
 
 /// The lifetime of a queue that belongs to one thread at a time.
-final class Confined {
-    final Lifetime lifetime;
+public final class Confined {
+    public final Lifetime lifetime;
     private final ThreadGuard guard;
 
-    Confined(String name, Runnable destroy) {
+    public Confined(String name, Runnable destroy) {
         lifetime = new Lifetime(name, destroy);
         guard = new ThreadGuard(name);
     }
 
     /// Begins a call on the data path, which ends with [Turn#exit].
-    Turn enter() {
+    public Turn enter() {
         Turn turn = guard.enter();
         if (!lifetime.isOpen()) {
             turn.exit();
@@ -24,7 +27,14 @@ final class Confined {
         return turn;
     }
 
-    void close() {
+    /// Runs an action as soon as no other thread is on the data path.
+    public <T> T exclusively(Supplier<T> action) {
+        List<T> result = new ArrayList<>();
+        guard.runExclusively(() -> true, () -> result.add(action.get()));
+        return result.getFirst();
+    }
+
+    public void close() {
         guard.runExclusively(() -> true, lifetime::close);
     }
 }

@@ -1,4 +1,4 @@
-package dev.verbena.verbs;
+package dev.verbena.verbs.internal;
 
 import static dev.verbena.ffi.libc.Errno.ENOMEM;
 import static dev.verbena.ffi.libc.Errno.ENOSPC;
@@ -11,6 +11,7 @@ import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_SEND;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_SEND_WITH_IMM;
 
 import dev.verbena.ffi.CallTarget;
+import dev.verbena.verbs.DeviceAttributes;
 import dev.verbena.verbs.binding.ExtendedCalls;
 import dev.verbena.verbs.binding.Ibverbs;
 import dev.verbena.verbs.binding.VerbsObjects.ibv_qp_ex;
@@ -18,11 +19,12 @@ import dev.verbena.verbs.binding.VerbsStructs.ibv_send_wr;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_sge;
 
 /// Posts a finished batch through the `ibv_wr_` calls, so that no user code runs under the provider's lock.
-final class ExtendedPoster {
+final class ExtendedPoster implements Poster {
     private static final int RXE_VENDOR = 0xFFFFFF;
 
     private final boolean miscountsLists;
     private final long pair;
+    private final Poster plain;
     private final boolean datagrams;
     private final CallTarget start = new CallTarget(ibv_qp_ex.wr_start);
     private final CallTarget complete = new CallTarget(ibv_qp_ex.wr_complete);
@@ -37,7 +39,8 @@ final class ExtendedPoster {
     private final CallTarget setInline = new CallTarget(ibv_qp_ex.wr_set_inline_data);
     private final CallTarget setBuffers = new CallTarget(ibv_qp_ex.wr_set_sge_list);
 
-    ExtendedPoster(long plainPair, boolean datagrams, DeviceAttributes device) {
+    ExtendedPoster(long plainPair, Poster plain, boolean datagrams, DeviceAttributes device) {
+        this.plain = plain;
         miscountsLists = device.vendorId() == RXE_VENDOR;
         pair = Calls.create(Ibverbs.ibv_qp_to_qp_ex, plainPair);
         this.datagrams = datagrams;
@@ -45,20 +48,23 @@ final class ExtendedPoster {
 
     /// Returns false for a batch that must go by `ibv_post_send`. In rdma-core 44, rxe takes every buffer of
     /// a scatter list to be as long as the first.
-    boolean canPost(RequestChain chain) {
-        for (int i = chain.first(); miscountsLists && i < chain.end(); i++) {
-            if (ibv_send_wr.num_sge.get(chain.at(i)) > 1) {
+    private boolean canPost(long first) {
+        for (long request = first; miscountsLists && request != 0; request = ibv_send_wr.next.get(request)) {
+            if (ibv_send_wr.num_sge.get(request) > 1) {
                 return false;
             }
         }
         return true;
     }
 
-    /// Posts all or none, and returns the provider's status.
-    int post(RequestChain chain) {
+    /// The `ibv_wr_` calls post all or none.
+    @Override
+    public int post(long first, long refused) {
+        if (!canPost(first)) {
+            return plain.post(first, refused);
+        }
         ExtendedCalls.run(start.in(pair), pair);
-        for (int i = chain.first(); i < chain.end(); i++) {
-            long request = chain.at(i);
+        for (long request = first; request != 0; request = ibv_send_wr.next.get(request)) {
             long flags = ibv_send_wr.send_flags.get(request);
             ibv_qp_ex.wr_id.set(pair, ibv_send_wr.wr_id.get(request));
             // rxe needs the inline flag here too, and other providers ignore it.

@@ -1,0 +1,124 @@
+package dev.verbena.verbs.internal;
+
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_WC_EX_WITH_COMPLETION_TIMESTAMP;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.verbena.ffi.Scratch;
+import dev.verbena.verbs.ProtectionDomain;
+import dev.verbena.verbs.binding.EventCalls;
+import dev.verbena.verbs.binding.Ibverbs;
+import dev.verbena.verbs.binding.VerbsObjects.ibv_comp_channel;
+import dev.verbena.verbs.binding.VerbsObjects.ibv_context_ops;
+import dev.verbena.verbs.binding.VerbsObjects.verbs_context;
+import dev.verbena.verbs.binding.VerbsStructs.ibv_cq_init_attr_ex;
+import dev.verbena.verbs.binding.VerbsStructs.ibv_qp_init_attr_ex;
+import dev.verbena.verbs.binding.VerbsStructs.ibv_srq_init_attr;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.function.LongConsumer;
+import java.util.function.LongUnaryOperator;
+
+/// The queues that libibverbs makes.
+public record LibraryQueues(Context context) implements QueueProvider {
+    private record Channel(long handle, MemorySegment results) implements RawChannel {
+        @Override
+        public int descriptor() {
+            return ibv_comp_channel.fd.getInt(handle);
+        }
+
+        /// Destroying a queue waits for its events to be acknowledged, so each is at once.
+        @Override
+        public long next() {
+            if (EventCalls.getEvent(handle, results.address(), results.address() + Long.BYTES) != 0) {
+                return 0;
+            }
+            long queue = results.get(JAVA_LONG, 0);
+            EventCalls.acknowledge(queue, 1);
+            return queue;
+        }
+
+        @Override
+        public void destroy() {
+            Calls.run(Ibverbs.ibv_destroy_comp_channel, handle);
+        }
+    }
+
+    private record Shared(long handle, Poster receives) implements RawSharedQueue {
+        @Override
+        public void destroy() {
+            Calls.run(Ibverbs.ibv_destroy_srq, handle);
+        }
+    }
+
+    @Override
+    public RawChannel openChannel() {
+        return new Channel(
+                Calls.create(Ibverbs.ibv_create_comp_channel, context.address()),
+                Arena.ofAuto().allocate(2L * Long.BYTES, Long.BYTES));
+    }
+
+    @Override
+    public RawCompletionQueue openCompletionQueue(RawCompletionQueue.Options options) {
+        if (options.extended()) {
+            return openCompletionQueue(
+                    options,
+                    attributes -> Calls.created(
+                            "ibv_create_cq_ex",
+                            context.callExtended(verbs_context.create_cq_ex, context.address(), attributes)));
+        }
+        long queue = Calls.create(
+                Ibverbs.ibv_create_cq, context.address(), options.size(), 0, channelOf(options), options.vector());
+        return new LibraryCompletionQueue(context, queue, options);
+    }
+
+    /// Takes a call from an `ibv_cq_init_attr_ex` to a queue.
+    public RawCompletionQueue openCompletionQueue(RawCompletionQueue.Options options, LongUnaryOperator create) {
+        try (Scratch scratch = new Scratch()) {
+            long attributes = scratch.allocate(ibv_cq_init_attr_ex.ROOM);
+            ibv_cq_init_attr_ex.cqe.set(attributes, options.size());
+            ibv_cq_init_attr_ex.channel.set(attributes, channelOf(options));
+            ibv_cq_init_attr_ex.comp_vector.set(attributes, options.vector());
+            ibv_cq_init_attr_ex.wc_flags.set(
+                    attributes,
+                    ExtendedPoller.FIELDS | (options.timestamps() ? IBV_WC_EX_WITH_COMPLETION_TIMESTAMP : 0));
+            return new LibraryCompletionQueue(context, create.applyAsLong(attributes), options);
+        }
+    }
+
+    @Override
+    public RawSharedQueue openSharedQueue(ProtectionDomain domain, int size, int buffers) {
+        try (Scratch scratch = new Scratch()) {
+            long attributes = scratch.allocate(ibv_srq_init_attr.SIZE);
+            ibv_srq_init_attr.attr$max_wr.set(attributes, size);
+            ibv_srq_init_attr.attr$max_sge.set(attributes, buffers);
+            long queue = Calls.create(
+                    Ibverbs.ibv_create_srq, Internals.get().handleOf(domain).address(), attributes);
+            return new Shared(queue, new LibraryPoster(context.operation(ibv_context_ops.post_srq_recv), queue));
+        }
+    }
+
+    @Override
+    public RawQueuePair openQueuePair(RawQueuePair.Options options) {
+        return openQueuePair(
+                options,
+                attributes -> options.extended()
+                        ? Calls.created(
+                                "ibv_create_qp_ex",
+                                context.callExtended(verbs_context.create_qp_ex, context.address(), attributes))
+                        : Calls.create(Ibverbs.ibv_create_qp, ibv_qp_init_attr_ex.pd.get(attributes), attributes));
+    }
+
+    /// Takes a call from an `ibv_qp_init_attr_ex`, which begins as the plain struct does, to a queue pair.
+    public RawQueuePair openQueuePair(RawQueuePair.Options options, LongUnaryOperator create) {
+        return openQueuePair(options, create, pair -> Calls.run(Ibverbs.ibv_destroy_qp, pair));
+    }
+
+    /// Also takes the call that destroys it.
+    public RawQueuePair openQueuePair(RawQueuePair.Options options, LongUnaryOperator create, LongConsumer destroy) {
+        return new LibraryQueuePair(context, options, create, destroy);
+    }
+
+    private static long channelOf(RawCompletionQueue.Options options) {
+        return options.channel() instanceof Channel channel ? channel.handle() : 0;
+    }
+}

@@ -1,0 +1,52 @@
+package dev.verbena.verbs.internal;
+
+import dev.verbena.verbs.AddressHandle;
+import dev.verbena.verbs.Ece;
+import dev.verbena.verbs.ProtectionDomain;
+import dev.verbena.verbs.QueuePair;
+import org.jspecify.annotations.Nullable;
+
+/// A provider's queue pair. Attributes are an `ibv_qp_attr` with its mask, already checked against the state.
+public interface RawQueuePair {
+    /// What [dev.verbena.verbs.QueuePairBuilder] was told.
+    record Options(
+            ProtectionDomain domain,
+            QueuePair.Type type,
+            RawCompletionQueue sendCompletions,
+            RawCompletionQueue receiveCompletions,
+            @Nullable RawSharedQueue shared,
+            int sendSize,
+            int sendBuffers,
+            int receiveSize,
+            int receiveBuffers,
+            int inlineSize,
+            boolean extended) {}
+
+    /// Returns the address of its native object.
+    long handle();
+
+    int number();
+
+    int inlineSize();
+
+    Poster sends();
+
+    /// Not called if it uses a shared queue.
+    Poster receives();
+
+    /// Returns what a UD request names an address handle by.
+    default long destination(AddressHandle to) {
+        return Internals.get().handleOf(to).address();
+    }
+
+    void query(long attributes, int mask);
+
+    /// Returns 0, or an error number for the caller to explain. No post overlaps a step to `RESET`.
+    long modify(long attributes, int mask);
+
+    Ece ece();
+
+    Ece setEce(Ece wanted);
+
+    void destroy();
+}
