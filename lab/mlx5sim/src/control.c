@@ -1,0 +1,108 @@
+/* The exported controls of mlx5sim.h, except those of the engine. */
+#include <mlx5sim.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "sim.h"
+
+struct peer_range {
+	struct peer_range *next;
+	uint64_t address, length, backing;
+};
+
+static struct refusal refusal;
+static int calls_to_refusal, wqes_to_failure, wqe_syndrome;
+static struct peer_range *peer_ranges;
+
+static void enter(void)
+{
+	if (state_attach()) {
+		complain("cannot map the state file: %m");
+		abort();
+	}
+	state_lock();
+}
+
+EXPORT int mlx5sim_objects(void)
+{
+	pid_t self = getpid();
+	int count = 0;
+
+	enter();
+	for (struct object *o = NULL; (o = object_next(o));)
+		count += o->pid == self && o->kind != UAR;
+	state_unlock();
+	return count;
+}
+
+EXPORT void mlx5sim_refuse(int nth, int status, int syndrome)
+{
+	enter();
+	calls_to_refusal = nth;
+	refusal = (struct refusal){ status, syndrome };
+	state_unlock();
+}
+
+EXPORT int mlx5sim_refusal_pending(void)
+{
+	return __atomic_load_n(&calls_to_refusal, __ATOMIC_SEQ_CST) > 0;
+}
+
+/* Counts one creating or modifying call. */
+const struct refusal *injected_refusal(void)
+{
+	return calls_to_refusal > 0 && !--calls_to_refusal ? &refusal : NULL;
+}
+
+EXPORT void mlx5sim_fail_wqe(int nth, int syndrome)
+{
+	enter();
+	wqes_to_failure = nth;
+	wqe_syndrome = syndrome & 0xff;
+	state_unlock();
+}
+
+/* Counts one send WQE. */
+int injected_syndrome(void)
+{
+	return wqes_to_failure > 0 && !--wqes_to_failure ? wqe_syndrome : 0;
+}
+
+EXPORT void mlx5sim_set_port(int active)
+{
+	enter();
+	if (port_active() != !!active) {
+		++*port_changes();
+		for (struct object *o = NULL; (o = object_next(o));)
+			if (o->kind == CONTEXT)
+				event_raise(o, EVENT_PORT_CHANGE);
+	}
+	state_unlock();
+}
+
+EXPORT void mlx5sim_peer_memory(void *device_address, void *backing, size_t length)
+{
+	struct peer_range **link = &peer_ranges, *range;
+
+	enter();
+	while ((range = *link) && range->address != (uintptr_t)device_address)
+		link = &range->next;
+	if (range) {
+		*link = range->next;
+		free(range);
+	}
+	if (backing && (range = malloc(sizeof *range))) {
+		*range = (struct peer_range){ peer_ranges, (uintptr_t)device_address, length, (uintptr_t)backing };
+		peer_ranges = range;
+	}
+	state_unlock();
+}
+
+/* Where the bytes of a range really are: in place, unless it lies inside peer memory. */
+uint64_t backing_of(uint64_t address, uint64_t length)
+{
+	for (struct peer_range *r = peer_ranges; r; r = r->next)
+		if (address - r->address < r->length && length <= r->length - (address - r->address))
+			return r->backing + (address - r->address);
+	return address;
+}
