@@ -14,6 +14,7 @@
     <module>lab</module>
     <module>core</module>
     <module>verbs</module>
+    <module>mlx5</module>
     <module>ofi</module>
     <module>cli</module>
     <module>examples</module>
@@ -45,6 +46,11 @@
       <dependency>
         <groupId>dev.verbena</groupId>
         <artifactId>verbena-verbs</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.verbena</groupId>
+        <artifactId>verbena-mlx5</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -21,6 +21,10 @@
     </dependency>
     <dependency>
       <groupId>dev.verbena</groupId>
+      <artifactId>verbena-mlx5</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.verbena</groupId>
       <artifactId>verbena-ofi</artifactId>
     </dependency>
     <dependency>

@@ -8,7 +8,9 @@ public sealed interface Region extends AutoCloseable permits LocalRegion {
     /// Where a region's bytes live. Later releases may add kinds.
     enum Kind {
         /// Ordinary memory.
-        HOST
+        HOST,
+        /// A GPU's memory, which has no segment. Only transports on an RDMA adapter can reach it.
+        GPU
     }
 
     long size();

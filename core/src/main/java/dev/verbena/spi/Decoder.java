@@ -24,6 +24,10 @@ public final class Decoder {
         return Short.toUnsignedInt(need(2).getShort());
     }
 
+    public int int24() {
+        return int16() | int8() << 16;
+    }
+
     public int int32() {
         return need(4).getInt();
     }

@@ -20,6 +20,10 @@ public interface Device {
     /// Unless this is `IMMEDIATE`, a peer leases each export over the socket, and gives it back.
     Revocation revocation();
 
+    default boolean reachesGpus() {
+        return false;
+    }
+
     /// Registers memory for local use. Called through [Memory#registration], which keeps the result.
     Registration register(Memory memory);
 

@@ -19,6 +19,10 @@ public final class Encoder {
         return int8(value).int8(value >>> 8);
     }
 
+    public Encoder int24(int value) {
+        return int16(value).int8(value >>> 16);
+    }
+
     public Encoder int32(int value) {
         return int16(value).int16(value >>> 16);
     }

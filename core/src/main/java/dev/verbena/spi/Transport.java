@@ -9,6 +9,12 @@ public interface Transport {
     /// Returns what its links can carry. A DMA engine carries only memory traffic.
     Set<Lane.Role> roles();
 
+    /// Returns the name of another transport that this one speaks exactly as, or the empty string. Either can
+    /// then be the other's peer.
+    default String speaksAs() {
+        return "";
+    }
+
     /// Returns the devices that are open from the start, so that even the first keys cover them.
     default List<Device> devices() {
         return List.of();

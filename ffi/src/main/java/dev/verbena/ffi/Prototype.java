@@ -42,11 +42,19 @@ public record Prototype(String result, String name, List<String> parameters, boo
             return 4;
         }
         return switch (type) {
-            case "uint8_t" -> 1;
+            case "uint8_t", "unsigned char", "bool" -> 1;
             case "uint16_t", "__be16" -> 2;
             case "int", "unsigned int", "uint32_t", "socklen_t", "__be32" -> 4;
-            case "long", "unsigned long", "size_t", "ssize_t", "off_t", "uint64_t", "nfds_t", "fi_addr_t", "__be64" ->
-                8;
+            case "long",
+                    "unsigned long",
+                    "unsigned long long",
+                    "size_t",
+                    "ssize_t",
+                    "off_t",
+                    "uint64_t",
+                    "nfds_t",
+                    "fi_addr_t",
+                    "__be64" -> 8;
             default -> throw new IllegalArgumentException("no width is known for the C type " + type);
         };
     }

@@ -41,6 +41,18 @@ public final class HeaderCheck {
         return this;
     }
 
+    /// Adds a line of C before the claims.
+    public HeaderCheck declare(String line) {
+        preamble.add(line);
+        return this;
+    }
+
+    /// Adds a constant expression that must hold.
+    public HeaderCheck claim(String expression) {
+        claims.add(expression);
+        return this;
+    }
+
     /// Returns the claims that the compiler refutes.
     ///
     /// @throws AssertionError if the headers do not even have a name that the binding uses

@@ -34,6 +34,20 @@ public final class Lab {
         return path;
     }
 
+    /// Returns whether tests against UCX should run. In CI they always should.
+    public static boolean hasUcx() {
+        return System.getenv("VERBENA_LAB_UCX") != null || System.getenv("CI") != null;
+    }
+
+    /// Returns the folder that UCX is installed in, which `./run-tests` sees to.
+    public static Path ucx() {
+        String path = System.getenv("VERBENA_LAB_UCX");
+        if (path == null || !Files.exists(Path.of(path, "bin/ucx_perftest"))) {
+            throw new IllegalStateException("VERBENA_LAB_UCX names no installation; run the tests with ./run-tests");
+        }
+        return Path.of(path);
+    }
+
     /// Builds the libfabric that has hardware providers' rules, over Debian's, and returns its path.
     public static String strictLibfabric(Path folder) {
         return Gcc.standIn("strict_fabric", folder.resolve("libstrictfabric.so"), "-ldl")

@@ -52,20 +52,23 @@ final class PackageAccess extends Internals {
             case CompletionQueue queue -> new Handle(queue.raw.handle(), queue.confined.lifetime);
             case SharedReceiveQueue queue -> new Handle(queue.raw.handle(), queue.confined.lifetime);
             case QueuePair pair -> new Handle(pair.raw.handle(), pair.confined.lifetime);
-            default -> throw new AssertionError(object);
+            default -> throw new IllegalArgumentException(object + " is not an object of a device");
         };
     }
 
     @Override
     public VerbsDevice deviceOf(Object object) {
         return switch (object) {
+            case VerbsDevice device -> device;
+            case MemoryRegion region -> region.domain.device;
+            case AddressHandle address -> address.domain.device;
             case ProtectionDomain domain -> domain.device;
             case CompletionQueue queue -> queue.device;
             case CompletionQueue.Builder builder -> builder.device;
             case SharedReceiveQueue queue -> queue.domain.device;
             case QueuePair pair -> pair.domain.device;
             case QueuePairBuilder builder -> builder.domain.device;
-            default -> throw new AssertionError(object);
+            default -> throw new IllegalArgumentException(object + " is not an object of a device");
         };
     }
 
@@ -108,6 +111,11 @@ final class PackageAccess extends Internals {
     @Override
     public long locate(MemoryRegion region, ProtectionDomain user, long offset, long length, boolean written) {
         return region.locate(user, offset, length, written);
+    }
+
+    @Override
+    public AddressPath pathAt(long struct) {
+        return new AddressPath(struct);
     }
 
     @Override

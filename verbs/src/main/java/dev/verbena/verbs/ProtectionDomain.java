@@ -1,7 +1,6 @@
 package dev.verbena.verbs;
 
 import static dev.verbena.ffi.libc.Errno.EINVAL;
-import static dev.verbena.ffi.libc.Errno.ENOMEM;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_ACCESS_RELAXED_ORDERING;
 import static java.util.Objects.requireNonNull;
 
@@ -14,7 +13,6 @@ import dev.verbena.verbs.binding.Ibverbs;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_ah_attr;
 import dev.verbena.verbs.internal.Calls;
 import dev.verbena.verbs.internal.RawSharedQueue;
-import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -40,15 +38,7 @@ public final class ProtectionDomain implements AutoCloseable {
 
     /// Allocates and registers zeroed memory, which is freed with the region.
     public MemoryRegion allocate(long size, MemoryAccess... access) {
-        if (size < 1) {
-            throw new IllegalArgumentException("a region needs a positive size, not " + size);
-        }
-        Pages pages;
-        try {
-            pages = new Pages(size);
-        } catch (IOException e) {
-            throw new VerbsException(ENOMEM, "could not allocate " + size + " bytes (" + e.getMessage() + ")");
-        }
+        Pages pages = Calls.allocate(size);
         try {
             return registerKeptAliveByCaller(pages.segment(), pages::free, access);
         } catch (RuntimeException e) {

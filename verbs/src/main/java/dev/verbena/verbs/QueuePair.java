@@ -63,6 +63,7 @@ public final class QueuePair implements AutoCloseable {
     private final Type type;
     private final int number;
     private final int inlineSize;
+    private final boolean sharesReceives;
     private final SendBatch sends;
     private final @Nullable ReceiveBatch receives;
 
@@ -78,7 +79,8 @@ public final class QueuePair implements AutoCloseable {
             raw.destroy();
         });
         sends = new SendBatch(options, confined, raw);
-        receives = options.shared != null
+        sharesReceives = options.shared != null;
+        receives = sharesReceives || options.receiveSize == 0
                 ? null
                 : new ReceiveBatch(domain, confined, raw.receives(), options.receiveBuffers);
         domain.device.queues.put(raw.handle(), this);
@@ -105,10 +107,13 @@ public final class QueuePair implements AutoCloseable {
 
     /// Returns its one batch of receives, to add to and post.
     ///
-    /// @throws IllegalStateException if it uses a shared receive queue
+    /// @throws IllegalStateException if it uses a shared receive queue, or has none
     public ReceiveBatch receives() {
         if (receives == null) {
-            throw new IllegalStateException("this queue pair uses a shared receive queue; post receives there");
+            throw new IllegalStateException(
+                    sharesReceives
+                            ? "this queue pair uses a shared receive queue; post receives there"
+                            : "this queue pair was built with no receive queue");
         }
         return receives;
     }
@@ -134,7 +139,7 @@ public final class QueuePair implements AutoCloseable {
         try (Scratch scratch = new Scratch()) {
             long struct = scratch.allocate(ibv_qp_attr.ROOM);
             int mask = attributes.writeTo(struct);
-            Supplier<Long> step = () -> confined.lifetime.holding(() -> raw.modify(struct, mask));
+            Supplier<Long> step = () -> confined.lifetime.holding(() -> raw.modify(from, struct, mask));
             // A reset empties the queues under whoever posts.
             long status = attributes.state() == State.RESET ? confined.exclusively(step) : step.get();
             if (status != 0) {
@@ -168,6 +173,6 @@ public final class QueuePair implements AutoCloseable {
     }
 
     boolean sharesReceives() {
-        return receives == null;
+        return sharesReceives;
     }
 }

@@ -23,11 +23,11 @@ public final class QueuePairBuilder {
     SharedReceiveQueue shared;
 
     int sendBuffers = 1;
+    int receiveSize = 64;
     int receiveBuffers = 1;
     boolean extended;
 
     private int sendSize = 64;
-    private int receiveSize = 64;
     private int inlineSize;
 
     QueuePairBuilder(ProtectionDomain domain, QueuePair.Type type, CompletionQueue completions) {
@@ -56,6 +56,13 @@ public final class QueuePairBuilder {
     public QueuePairBuilder receiveQueue(SharedReceiveQueue queue) {
         Calls.requireSame(domain.device, queue.domain.device, "the shared receive queue is another device's");
         shared = queue;
+        return this;
+    }
+
+    /// Leaves the receive queue out. The peer can then only read, write with no immediate data, and use atomics.
+    public QueuePairBuilder noReceiveQueue() {
+        shared = null;
+        receiveSize = 0;
         return this;
     }
 

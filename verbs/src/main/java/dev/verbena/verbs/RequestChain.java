@@ -38,8 +38,9 @@ final class RequestChain {
         this.headerSize = headerSize;
         this.buffers = buffers;
         stride = Math.ceilDiv(headerSize + buffers * ibv_sge.SIZE + inlineSize, 64) * 64;
-        // The last word is where a provider says which request it refused.
-        memory = Arena.ofAuto().allocate((long) CAPACITY * stride + Long.BYTES, 64);
+        // After the requests is the word where a provider says which it refused. One that copies inline
+        // data in whole units may read into that line.
+        memory = Arena.ofAuto().allocate((long) CAPACITY * stride + 64, 64);
         for (int i = 0; i < CAPACITY; i++) {
             ibv_recv_wr.sg_list.set(at(i), at(i) + headerSize);
         }

@@ -24,7 +24,15 @@ final class ClientHandshake extends Handshake {
         HostFabric fabric = session.loop.fabric;
         attemptTimeout = fabric.settings.connectTimeout().dividedBy(3);
         passedOver.putAll(selection.unusable());
-        socket.send(Frames.HELLO, 0, new Hello(fabric.shares.fabricId(), selection.names()).encode());
+        socket.send(
+                Frames.HELLO,
+                0,
+                new Hello(
+                                fabric.shares.fabricId(),
+                                selection.usable().stream()
+                                        .map(Selection.Candidate::offer)
+                                        .toList())
+                        .encode());
     }
 
     @Override

@@ -232,6 +232,11 @@ public final class Connection implements Endpoint {
         Turn turn = guard.enter();
         try {
             remote.check(session, kind, remoteOffset, length);
+            if (local.gpu() != null
+                    && !local.suits(established().agreement().memory().device())) {
+                throw new UnsupportedOperationException(lane(Lane.Role.MEMORY).transport()
+                        + " cannot reach a GPU's memory; use verbs, mlx5 or gga, or copy it to the host");
+            }
             OperationQueue queue = queueWithRoom();
             if (queue == null) {
                 return noRoom();

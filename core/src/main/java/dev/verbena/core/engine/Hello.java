@@ -7,12 +7,15 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /// A client's first frame: its fabric, and the transports that it would use.
-record Hello(long fabricId, List<String> transports) {
+record Hello(long fabricId, List<Offer> offers) {
+    /// A transport, and the one that it speaks as, which is usually itself.
+    record Offer(String name, String protocol) {}
+
     private static final int MOST_TRANSPORTS = 32;
 
     Encoder encode() {
-        Encoder out = new Encoder().int64(fabricId).int8(transports.size());
-        transports.forEach(out::text);
+        Encoder out = new Encoder().int64(fabricId).int8(offers.size());
+        offers.forEach(offer -> out.text(offer.name()).text(offer.protocol()));
         return out;
     }
 
@@ -22,6 +25,10 @@ record Hello(long fabricId, List<String> transports) {
         if (count > MOST_TRANSPORTS) {
             throw Frames.violation("it offered " + count + " transports");
         }
-        return new Hello(fabricId, Stream.generate(in::text).limit(count).toList());
+        return new Hello(
+                fabricId,
+                Stream.generate(() -> new Offer(in.text(), in.text()))
+                        .limit(count)
+                        .toList());
     }
 }

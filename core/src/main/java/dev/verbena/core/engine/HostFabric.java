@@ -9,13 +9,14 @@ import dev.verbena.core.memory.LocalRegion;
 import dev.verbena.core.memory.ShareTable;
 import dev.verbena.ffi.Lifetime;
 import dev.verbena.ffi.Pages;
+import dev.verbena.spi.GpuRange;
 import dev.verbena.spi.Settings;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.function.Supplier;
 
 /// The fabric. Its transports close once its last worker and region have gone.
-public final class HostFabric implements Fabric {
+public final class HostFabric implements Fabric, GpuRange.Registrar {
     final Settings settings;
     final Selection selection;
     final ShareTable shares = new ShareTable();
@@ -67,11 +68,20 @@ public final class HostFabric implements Fabric {
     }
 
     @Override
+    public Region register(GpuRange range, Lifetime owner) {
+        return owner.holding(() -> {
+            LocalRegion region = adopt(() -> LocalRegion.wrap(shares, range));
+            region.lifetime().dependOn(owner, region::close);
+            return region;
+        });
+    }
+
+    @Override
     public void close() {
         lifetime.close();
     }
 
-    private Region adopt(Supplier<LocalRegion> maker) {
+    private LocalRegion adopt(Supplier<LocalRegion> maker) {
         return regions.holding(() -> {
             LocalRegion region = maker.get();
             region.lifetime().dependOn(regions, region::close);

@@ -4,6 +4,7 @@ import dev.verbena.Lane;
 import dev.verbena.TransportException;
 import dev.verbena.spi.Transport;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -16,7 +17,11 @@ import org.jspecify.annotations.Nullable;
 /// The transports that one fabric may use, in order of preference. Not changed once the fabric is open.
 final class Selection {
     /// A transport, and the lanes that it may be chosen for.
-    record Candidate(String name, Transport transport, Set<Lane.Role> roles) {}
+    record Candidate(String name, Transport transport, Set<Lane.Role> roles) {
+        Hello.Offer offer() {
+            return new Hello.Offer(name, transport.speaksAs().isEmpty() ? name : transport.speaksAs());
+        }
+    }
 
     private final List<Candidate> usable = new ArrayList<>();
     private final Map<String, String> unusable = new LinkedHashMap<>();
@@ -59,10 +64,19 @@ final class Selection {
     }
 
     @Nullable
-    Candidate find(String name) {
+    private Candidate find(String name) {
         return usable.stream()
                 .filter(candidate -> candidate.name().equals(name))
                 .findFirst()
+                .orElse(null);
+    }
+
+    /// Returns the transport that answers a client's: the same one, or else one that speaks as it does.
+    @Nullable
+    Candidate answering(Hello.Offer offer) {
+        return usable.stream()
+                .filter(candidate -> candidate.offer().protocol().equals(offer.protocol()))
+                .min(Comparator.comparing(candidate -> !candidate.name().equals(offer.name())))
                 .orElse(null);
     }
 

@@ -6,11 +6,16 @@ import dev.verbena.core.wire.Frames;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Encoder;
 import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Set;
 
 /// The accepting side of a handshake, which answers.
 final class ServerHandshake extends Handshake {
     private static final int MOST_TRIES = 64;
+
+    /// By the name of the client's transport.
+    private final Map<String, Selection.Candidate> answers = new HashMap<>();
 
     private int tries;
     private boolean announced;
@@ -19,7 +24,13 @@ final class ServerHandshake extends Handshake {
         super(session, socket);
         peerFabric = hello.fabricId();
         Encoder welcome = new Encoder().int64(session.loop.fabric.shares.fabricId());
-        hello.transports().forEach(name -> welcome.text(selection.find(name) == null ? selection.whyNot(name) : ""));
+        for (Hello.Offer offer : hello.offers()) {
+            Selection.Candidate answer = selection.answering(offer);
+            if (answer != null) {
+                answers.put(offer.name(), answer);
+            }
+            welcome.text(answer == null ? selection.whyNot(offer.name()) : "");
+        }
         socket.send(Frames.WELCOME, 0, welcome);
     }
 
@@ -62,7 +73,7 @@ final class ServerHandshake extends Handshake {
         int bits = body.int8();
         Set<Lane.Role> roles = EnumSet.allOf(Lane.Role.class);
         roles.removeIf(role -> (bits & bitOf(role)) == 0);
-        Selection.Candidate candidate = selection.find(name);
+        Selection.Candidate candidate = answers.get(name);
         if (candidate == null || ++tries > MOST_TRIES || roles.isEmpty() || !missing.containsAll(roles)) {
             throw outOfTurn(Frames.TRY);
         }

@@ -9,6 +9,7 @@ import dev.verbena.TransportException;
 import dev.verbena.ffi.Lifetime;
 import dev.verbena.ffi.Pages;
 import dev.verbena.spi.Device;
+import dev.verbena.spi.GpuRange;
 import dev.verbena.spi.Memory;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -26,7 +27,11 @@ public final class LocalRegion implements Region, Memory {
     private record Registered(Device device, Device.Registration registration) {}
 
     private final ShareTable table;
+
+    /// For a GPU's memory it has the address and no length.
     private final MemorySegment segment;
+
+    private final @Nullable GpuRange gpu;
     private final Runnable free;
     private final Runnable retire;
     private final Lifetime lifetime = new Lifetime("region", this::destroy);
@@ -36,7 +41,9 @@ public final class LocalRegion implements Region, Memory {
 
     private volatile boolean reusable = true;
 
-    private LocalRegion(ShareTable table, MemorySegment segment, Runnable free, Runnable retire) {
+    private LocalRegion(
+            ShareTable table, MemorySegment segment, @Nullable GpuRange gpu, Runnable free, Runnable retire) {
+        this.gpu = gpu;
         this.table = table;
         this.segment = segment;
         this.free = free;
@@ -49,7 +56,7 @@ public final class LocalRegion implements Region, Memory {
         }
         try {
             Pages pages = new Pages(size);
-            return new LocalRegion(table, pages.segment(), pages::free, pages::retire);
+            return new LocalRegion(table, pages.segment(), null, pages::free, pages::retire);
         } catch (IOException e) {
             throw new TransportException(
                     TransportException.Kind.RESOURCE,
@@ -59,7 +66,21 @@ public final class LocalRegion implements Region, Memory {
     }
 
     public static LocalRegion wrap(ShareTable table, MemorySegment segment, Runnable released) {
-        return new LocalRegion(table, segment, released, () -> KEPT_FOR_EVER.add(segment));
+        return new LocalRegion(table, segment, null, released, () -> KEPT_FOR_EVER.add(segment));
+    }
+
+    /// The devices that reach a GPU all revoke at once, so such memory never needs retiring.
+    public static LocalRegion wrap(ShareTable table, GpuRange range) {
+        return new LocalRegion(table, MemorySegment.ofAddress(range.address()), range, () -> {}, () -> {});
+    }
+
+    /// Returns whether a device can be given this memory.
+    public boolean suits(Device device) {
+        return gpu == null || device.reachesGpus();
+    }
+
+    long address() {
+        return segment.address();
     }
 
     /// Operations hold a reference to this while they have the memory on loan.
@@ -74,17 +95,26 @@ public final class LocalRegion implements Region, Memory {
 
     @Override
     public long size() {
-        return segment.byteSize();
+        return gpu == null ? segment.byteSize() : gpu.size();
     }
 
     @Override
     public Kind kind() {
-        return Kind.HOST;
+        return gpu == null ? Kind.HOST : Kind.GPU;
     }
 
     @Override
     public MemorySegment segment() {
+        if (gpu != null) {
+            throw new UnsupportedOperationException(
+                    "the CPU cannot address a GPU's memory; copy it with the GPU's API");
+        }
         return segment;
+    }
+
+    @Override
+    public @Nullable GpuRange gpu() {
+        return gpu;
     }
 
     @Override

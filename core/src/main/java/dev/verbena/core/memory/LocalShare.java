@@ -2,6 +2,7 @@ package dev.verbena.core.memory;
 
 import dev.verbena.Access;
 import dev.verbena.Share;
+import dev.verbena.TransportException;
 import dev.verbena.ffi.Lifetime;
 import dev.verbena.spi.Device;
 import java.util.HashMap;
@@ -68,7 +69,9 @@ public final class LocalShare implements Share {
         List<Device> devices = table.devices();
         try {
             for (int number = 0; number < devices.size(); number++) {
-                share.exports.put(number, devices.get(number).export(region, offset, length, access));
+                if (region.suits(devices.get(number))) {
+                    share.exports.put(number, devices.get(number).export(region, offset, length, access));
+                }
             }
         } catch (RuntimeException e) {
             share.close();
@@ -92,7 +95,7 @@ public final class LocalShare implements Share {
         lifetime.requireOpen();
         Map<Integer, byte[]> descriptors = new TreeMap<>();
         exports.forEach((number, export) -> descriptors.put(number, export.descriptor()));
-        boolean aligned = (region.segment().address() + offset) % Long.BYTES == 0;
+        boolean aligned = (region.address() + offset) % Long.BYTES == 0;
         return new Key(table.fabricId(), secret, length, access, aligned, descriptors).encode();
     }
 
@@ -103,6 +106,10 @@ public final class LocalShare implements Share {
     public synchronized @Nullable Lease lease(Device device, Runnable recall) {
         if (!lifetime.isOpen()) {
             return null;
+        }
+        if (!region.suits(device)) {
+            throw new TransportException(
+                    TransportException.Kind.ACCESS, "the memory is a GPU's, which only verbs, mlx5 and gga can reach");
         }
         Lease lease = new Lease(device, recall);
         lifetime.retain();

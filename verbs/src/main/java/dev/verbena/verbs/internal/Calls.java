@@ -1,9 +1,11 @@
 package dev.verbena.verbs.internal;
 
+import static dev.verbena.ffi.libc.Errno.ENOMEM;
 import static dev.verbena.ffi.libc.Errno.ENOSYS;
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.ffi.CFunction;
+import dev.verbena.ffi.Pages;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.ffi.UnavailableException;
@@ -12,6 +14,7 @@ import dev.verbena.ffi.libc.Memlock;
 import dev.verbena.verbs.Ece;
 import dev.verbena.verbs.VerbsException;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_ece;
+import java.io.IOException;
 import java.util.function.ToIntFunction;
 
 /// Turns the libraries' three ways of failing into one exception.
@@ -47,6 +50,17 @@ public final class Calls {
             return function.callForErrno(arguments);
         } catch (UnavailableException e) {
             throw new VerbsException(ENOSYS, requireNonNull(e.getMessage()));
+        }
+    }
+
+    public static Pages allocate(long size) {
+        if (size < 1) {
+            throw new IllegalArgumentException("a region needs a positive size, not " + size);
+        }
+        try {
+            return new Pages(size);
+        } catch (IOException e) {
+            throw new VerbsException(ENOMEM, "could not allocate " + size + " bytes (" + e.getMessage() + ")");
         }
     }
 

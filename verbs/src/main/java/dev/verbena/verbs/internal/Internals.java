@@ -3,6 +3,7 @@ package dev.verbena.verbs.internal;
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.ffi.Lifetime;
+import dev.verbena.verbs.AddressPath;
 import dev.verbena.verbs.CompletionQueue;
 import dev.verbena.verbs.MemoryAccess;
 import dev.verbena.verbs.MemoryRegion;
@@ -55,7 +56,7 @@ public abstract class Internals {
     /// Takes a device, a domain, a region, an address handle or any kind of queue.
     public abstract Handle handleOf(AutoCloseable object);
 
-    /// Takes a domain or any kind of queue, or a builder of one.
+    /// Takes what [#handleOf] does, or a builder of a queue.
     public abstract VerbsDevice deviceOf(Object object);
 
     public abstract int codeOf(QueuePair.Type type);
@@ -81,6 +82,9 @@ public abstract class Internals {
 
     /// Checks a range of a region as a post would, and returns the address that the device knows it by.
     public abstract long locate(MemoryRegion region, ProtectionDomain user, long offset, long length, boolean written);
+
+    /// Copies an `ibv_ah_attr`.
+    public abstract AddressPath pathAt(long struct);
 
     public abstract int localKeyOf(MemoryRegion region);
 

@@ -80,7 +80,7 @@ final class LibraryQueuePair implements RawQueuePair {
     }
 
     @Override
-    public long modify(long attributes, int mask) {
+    public long modify(QueuePair.State from, long attributes, int mask) {
         return Calls.attempt(Ibverbs.ibv_modify_qp, pair, attributes, mask);
     }
 

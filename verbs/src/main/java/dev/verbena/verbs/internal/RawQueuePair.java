@@ -31,7 +31,7 @@ public interface RawQueuePair {
 
     Poster sends();
 
-    /// Not called if it uses a shared queue.
+    /// Called only if it has a receive queue of its own.
     Poster receives();
 
     /// Returns what a UD request names an address handle by.
@@ -42,7 +42,7 @@ public interface RawQueuePair {
     void query(long attributes, int mask);
 
     /// Returns 0, or an error number for the caller to explain. No post overlaps a step to `RESET`.
-    long modify(long attributes, int mask);
+    long modify(QueuePair.State from, long attributes, int mask);
 
     Ece ece();
 

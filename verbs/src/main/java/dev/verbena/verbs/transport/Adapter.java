@@ -7,6 +7,7 @@ import dev.verbena.TransportException;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Device;
 import dev.verbena.spi.Encoder;
+import dev.verbena.spi.GpuRange;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.Memory;
 import dev.verbena.verbs.DeviceAttributes;
@@ -16,27 +17,22 @@ import dev.verbena.verbs.ProtectionDomain;
 import dev.verbena.verbs.RemoteBuffer;
 import dev.verbena.verbs.VerbsDevice;
 import dev.verbena.verbs.VerbsException;
-import java.lang.foreign.MemorySegment;
+import dev.verbena.verbs.internal.GpuRegions;
+import dev.verbena.verbs.internal.Internals;
 
 /// One device of a fabric, with the protection domain that all of the fabric's memory is registered in.
-final class Adapter implements Device {
+public final class Adapter implements Device {
     /// A region's registration for local use, or a shared range.
-    private static final class Registered implements Registration, Export {
-        final MemoryRegion region;
-        private volatile boolean open = true;
+    public static final class Registered implements Registration, Export {
+        public final MemoryRegion region;
 
-        Registered(ProtectionDomain domain, MemorySegment memory, MemoryAccess... access) {
-            try {
-                // The engine frees the memory only after it has closed this.
-                region = domain.registerKeptAliveByCaller(memory, () -> open = false, access);
-            } catch (VerbsException e) {
-                throw new TransportException(TransportException.Kind.RESOURCE, requireNonNull(e.getMessage()), e);
-            }
+        public Registered(MemoryRegion region) {
+            this.region = region;
         }
 
         @Override
         public boolean isOpen() {
-            return open;
+            return Internals.get().handleOf(region).lifetime().isOpen();
         }
 
         @Override
@@ -59,9 +55,9 @@ final class Adapter implements Device {
         }
     }
 
-    final VerbsDevice device;
-    final DeviceAttributes limits;
-    final ProtectionDomain domain;
+    public final VerbsDevice device;
+    public final DeviceAttributes limits;
+    public final ProtectionDomain domain;
 
     Adapter(VerbsDevice device) {
         this.device = device;
@@ -91,15 +87,32 @@ final class Adapter implements Device {
     }
 
     @Override
+    public boolean reachesGpus() {
+        return true;
+    }
+
+    @Override
     public Registration register(Memory memory) {
-        return new Registered(domain, memory.segment(), MemoryAccess.LOCAL_WRITE);
+        return new Registered(pin(memory, 0, memory.size(), MemoryAccess.LOCAL_WRITE));
     }
 
     @Override
     public Export export(Memory memory, long offset, long length, Access access) {
-        MemorySegment range = memory.segment().asSlice(offset, length);
-        return access == Access.READ
-                ? new Registered(domain, range, MemoryAccess.REMOTE_READ)
-                : new Registered(domain, range, fullAccess());
+        return new Registered(
+                access == Access.READ
+                        ? pin(memory, offset, length, MemoryAccess.REMOTE_READ)
+                        : pin(memory, offset, length, fullAccess()));
+    }
+
+    /// Registers a range. The engine frees the memory only after the result is closed.
+    public MemoryRegion pin(Memory memory, long offset, long length, MemoryAccess... access) {
+        GpuRange gpu = memory.gpu();
+        try {
+            return gpu != null
+                    ? GpuRegions.register(domain, gpu, offset, length, access)
+                    : domain.registerKeptAliveByCaller(memory.segment().asSlice(offset, length), () -> {}, access);
+        } catch (VerbsException e) {
+            throw new TransportException(TransportException.Kind.RESOURCE, requireNonNull(e.getMessage()), e);
+        }
     }
 }

@@ -12,16 +12,17 @@ import dev.verbena.verbs.binding.Ibverbs;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /// The devices that opened, and why the others are of no use. One bad device does not hide the rest.
-final class Inventory {
+public final class Inventory {
     private final List<Adapter> adapters = new ArrayList<>();
     private final List<String> problems = new ArrayList<>();
     private final List<String> details = new ArrayList<>();
 
     /// Opens one named device, or all of them.
-    Inventory(@Nullable String only) {
+    Inventory(@Nullable String only, Function<String, VerbsDevice> opener) {
         VerbsException missing = Verbs.unavailabilityCause();
         if (missing != null) {
             problems.add(requireNonNull(missing.getMessage()));
@@ -33,7 +34,7 @@ final class Inventory {
         List<DeviceInfo> devices = Verbs.devices();
         devices.stream()
                 .filter(device -> only == null || only.equals(device.name()))
-                .forEach(this::add);
+                .forEach(device -> add(device, opener));
         if (adapters.isEmpty() && problems.isEmpty()) {
             problems.add(
                     only != null
@@ -64,15 +65,15 @@ final class Inventory {
         return details;
     }
 
-    void close() {
+    public void close() {
         adapters.forEach(adapter -> adapter.device.close());
     }
 
-    private void add(DeviceInfo info) {
+    private void add(DeviceInfo info, Function<String, VerbsDevice> opener) {
         VerbsDevice device = null;
         String problem;
         try {
-            device = Verbs.open(info.name());
+            device = opener.apply(info.name());
             problem = describe(device);
             if (problem == null) {
                 adapters.add(new Adapter(device));

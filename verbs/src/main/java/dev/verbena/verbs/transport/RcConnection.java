@@ -8,6 +8,7 @@ import dev.verbena.spi.LinkOwner;
 import dev.verbena.spi.ReceiveWindow;
 import dev.verbena.spi.Slots.Slot;
 import dev.verbena.spi.Transfer;
+import dev.verbena.verbs.CompletionQueue;
 import dev.verbena.verbs.MemoryRegion;
 import dev.verbena.verbs.QueuePair;
 import dev.verbena.verbs.QueuePair.State;
@@ -21,7 +22,7 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /// One queue pair's traffic. A message's immediate data carries its kind and the credits that it returns.
-final class RcConnection {
+final class RcConnection implements Completions.Client {
     private static final int DATA = 0;
     private static final int DATA_ON_LAST_CREDIT = 1;
     private static final int CREDITS_ONLY = 2;
@@ -29,14 +30,12 @@ final class RcConnection {
 
     final QueuePair pair;
 
-    @Nullable
-    RcConnection nextInBucket;
-
     long retiredAt;
 
     private final Link link;
     private final LinkOwner owner;
     private final Queues queues;
+    private final Completions.Seat seat;
     private final SendQueue sent;
     private final SendBatch batch;
     private final ReceiveWindow window;
@@ -54,8 +53,8 @@ final class RcConnection {
         this.link = link;
         this.owner = owner;
         this.queues = queues;
-        queues.makeRoom();
-        pair = openPair(queues);
+        seat = queues.completions.seatFor(this);
+        pair = openPair(queues, seat.queue());
         batch = pair.sends();
         sent = new SendQueue(queues.slots);
         window = new ReceiveWindow(queues.windows);
@@ -63,7 +62,7 @@ final class RcConnection {
 
     /// Registers with the worker's queues, and posts the first receives.
     void prepare(int port) {
-        queues.add(this);
+        seat.occupy(pair.number());
         pair.modify(
                 QueuePairAttributes.to(State.INIT).port(port).partitionIndex(0).access(queues.adapter.fullAccess()));
         provide(Receives.FIRST_POSTED);
@@ -158,7 +157,16 @@ final class RcConnection {
         }
     }
 
-    void onSent(WorkCompletion completion) {
+    @Override
+    public void onCompletion(WorkCompletion completion) {
+        if (completion.token() >= 0) {
+            onSent(completion);
+        } else {
+            onReceived(completion, queues.receives.take(completion.token()));
+        }
+    }
+
+    private void onSent(WorkCompletion completion) {
         long token = completion.token();
         boolean wasFull = sent.isFull();
         int transfer = sent.complete(token);
@@ -181,7 +189,7 @@ final class RcConnection {
         }
     }
 
-    void onReceived(WorkCompletion completion, Slot slot) {
+    private void onReceived(WorkCompletion completion, Slot slot) {
         backed--;
         try {
             if (!ended && !completion.isSuccess()) {
@@ -202,10 +210,11 @@ final class RcConnection {
         }
     }
 
-    void fail(RuntimeException cause) {
+    @Override
+    public void fail(RuntimeException cause) {
         if (!ended) {
             ended = true;
-            owner.failed(link, VerbsTransport.translate(cause));
+            owner.failed(link, AdapterDriver.translate(cause));
         }
     }
 
@@ -222,6 +231,7 @@ final class RcConnection {
     }
 
     void destroy() {
+        seat.leave();
         pair.close();
         sent.release();
         queues.receives.release(backed);
@@ -303,9 +313,9 @@ final class RcConnection {
     }
 
     /// No attribute says how much a device takes inline, so it is asked for less until it agrees.
-    private static QueuePair openPair(Queues queues) {
+    private static QueuePair openPair(Queues queues, CompletionQueue completions) {
         QueuePairBuilder options =
-                queues.receives.attach(queues.adapter.domain.queuePair(QueuePair.Type.RC, queues.completions));
+                queues.receives.attach(queues.adapter.domain.queuePair(QueuePair.Type.RC, completions));
         options.sendQueue(SendQueue.DEPTH, 1);
         for (int inline = INLINE_SIZE; ; inline /= 4) {
             try {

@@ -10,7 +10,7 @@ import java.util.Comparator;
 /// A port's address, as the two ends tell it to each other.
 ///
 /// @param routable whether the GID is RoCE v2's
-record Station(boolean ethernet, boolean routable, Gid gid, int lid, int mtu, long maxMessageSize) {
+public record Station(boolean ethernet, boolean routable, Gid gid, int lid, int mtu, long maxMessageSize) {
     static Station of(PortAttributes port, GidEntry entry) {
         return new Station(
                 port.isEthernet(),
@@ -21,7 +21,7 @@ record Station(boolean ethernet, boolean routable, Gid gid, int lid, int mtu, lo
                 port.maxMessageSize());
     }
 
-    static Station decode(Decoder in) {
+    public static Station decode(Decoder in) {
         int flags = in.int8();
         return new Station(
                 (flags & 1) != 0,
@@ -40,7 +40,7 @@ record Station(boolean ethernet, boolean routable, Gid gid, int lid, int mtu, lo
                 .thenComparing(station -> station.gid.isIpv4() != socket.isIpv4());
     }
 
-    Encoder encode(Encoder out) {
+    public Encoder encode(Encoder out) {
         return out.int8((ethernet ? 1 : 0) | (routable ? 2 : 0))
                 .int64(gid.high())
                 .int64(gid.low())

@@ -9,72 +9,49 @@ import dev.verbena.spi.Encoder;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
 import dev.verbena.spi.Transfer;
-import dev.verbena.verbs.DeviceAttributes;
-import dev.verbena.verbs.QueuePair;
-import dev.verbena.verbs.QueuePair.State;
-import dev.verbena.verbs.QueuePairAttributes;
 import dev.verbena.verbs.VerbsException;
 import java.lang.foreign.MemorySegment;
-import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
-/// One connection over RC: picks a port, and swaps addresses with the peer.
-///
-/// The server waits for the client's address before it picks its own port.
+/// One connection over RC, which swaps addresses with the peer and then hands its traffic to an [RcConnection].
 final class VerbsLink implements Link {
     private static final int ADDRESS_VERSION = 1;
-    private static final int MOST_READS = 16;
 
     /// Large enough for full speed, and small enough that messages and progress show between pieces.
     private static final long MAX_PIECE = 1 << 20;
 
-    /// 0.64 ms. Credits make it all but unused.
-    private static final int NOT_READY_TIMER = 12;
-
-    /// 1.07 s for each of 8 tries, which outlasts a congested fabric or a link that flaps.
-    private static final int ACK_TIMEOUT = 18;
-
-    private final VerbsDriver driver;
+    private final AdapterDriver<Queues> driver;
+    private final RcRoute route;
     private final LinkOwner owner;
     private final int firstSequence = ThreadLocalRandom.current().nextInt(1 << 24);
-    private final boolean hasAlternative;
-    private @Nullable Exit exit;
     private @Nullable RcConnection connection;
     private long maxPiece;
     private boolean atomics;
 
-    VerbsLink(VerbsDriver driver, LinkOwner owner) {
+    VerbsLink(AdapterDriver<Queues> driver, RcRoute route, LinkOwner owner) {
         this.driver = driver;
+        this.route = route;
         this.owner = owner;
-        List<Exit> exits = owner.isInitiator()
-                ? Exit.forClient(driver.inventory.exits(), owner.localAddress().getAddress())
-                : List.of();
-        hasAlternative = owner.earlierAttempts() + 1 < exits.size();
-        if (owner.isInitiator() && owner.earlierAttempts() >= exits.size()) {
-            throw unreachable("no port is active; check the cable and `ip link`");
-        }
-        exit = owner.isInitiator() ? exits.get(owner.earlierAttempts()) : null;
     }
 
     @Override
     public boolean hasAlternative() {
-        return hasAlternative;
+        return route.hasAlternative();
     }
 
     @Override
     public byte[] address() {
         try {
-            DeviceAttributes limits = adapter().limits;
-            return exit().station()
+            return route.station()
                     .encode(new Encoder().int8(ADDRESS_VERSION))
                     .int32(open().pair.number())
                     .int32(firstSequence)
-                    .int8(Math.min(MOST_READS, limits.maxIncomingReads()))
-                    .int8(limits.hasAtomics() ? 1 : 0)
+                    .int8(route.incomingReads())
+                    .int8(route.adapter().limits.hasAtomics() ? 1 : 0)
                     .toBytes();
         } catch (VerbsException | IllegalArgumentException e) {
-            throw VerbsTransport.translate(e);
+            throw AdapterDriver.translate(e);
         }
     }
 
@@ -83,15 +60,18 @@ final class VerbsLink implements Link {
         Decoder in = Link.decodeAddress(peerAddress, ADDRESS_VERSION);
         Station peer = Station.decode(in);
         try {
-            if (exit == null) {
-                exit = Exit.forServer(
-                                driver.inventory.exits(), owner.localAddress().getAddress(), peer)
-                        .orElseThrow(() -> unreachable("no active port can reach " + peer));
+            if (!route.face(peer, _ -> true)) {
+                throw RcRoute.unreachable("no active port can reach " + peer);
             }
-            connect(peer, in.int32(), in.int32(), in.int8());
-            atomics = in.int8() != 0 && adapter().limits.hasAtomics();
+            long largest = Math.min(route.station().maxMessageSize(), peer.maxMessageSize());
+            if (largest < MAX_MESSAGE_SIZE) {
+                throw RcRoute.unreachable("a port carries messages of only " + largest + " bytes");
+            }
+            maxPiece = Math.min(MAX_PIECE, largest);
+            route.connect(open().pair, firstSequence, peer, in.int32(), in.int32(), in.int8());
+            atomics = in.int8() != 0 && route.adapter().limits.hasAtomics();
         } catch (VerbsException | IllegalArgumentException e) {
-            throw VerbsTransport.translate(e);
+            throw AdapterDriver.translate(e);
         }
         if (owner.isInitiator()) {
             connection().greet();
@@ -100,7 +80,7 @@ final class VerbsLink implements Link {
 
     @Override
     public Device device() {
-        return adapter();
+        return route.adapter();
     }
 
     @Override
@@ -160,51 +140,15 @@ final class VerbsLink implements Link {
         }
     }
 
-    private void connect(Station peer, int peerNumber, int peerSequence, int peerReads) {
-        Station own = exit().station();
-        DeviceAttributes limits = adapter().limits;
-        long largest = Math.min(own.maxMessageSize(), peer.maxMessageSize());
-        if (largest < MAX_MESSAGE_SIZE) {
-            throw unreachable("a port carries messages of only " + largest + " bytes");
-        }
-        maxPiece = Math.min(MAX_PIECE, largest);
-        QueuePair pair = open().pair;
-        pair.modify(QueuePairAttributes.to(State.READY_TO_RECEIVE)
-                .path(exit().pathTo(peer))
-                .mtu(Math.min(own.mtu(), peer.mtu()))
-                .peerNumber(peerNumber)
-                .receiveSequence(peerSequence)
-                .incomingReads(Math.min(MOST_READS, limits.maxIncomingReads()))
-                .notReadyTimer(NOT_READY_TIMER));
-        pair.modify(QueuePairAttributes.to(State.READY_TO_SEND)
-                .sendSequence(firstSequence)
-                .outgoingReads(Math.min(peerReads, limits.maxOutgoingReads()))
-                .ackTimeout(ACK_TIMEOUT)
-                .retries(7)
-                .notReadyRetries(7));
-    }
-
     private RcConnection open() {
         if (connection == null) {
-            connection = new RcConnection(this, owner, driver.queuesOf(adapter()));
-            connection.prepare(exit().port());
+            connection = new RcConnection(this, owner, driver.partOn(route.adapter()));
+            connection.prepare(route.port());
         }
         return connection;
     }
 
     private RcConnection connection() {
         return requireNonNull(connection);
-    }
-
-    private Adapter adapter() {
-        return driver.inventory.adapterOf(exit());
-    }
-
-    private Exit exit() {
-        return requireNonNull(exit);
-    }
-
-    private static TransportException unreachable(String reason) {
-        return new TransportException(TransportException.Kind.NO_TRANSPORT, reason);
     }
 }

@@ -1,29 +1,20 @@
 package dev.verbena.verbs.transport;
 
-import dev.verbena.TransportException;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.verbena.spi.Finding;
-import dev.verbena.spi.Settings;
 import dev.verbena.spi.Transport;
-import dev.verbena.spi.TransportProvider;
+import dev.verbena.verbs.Verbs;
+import dev.verbena.verbs.VerbsDevice;
 import dev.verbena.verbs.binding.Ibverbs;
 import java.io.File;
 import java.util.List;
 
 /// Provides `verbs`.
-public final class VerbsProvider implements TransportProvider {
-    private static final String NAME = "verbs";
-
+public final class VerbsProvider extends RcProvider {
     /// For `ServiceLoader`.
-    public VerbsProvider() {}
-
-    @Override
-    public String pattern() {
-        return NAME;
-    }
-
-    @Override
-    public boolean owns(String name) {
-        return name.equals(NAME);
+    public VerbsProvider() {
+        super(VerbsTransport.NAME);
     }
 
     @Override
@@ -31,30 +22,27 @@ public final class VerbsProvider implements TransportProvider {
         return 200;
     }
 
-    /// A host whose kernel has no device is spared loading the library.
+    /// A host whose kernel has no device is spared loading the library, which also reads `SYSFS_PATH`.
     @Override
     public List<String> automatic() {
-        String[] devices = new File("/sys/class/infiniband").list();
+        String[] devices = new File(requireNonNullElse(System.getenv("SYSFS_PATH"), "/sys"), "class/infiniband").list();
         return Ibverbs.library().isChosenByUser() || (devices != null && devices.length > 0)
-                ? List.of(NAME)
+                ? List.of(VerbsTransport.NAME)
                 : List.of();
     }
 
     @Override
-    public List<Finding> survey() {
-        Inventory inventory = new Inventory(null);
-        inventory.close();
-        return List.of(new Finding(NAME, inventory.obstacle(), true, inventory.details()));
+    protected VerbsDevice openDevice(String device) {
+        return Verbs.open(device);
     }
 
     @Override
-    public Transport open(String name, Settings settings) {
-        Inventory inventory = new Inventory(settings.device());
-        String obstacle = inventory.obstacle();
-        if (obstacle != null) {
-            inventory.close();
-            throw new TransportException(TransportException.Kind.NO_TRANSPORT, obstacle);
-        }
+    protected Transport transportOn(Inventory inventory) {
         return new VerbsTransport(inventory);
+    }
+
+    @Override
+    protected Finding report(Inventory inventory) {
+        return new Finding(VerbsTransport.NAME, inventory.obstacle(), true, inventory.details());
     }
 }

@@ -1,26 +1,20 @@
 package dev.verbena.verbs.transport;
 
 import dev.verbena.Lane;
-import dev.verbena.TransportException;
 import dev.verbena.spi.Driver;
 import dev.verbena.spi.DriverHost;
 import dev.verbena.spi.Transport;
 import java.util.EnumSet;
 import java.util.Set;
 
-/// The `verbs` transport of one fabric.
-final class VerbsTransport implements Transport {
+/// Messages and memory over RC, for one fabric, on whatever queues its devices make.
+public final class VerbsTransport implements Transport {
+    static final String NAME = "verbs";
+
     private final Inventory inventory;
 
-    VerbsTransport(Inventory inventory) {
+    public VerbsTransport(Inventory inventory) {
         this.inventory = inventory;
-    }
-
-    /// Turns what the API throws into what a link reports.
-    static TransportException translate(RuntimeException e) {
-        return e instanceof TransportException known
-                ? known
-                : new TransportException(TransportException.Kind.DEVICE, String.valueOf(e.getMessage()), e);
     }
 
     @Override
@@ -29,8 +23,15 @@ final class VerbsTransport implements Transport {
     }
 
     @Override
+    public String speaksAs() {
+        return NAME;
+    }
+
+    @Override
     public Driver newDriver(DriverHost host) {
-        return new VerbsDriver(inventory, host);
+        return new AdapterDriver<Queues>(
+                adapter -> new Queues(adapter, host),
+                (driver, owner) -> new VerbsLink(driver, new RcRoute(inventory, owner), owner));
     }
 
     @Override

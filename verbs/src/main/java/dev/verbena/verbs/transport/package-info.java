@@ -1,2 +1,2 @@
-/// The `verbs` transport, written on the public API: one RC queue pair for each connection.
+/// The `verbs` transport, written on the verbs API. Its public types are for Verbena's other transports over RC.
 package dev.verbena.verbs.transport;

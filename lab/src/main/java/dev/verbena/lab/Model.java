@@ -1,0 +1,88 @@
+package dev.verbena.lab;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/// A fabric of `lab/mlx5sim`, the ConnectX model, with three devices. The commands that it wraps all share it.
+///
+/// `mlx5_0` and `mlx5_1` are two functions of one adapter, and `mlx5_2` is another adapter.
+public final class Model implements AutoCloseable {
+    private static final Duration LIMIT = Duration.ofMinutes(10);
+    private static boolean built;
+
+    private final Map<String, Object> environment = new LinkedHashMap<>();
+    private final Path state = Path.of(System.getProperty("java.io.tmpdir"), "mlx5sim-" + UUID.randomUUID());
+
+    /// Takes `ib` or `roce`.
+    public Model(String link) {
+        build();
+        with("MLX5SIM_LINK", link).with("MLX5SIM_DEVICES", 3).with("MLX5SIM_STATE", state);
+    }
+
+    public static Path folder() {
+        return Lab.root().resolve("lab/mlx5sim");
+    }
+
+    /// Returns whether this process runs on the model.
+    public static boolean isInside() {
+        return System.getenv("MLX5SIM_STATE") != null;
+    }
+
+    /// Sets a variable of the model's README, or any other.
+    public Model with(String variable, Object value) {
+        environment.put(variable, value);
+        return this;
+    }
+
+    /// Returns a command that runs another on the model.
+    public List<String> inside(List<String> command) {
+        List<String> all = new ArrayList<>(List.of("env"));
+        environment.forEach((variable, value) -> all.add(variable + "=" + value));
+        all.add(folder().resolve("mlx5sim-run").toString());
+        all.addAll(command);
+        return all;
+    }
+
+    /// Runs test classes in a JVM on the model, as [Guest#run] does in a guest.
+    public long run(Jvm jvm, Class<?>... tests) {
+        String only = System.getProperty("verbena.lab.only");
+        Stream<String> names = only == null
+                ? Stream.of(tests).map(Class::getName)
+                : Stream.of(only.split(",", -1)).map(name -> tests[0].getPackageName() + "." + name);
+        try (Child child = Child.start(inside(jvm.command(GuestMain.class, names.toArray())))) {
+            child.echo();
+            return child.finish()
+                    .successfully()
+                    .lines()
+                    .filter(line -> line.startsWith("SUCCESSFUL "))
+                    .count();
+        }
+    }
+
+    @Override
+    public void close() {
+        try {
+            Files.deleteIfExists(state);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static synchronized void build() {
+        if (!built) {
+            try (Child make = Child.start(List.of("make", "-s", "-j2", "-C", folder().toString()))) {
+                make.finish(LIMIT).successfully();
+            }
+            built = true;
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package dev.verbena.lab;
+
+import dev.verbena.ffi.CFunction;
+import dev.verbena.ffi.NativeLibrary;
+import java.util.List;
+import java.util.Map;
+
+/// The functions of `mlx5sim.h`, for a JVM that runs on the [Model].
+public final class ModelControl {
+    private static final NativeLibrary MODEL = new NativeLibrary(
+            "mlx5sim", List.of(Model.folder().resolve("build/libmlx5sim.so").toString()), "run make there", Map.of());
+    private static final CFunction OBJECTS = MODEL.function("int mlx5sim_objects(void)");
+    private static final CFunction PAUSE = MODEL.function("void mlx5sim_pause(int)");
+    private static final CFunction STEP = MODEL.function("void mlx5sim_step(void)");
+    private static final CFunction REFUSE = MODEL.function("void mlx5sim_refuse(int, int, int)");
+    private static final CFunction REFUSAL_PENDING = MODEL.function("int mlx5sim_refusal_pending(void)");
+    private static final CFunction FAIL_ENTRY = MODEL.function("void mlx5sim_fail_wqe(int, int)");
+    private static final CFunction SET_PORT = MODEL.function("void mlx5sim_set_port(int)");
+
+    private ModelControl() {}
+
+    public static boolean isRoce() {
+        return "roce".equals(System.getenv("MLX5SIM_LINK"));
+    }
+
+    /// Returns how many objects this process has on the device.
+    public static int objects() {
+        return (int) OBJECTS.call();
+    }
+
+    /// Stops or restarts the thread that plays the adapter.
+    public static void pause(boolean paused) {
+        PAUSE.call(paused ? 1 : 0);
+    }
+
+    /// Does all the adapter's pending work on this thread.
+    public static void step() {
+        STEP.call();
+    }
+
+    /// Has one later call that makes or changes an object refused. 1 is the next, and 0 is none.
+    public static void refuse(int nth, int status, int syndrome) {
+        REFUSE.call(nth, status, syndrome);
+    }
+
+    /// Runs an action again and again, refusing its first call, then its second, and so on, until it needs no more.
+    ///
+    /// @return how many refusals there were
+    public static int refuseEachCallInTurn(Runnable action) {
+        for (int nth = 1; ; nth++) {
+            refuse(nth, 0x0f, 0xbad);
+            try {
+                action.run();
+                if (REFUSAL_PENDING.call() != 0) {
+                    return nth - 1;
+                }
+            } finally {
+                refuse(0, 0, 0);
+            }
+        }
+    }
+
+    /// Has one later send entry complete with a syndrome.
+    public static void failEntry(int nth, int syndrome) {
+        FAIL_ENTRY.call(nth, syndrome);
+    }
+
+    public static void setPort(boolean active) {
+        SET_PORT.call(active ? 1 : 0);
+    }
+}

@@ -1,0 +1,276 @@
+package dev.verbena.mlx5;
+
+import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5DV_OBJ_CQ;
+import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5DV_OBJ_QP;
+import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5DV_UAR_ALLOC_TYPE_BF;
+import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5DV_UAR_ALLOC_TYPE_NC;
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.ffi.CFunction;
+import dev.verbena.ffi.Lifetime;
+import dev.verbena.ffi.Pages;
+import dev.verbena.ffi.Scratch;
+import dev.verbena.mlx5.binding.Mlx5Structs.mlx5dv_context;
+import dev.verbena.mlx5.binding.Mlx5Structs.mlx5dv_cq;
+import dev.verbena.mlx5.binding.Mlx5Structs.mlx5dv_obj;
+import dev.verbena.mlx5.binding.Mlx5Structs.mlx5dv_qp;
+import dev.verbena.mlx5.binding.Mlx5dv;
+import dev.verbena.mlx5.direct.Devx;
+import dev.verbena.mlx5.direct.DirectChannel;
+import dev.verbena.mlx5.direct.DirectCompletionQueue;
+import dev.verbena.mlx5.direct.DirectQueuePair;
+import dev.verbena.mlx5.direct.DirectSharedQueue;
+import dev.verbena.verbs.CompletionQueue;
+import dev.verbena.verbs.ProtectionDomain;
+import dev.verbena.verbs.QueuePair;
+import dev.verbena.verbs.QueuePairBuilder;
+import dev.verbena.verbs.SharedReceiveQueue;
+import dev.verbena.verbs.VerbsDevice;
+import dev.verbena.verbs.binding.VerbsObjects.ibv_context;
+import dev.verbena.verbs.internal.Calls;
+import dev.verbena.verbs.internal.Internals;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+
+/// What a ConnectX or BlueField device can do beyond verbs. It is a view, and ends with its device. Thread-safe.
+public final class Mlx5Device {
+    private final VerbsDevice device;
+    private final Lifetime lifetime;
+    private final Devx devx;
+
+    private Mlx5Device(VerbsDevice device) {
+        this.device = device;
+        lifetime = Handles.lifetimeOf(device);
+        devx = Devx.of(device);
+    }
+
+    /// Takes a device from [Mlx5#open], `Verbs.open` or the connection manager. The last two have DEVX only
+    /// where the kernel allows it.
+    public static Mlx5Device of(VerbsDevice device) {
+        Internals.Handle context = Internals.get().handleOf(device);
+        return context.lifetime().holding(() -> {
+            Mlx5.requireDriven(ibv_context.device.get(context.address()), device.toString());
+            return new Mlx5Device(device);
+        });
+    }
+
+    public VerbsDevice verbs() {
+        return device;
+    }
+
+    public Mlx5Attributes attributes() {
+        try (Scratch scratch = new Scratch()) {
+            long struct = scratch.allocate(mlx5dv_context.ROOM);
+            mlx5dv_context.comp_mask.set(struct, Mlx5Attributes.WANTED);
+            return lifetime.holding(() -> {
+                Calls.run(Mlx5dv.mlx5dv_query_device, devx.context, struct);
+                return new Mlx5Attributes(struct);
+            });
+        }
+    }
+
+    /// Queries a port. They count from 1.
+    public Mlx5Port port(int number) {
+        return lifetime.holding(
+                () -> Mlx5Port.query(devx.context, Calls.inRange("a port's number", number, 1, 0xFFFF)));
+    }
+
+    /// Returns a block of the firmware's current capabilities. The general one is type 0.
+    public Mailbox capabilities(int type) {
+        return lifetime.holding(() -> devx.queryCapabilities(type));
+    }
+
+    /// Has libmlx5 take the rings of the verbs queues that are opened from now on from an allocator. Call it once.
+    public void allocateRingsKeptAliveByCaller(RingAllocator allocator) {
+        requireNonNull(allocator, "allocator");
+        lifetime.holding(() -> {
+            Internals.get()
+                    .vendorOf(device, AllocatorCallbacks.class, AllocatorCallbacks::new)
+                    .install(devx.context, allocator);
+            return this;
+        });
+    }
+
+    /// Runs a command that concerns no object, and returns its reply.
+    ///
+    /// @throws FirmwareException if the firmware refuses, as it does for every command here
+    public Mailbox command(Mailbox command, int replySize) {
+        return lifetime.holding(() -> Devx.run(Mlx5dv.mlx5dv_devx_general_cmd, devx.context, command, replySize));
+    }
+
+    /// Runs a command that makes an object.
+    ///
+    /// @param uses the objects that the command names. They outlive the new one, and closing one closes it.
+    public DevxObject createObject(Mailbox command, int replySize, AutoCloseable... uses) {
+        return Handles.childOf(device, List.of(uses), () -> new DevxObject(device, devx.create(command, replySize)));
+    }
+
+    /// Runs a query that names a queue pair of either kind.
+    public Mailbox query(QueuePair pair, Mailbox command, int replySize) {
+        return run(pair, Mlx5dv.mlx5dv_devx_obj_query, Mlx5dv.mlx5dv_devx_qp_query, command, replySize);
+    }
+
+    /// Runs a command that changes a queue pair of either kind. Change its state only with `QueuePair.modify`.
+    public Mailbox modify(QueuePair pair, Mailbox command, int replySize) {
+        return run(pair, Mlx5dv.mlx5dv_devx_obj_modify, Mlx5dv.mlx5dv_devx_qp_modify, command, replySize);
+    }
+
+    /// Returns the number that commands name a domain by.
+    public int numberOf(ProtectionDomain domain) {
+        var _ = Handles.of(device, domain);
+        return Devx.numberOf(domain);
+    }
+
+    /// Returns the number of the event queue behind an interrupt vector.
+    public int eventQueueNumber(int vector) {
+        return lifetime.holding(
+                () -> devx.eventQueue(Calls.inRange("a vector", vector, 0, device.completionVectors() - 1L)));
+    }
+
+    public Uar openUar(Uar.Type type) {
+        int flag = requireNonNull(type) == Uar.Type.BLUE_FLAME ? MLX5DV_UAR_ALLOC_TYPE_BF : MLX5DV_UAR_ALLOC_TYPE_NC;
+        return Handles.childOf(
+                device,
+                List.of(),
+                () -> new Uar(device, Calls.create(Mlx5dv.mlx5dv_devx_alloc_uar, devx.context, flag)));
+    }
+
+    public EventChannel openEventChannel() {
+        return Handles.childOf(device, List.of(), () -> new EventChannel(device, new DirectChannel(devx, true)));
+    }
+
+    public QueryChannel openQueryChannel() {
+        return Handles.childOf(
+                device,
+                List.of(),
+                () -> new QueryChannel(device, Calls.create(Mlx5dv.mlx5dv_devx_create_cmd_comp, devx.context)));
+    }
+
+    /// Allocates and registers zeroed memory, which is freed with the umem.
+    public Umem allocateUmem(long size) {
+        Pages pages = Calls.allocate(size);
+        try {
+            return registerUmemKeptAliveByCaller(pages.segment(), pages::free);
+        } catch (RuntimeException e) {
+            pages.free();
+            throw e;
+        }
+    }
+
+    /// Registers page-aligned memory from `Arena.ofAuto()` or `Arena.global()`, and keeps it alive.
+    public Umem registerUmem(MemorySegment memory) {
+        Pages.requireUnclosable(memory, "registerUmemKeptAliveByCaller");
+        return registerUmemKeptAliveByCaller(memory, () -> {});
+    }
+
+    /// Registers any page-aligned native memory, on the caller's promise that it stays mapped until `released` has run.
+    public Umem registerUmemKeptAliveByCaller(MemorySegment memory, Runnable released) {
+        Pages.requireWritableNative(memory);
+        return registerUmem(DeviceMemory.peerKeptAliveByCaller(memory.address(), memory.byteSize(), released)
+                .withMappingKeptAliveByCaller(memory, () -> {}));
+    }
+
+    public Umem registerUmem(DeviceMemory memory) {
+        return Umem.register(devx, memory);
+    }
+
+    /// Registers a GPU's memory, as a dmabuf if that works and otherwise as peer memory. It closes with the memory.
+    public Umem registerUmem(GpuMemory memory) {
+        return memory.registerUmem(devx);
+    }
+
+    /// Opens a DEVX completion queue in memory of your choosing.
+    public CompletionQueue open(CompletionQueue.Builder queue, Placement placement) {
+        Calls.requireSame(device, Internals.get().deviceOf(queue), "the builder is another device's");
+        return placement.open(
+                device,
+                supplies -> Internals.get().open(queue, options -> new DirectCompletionQueue(devx, options, supplies)),
+                CompletionQueue::close);
+    }
+
+    /// Opens a DEVX queue pair in memory of your choosing.
+    public QueuePair open(QueuePairBuilder pair, Placement placement) {
+        Calls.requireSame(device, Internals.get().deviceOf(pair), "the builder is another device's");
+        return placement.open(
+                device,
+                supplies -> Internals.get().open(pair, options -> new DirectQueuePair(devx, options, supplies)),
+                QueuePair::close);
+    }
+
+    /// Opens a DEVX shared receive queue in memory of your choosing, which the CPU must be able to reach.
+    public SharedReceiveQueue openSharedReceiveQueue(
+            ProtectionDomain domain, int size, int buffers, Placement placement) {
+        var _ = Handles.of(device, domain);
+        return placement.open(
+                device,
+                supplies -> Internals.get()
+                        .open(
+                                domain,
+                                size,
+                                buffers,
+                                () -> new DirectSharedQueue(devx, domain, size, buffers, supplies)),
+                SharedReceiveQueue::close);
+    }
+
+    /// Says where a completion queue of either kind lies. The addresses last until it is closed.
+    public CompletionRing ringOf(CompletionQueue queue) {
+        Handles.of(device, queue).lifetime().requireOpen();
+        if (Internals.get().rawOf(queue) instanceof DirectCompletionQueue direct) {
+            return direct.ring();
+        }
+        return Devx.describe(
+                queue,
+                MLX5DV_OBJ_CQ,
+                mlx5dv_obj.cq$in,
+                ring -> new CompletionRing(
+                        mlx5dv_cq.cqn.getInt(ring),
+                        mlx5dv_cq.buf.get(ring),
+                        mlx5dv_cq.cqe_cnt.getInt(ring),
+                        mlx5dv_cq.cqe_size.getInt(ring),
+                        mlx5dv_cq.dbrec.get(ring)));
+    }
+
+    /// Says where a queue pair of either kind lies. The addresses last until it is closed.
+    public WorkRings ringsOf(QueuePair pair) {
+        Handles.of(device, pair).lifetime().requireOpen();
+        if (Internals.get().rawOf(pair) instanceof DirectQueuePair direct) {
+            return direct.rings();
+        }
+        return Devx.describe(
+                pair,
+                MLX5DV_OBJ_QP,
+                mlx5dv_obj.qp$in,
+                rings -> new WorkRings(
+                        mlx5dv_qp.sq$buf.get(rings),
+                        mlx5dv_qp.sq$wqe_cnt.getInt(rings),
+                        mlx5dv_qp.rq$buf.get(rings),
+                        mlx5dv_qp.rq$wqe_cnt.getInt(rings),
+                        mlx5dv_qp.rq$stride.getInt(rings),
+                        mlx5dv_qp.dbrec.get(rings),
+                        mlx5dv_qp.bf$reg.get(rings)));
+    }
+
+    /// Frees the places of a DEVX queue pair's oldest requests, when a GPU has taken their completions. Call it
+    /// on the thread that posts.
+    public void retire(QueuePair pair, int sends, int receives) {
+        Handles.of(device, pair).lifetime().requireOpen();
+        Handles.requireDirect(device, true);
+        ((DirectQueuePair) Internals.get().rawOf(pair)).retire(sends, receives);
+    }
+
+    /// Opens a queue of copies between a domain's regions, which the adapter's DMA engine carries out.
+    ///
+    /// @throws VerbsException that is not supported, on an adapter with no such engine
+    public DmaEngine openDmaEngine(ProtectionDomain domain, DmaEngine.Handler handler) {
+        return Handles.of(device, domain)
+                .lifetime()
+                .holding(() -> new DmaEngine(devx, domain, requireNonNull(handler, "handler")));
+    }
+
+    private Mailbox run(QueuePair pair, CFunction onDirect, CFunction onVerbs, Mailbox command, int replySize) {
+        Internals.Handle target = Handles.of(device, pair);
+        return target.lifetime()
+                .holding(() ->
+                        Devx.run(Handles.isDirect(device) ? onDirect : onVerbs, target.address(), command, replySize));
+    }
+}

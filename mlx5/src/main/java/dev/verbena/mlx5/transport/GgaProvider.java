@@ -1,0 +1,37 @@
+package dev.verbena.mlx5.transport;
+
+import dev.verbena.mlx5.Mlx5;
+import dev.verbena.spi.Transport;
+import dev.verbena.verbs.VerbsDevice;
+import dev.verbena.verbs.transport.Inventory;
+import dev.verbena.verbs.transport.RcProvider;
+
+/// Provides `gga`: reads and writes by the DMA engine, between two functions of one adapter.
+public final class GgaProvider extends RcProvider {
+    /// For `ServiceLoader`.
+    public GgaProvider() {
+        super("gga");
+    }
+
+    @Override
+    public int rank() {
+        return 220;
+    }
+
+    @Override
+    protected VerbsDevice openDevice(String name) {
+        VerbsDevice device = Mlx5.open(name);
+        try {
+            SharedKeys.requireSupport(device);
+            return device;
+        } catch (RuntimeException e) {
+            device.close();
+            throw e;
+        }
+    }
+
+    @Override
+    protected Transport transportOn(Inventory inventory) {
+        return new GgaTransport(inventory);
+    }
+}

@@ -1,0 +1,31 @@
+package dev.verbena.mlx5.transport;
+
+import dev.verbena.mlx5.Mlx5;
+import dev.verbena.spi.Transport;
+import dev.verbena.verbs.VerbsDevice;
+import dev.verbena.verbs.transport.Inventory;
+import dev.verbena.verbs.transport.RcProvider;
+import dev.verbena.verbs.transport.VerbsTransport;
+
+/// Provides `mlx5`: the `verbs` transport, on queues that Java drives directly.
+public final class Mlx5Provider extends RcProvider {
+    /// For `ServiceLoader`.
+    public Mlx5Provider() {
+        super("mlx5");
+    }
+
+    @Override
+    public int rank() {
+        return 210;
+    }
+
+    @Override
+    protected VerbsDevice openDevice(String device) {
+        return Mlx5.open(device);
+    }
+
+    @Override
+    protected Transport transportOn(Inventory inventory) {
+        return new VerbsTransport(inventory);
+    }
+}
