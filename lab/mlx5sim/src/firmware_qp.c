@@ -257,7 +257,8 @@ enum fw_status fw_query_qp(struct command *c)
 {
 	struct object *qp = c->object;
 
-	REQUIRE(c->out_bytes >= BYTES(query_qp_out), FW_BAD_OUTPUT_LENGTH);
+	/* Newer headers append an extension to the reply, which UCX and libmlx5 leave no room for. */
+	REQUIRE(c->out_bytes >= BYTES(rst2init_qp_in), FW_BAD_OUTPUT_LENGTH);
 	SET_QPC(qp, hw_sq_wqebb_counter, qp->qp.sq_done);
 	SET_QPC(qp, sw_sq_wqebb_counter, qp->qp.sq_rung);
 	SET_QPC(qp, hw_rq_counter, qp->qp.rq_done);
