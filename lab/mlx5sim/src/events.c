@@ -110,7 +110,7 @@ static void deliver(struct object *o, enum event type)
 		bits_set(eqe, 8 * (type == EVENT_CQ_ERROR ? EQE_ERROR_CQN : EQE_NUMBER), 32, number_of(o));
 		tell_subscribers(o, eqe);
 	} else if (type != EVENT_COMPLETION) {
-		tell_verbs(o, o->cookie, verbs_types[type]);
+		tell_verbs(o, o->cookie, o->kind == QP && QPC(o, st) == ST_WORK_QUEUE ? IBV_EVENT_WQ_FATAL : verbs_types[type]);
 	} else if (channel_at(o->cq.channel, COMPLETIONS)) {
 		channel_send(channel_at(o->cq.channel, COMPLETIONS), o->cookie, NULL, 0);
 	}

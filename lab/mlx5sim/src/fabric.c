@@ -120,7 +120,7 @@ bool reaches(const struct address *a, unsigned function)
 	return !memcmp(mac, a->mac, sizeof mac) && owns_gid(function, a->source_index, &a->gid);
 }
 
-static uint16_t ip_checksum(const void *header)
+uint16_t ip_checksum(const void *header)
 {
 	uint32_t sum = 0;
 

@@ -55,6 +55,7 @@ struct address address_of_path(const u8 *qpc);
 struct address address_of_vector(const struct mlx5_wqe_av *av);
 const char *address_fault(const struct address *a);
 bool reaches(const struct address *a, unsigned function);
+uint16_t ip_checksum(const void *header);
 void write_grh(uint8_t *grh, unsigned sender, const struct address *a, size_t payload_bytes);
 
 #endif

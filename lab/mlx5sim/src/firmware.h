@@ -39,6 +39,8 @@ enum fw_status fw_query_vport(struct command *c);
 enum fw_status fw_query_roce_address(struct command *c);
 enum fw_status fw_query_lag(struct command *c);
 enum fw_status fw_alloc_pd(struct command *c);
+enum fw_status fw_alloc_counter(struct command *c);
+enum fw_status fw_query_counter(struct command *c);
 
 /* firmware_keys.c */
 enum fw_status fw_create_mkey(struct command *c);

@@ -1,4 +1,4 @@
-/* Firmware commands about the device as a whole: capabilities, addresses and domains. */
+/* Firmware commands about the device as a whole: capabilities, addresses, domains and flow counters. */
 #include "fabric.h"
 #include "firmware.h"
 
@@ -38,7 +38,11 @@ static void general_caps(u8 *cap, unsigned function)
 	CAP(log_pg_sz, 12);
 	CAP(port_type, config.roce);
 	CAP(roce, config.roce);
+	CAP(nic_flow_table, config.roce);
+	CAP(striding_rq, config.roce);
+	CAP(max_flow_counter_15_0, MAX_OBJECTS);
 	CAP(ece_support, has(ECE));
+	bits_set(cap, X_CAP_RTS2RTS_UDP_SPORT, config.roce);
 	bits_set(cap, X_CAP_QPC_EXTENSION, 1);
 	bits_set(cap, X_CAP_DMA_MMO_QP, has(MMO));
 	bits_set(cap, X_CAP_LOG_DMA_MMO_MAX_SIZE, has(MMO) ? config.log_mmo_max : 0);
@@ -55,6 +59,23 @@ static void roce_caps(u8 *cap)
 	SET(roce_cap, cap, r_roce_min_src_udp_port, MIN_UDP_PORT);
 	SET(roce_cap, cap, r_roce_max_src_udp_port, UINT16_MAX);
 	SET(roce_cap, cap, roce_address_table_size, gid_count());
+}
+
+/* No table is owned by software, so direct rules offer only the root table. */
+static void flow_table_caps(u8 *cap)
+{
+	u8 *tables[] = { AT(flow_table_nic_cap, cap, flow_table_properties_nic_receive),
+			 AT(flow_table_nic_cap, cap, flow_table_properties_nic_transmit) };
+
+	SET(flow_table_nic_cap, cap, encap_general_header, 1);
+	SET(flow_table_nic_cap, cap, log_max_packet_reformat_context, LOG_MAX_OBJECTS);
+	SET(flow_table_nic_cap, cap, max_encap_header_size, MAX_ACTION_BYTES);
+	for (int i = 0; i < 2; i++) {
+		SET(flow_table_prop_layout, tables[i], ft_support, 1);
+		SET(flow_table_prop_layout, tables[i], flow_counter, 1);
+		SET(flow_table_prop_layout, tables[i], reformat, 1);
+		SET(flow_table_prop_layout, tables[i], max_modify_header_actions, MAX_ACTION_BYTES / BYTES(set_action_in));
+	}
 }
 
 enum fw_status fw_query_caps(struct command *c)
@@ -74,6 +95,10 @@ enum fw_status fw_query_caps(struct command *c)
 	case CAP_ROCE:
 		if (config.roce)
 			roce_caps(cap);
+		break;
+	case CAP_FLOW_TABLE:
+		if (config.roce)
+			flow_table_caps(cap);
 		break;
 	case CAP_GENERAL_2:
 		bits_set(cap, X_CAP2_CROSS_VHCA_OBJECTS, has(ALIAS_KEYS) ? CROSS_VHCA_MKEY_TO_MKEY : 0);
@@ -117,5 +142,25 @@ enum fw_status fw_query_lag(struct command *c)
 enum fw_status fw_alloc_pd(struct command *c)
 {
 	REQUIRE(c->object = object_new(c->context, PD), FW_NO_RESOURCES);
+	return FW_OK;
+}
+
+enum fw_status fw_alloc_counter(struct command *c)
+{
+	REQUIRE(!GET(alloc_flow_counter_in, c->in, flow_counter_bulk), FW_BAD_PARAM);
+	REQUIRE(c->object = object_new(c->context, COUNTER), FW_NO_RESOURCES);
+	return FW_OK;
+}
+
+enum fw_status fw_query_counter(struct command *c)
+{
+	u8 *reply = AT(query_flow_counter_out, c->out, flow_statistics);
+
+	REQUIRE(GET(query_flow_counter_in, c->in, num_of_counters) <= 1, FW_BAD_PARAM);
+	REQUIRE(c->out_bytes >= BYTES(query_flow_counter_out) + BYTES(traffic_counter), FW_BAD_OUTPUT_LENGTH);
+	SET(traffic_counter, reply, packets, c->object->counter.packets);
+	SET(traffic_counter, reply, octets, c->object->counter.bytes);
+	if (GET(query_flow_counter_in, c->in, clear))
+		c->object->counter.packets = c->object->counter.bytes = 0;
 	return FW_OK;
 }

@@ -14,11 +14,12 @@ enum fw_status fw_create_mkey(struct command *c)
 		.mode = INDIRECT, .klm_count = GET(create_mkey_in, c->in, translations_octword_actual_size),
 		.pdn = GET(mkc, mkc, pd), .tag = GET(mkc, mkc, mkey_7_0), .iova = GET(mkc, mkc, start_addr),
 		.length = GET(mkc, mkc, len), .rights = mkc_rights(mkc), .free = GET(mkc, mkc, free),
-		.updatable = GET(mkc, mkc, umr_en),
+		.updatable = GET(mkc, mkc, umr_en), .remote_may_invalidate = GET(mkc, mkc, en_rinval),
+		.klm_room = GET(mkc, mkc, translations_octword_size),
 	};
 
 	REQUIRE(mode == MLX5_MKC_ACCESS_MODE_KLMS || mode == MLX5_MKC_ACCESS_MODE_KSM, FW_BAD_PARAM);
-	REQUIRE(m.klm_count <= MAX_KLMS && m.klm_count <= GET(mkc, mkc, translations_octword_size), FW_BAD_PARAM);
+	REQUIRE(m.klm_count <= MAX_KLMS && m.klm_count <= m.klm_room, FW_BAD_PARAM);
 	REQUIRE(c->in_bytes >= BYTES(create_mkey_in) + m.klm_count * 16, FW_BAD_INPUT_LENGTH);
 	REQUIRE(GET(mkc, mkc, qpn) == NO_QP, FW_BAD_PARAM);
 	REQUIRE(pd = by_number(c->context, PD, m.pdn), FW_BAD_RESOURCE);

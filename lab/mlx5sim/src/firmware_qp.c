@@ -1,6 +1,7 @@
 /* Firmware commands for queue pairs. */
 #include "fabric.h"
 #include "firmware.h"
+#include "frame.h"
 
 #define OPT_ACCESS (OPT_RRE | OPT_RWE | OPT_RAE)
 #define PATH(f) GET(qpc, qpc, primary_address_path.f)
@@ -87,7 +88,8 @@ enum fw_status fw_create_qp(struct command *c)
 /* The bits of opt_param_mask that a transition allows. */
 uint32_t qp_optional_fields(unsigned opcode, unsigned st)
 {
-	uint32_t always = st == MLX5_QPC_ST_RC ? OPT_ACCESS : st == MLX5_QPC_ST_UC ? OPT_RWE : OPT_Q_KEY;
+	uint32_t always = st == MLX5_QPC_ST_RC ? OPT_ACCESS : st == MLX5_QPC_ST_UC ? OPT_RWE :
+			  st == MLX5_QPC_ST_UD ? OPT_Q_KEY : 0;
 
 	switch (opcode) {
 	case MLX5_CMD_OP_INIT2INIT_QP:
@@ -163,6 +165,10 @@ static enum fw_status to_rtr(struct object *qp, const u8 *qpc)
 {
 	enum fw_status status;
 
+	if (QPC(qp, st) == ST_RAW_PACKET) {
+		SET_QPC(qp, log_msg_max, LOG_MAX_FRAME);
+		return FW_OK;
+	}
 	if (QPC(qp, st) == MLX5_QPC_ST_UD)
 		REQUIRE(GET(qpc, qpc, mtu) == IBV_MTU_4096 && GET(qpc, qpc, log_msg_max) == LOG_MAX_DATAGRAM, FW_BAD_PARAM);
 	else if ((status = connect_path(qp, qpc)) != FW_OK)
@@ -233,7 +239,8 @@ enum fw_status fw_modify_qp(struct command *c)
 	unsigned opcode = OPCODE(c->in);
 	struct object *qp = c->object;
 	enum fw_status status;
-	bool sets_mmo = false;
+	bool sets_mmo = false, sets_udp_port;
+	unsigned udp_port;
 
 	if (opcode == MLX5_CMD_OP_2ERR_QP || opcode == MLX5_CMD_OP_2RST_QP)
 		return qp_transition(qp, opcode, 0, NULL);
@@ -243,10 +250,16 @@ enum fw_status fw_modify_qp(struct command *c)
 		REQUIRE(!sets_mmo || has(MMO), FW_BAD_PARAM);
 	}
 	/* All these transitions share the layout of INIT2RTR. */
+	sets_udp_port = opcode == MLX5_CMD_OP_RTS2RTS_QP && bits_get(c->in, X_MODIFY_QP_OPT_UDP_SPORT);
+	udp_port = GET(init2rtr_qp_in, c->in, qpc.primary_address_path.udp_sport);
+	REQUIRE(!sets_udp_port || (is_roce_v2(QPC(qp, primary_address_path.src_addr_index)) && udp_port >= MIN_UDP_PORT),
+		FW_BAD_PARAM);
 	REQUIRE(has(ECE) || !GET(init2rtr_qp_in, c->in, ece), FW_BAD_PARAM);
 	status = qp_transition(qp, opcode, GET(init2rtr_qp_in, c->in, opt_param_mask), AT(init2rtr_qp_in, c->in, qpc));
 	if (status != FW_OK)
 		return status;
+	if (sets_udp_port)
+		SET_QPC(qp, primary_address_path.udp_sport, udp_port);
 	if (sets_mmo)
 		qp->qp.mmo = bits_get(c->in, X_MODIFY_QP_EXT_MMO);
 	SET(init2rtr_qp_out, c->out, ece, qp_negotiate_ece(qp, GET(init2rtr_qp_in, c->in, ece)));

@@ -1,6 +1,8 @@
 /* What each send WQE does. The sender's engine also acts for the responder, a whole message at a time. */
+#include <net/ethernet.h>
 #include <stdlib.h>
 
+#include "frame.h"
 #include "transport.h"
 
 #define MMO_DMA 1
@@ -83,6 +85,27 @@ static int send_datagram(struct request *r)
 	return DONE;
 }
 
+/* An Ethernet segment, which may hold the first bytes of the frame, then the rest. */
+static int send_frame(struct request *r)
+{
+	const size_t fixed = offsetof(struct mlx5_wqe_eth_seg, inline_hdr_start);
+	struct mlx5_wqe_eth_seg *eth = take(r, SEGMENT);
+	int result;
+
+	if (r->opcode != MLX5_OPCODE_SEND || !eth)
+		return SYNDROME(LOCAL_QP_OP_ERR);
+	r->length = be16toh(eth->inline_hdr_sz);
+	if (!take(r, (fixed + r->length - 1) & -SEGMENT) || !(r->payload = malloc(r->length + 1)))
+		return SYNDROME(LOCAL_QP_OP_ERR);
+	memcpy(r->payload, (uint8_t *)eth + fixed, r->length);
+	if ((result = gather(r)))
+		return result;
+	if (r->length < ETH_HLEN)
+		return SYNDROME(LOCAL_LENGTH_ERR);
+	steer(r->qp->function, r->payload, r->length);
+	return DONE;
+}
+
 static bool remote(struct object *peer, struct mlx5_wqe_raddr_seg *at, void *data, uint64_t length, enum right right)
 {
 	return dma(QPC(peer, pd), be32toh(at->rkey), be64toh(at->raddr), data, length, right);
@@ -133,7 +156,8 @@ static int send_connected(struct request *r)
 {
 	struct object *qp = r->qp, *peer = by_number(NULL, QP, QPC(qp, remote_qpn));
 	bool reliable = QPC(qp, st) == MLX5_QPC_ST_RC;
-	bool sends = r->opcode == MLX5_OPCODE_SEND || r->opcode == MLX5_OPCODE_SEND_IMM;
+	bool sends = r->opcode == MLX5_OPCODE_SEND || r->opcode == MLX5_OPCODE_SEND_IMM ||
+		     (reliable && r->opcode == MLX5_OPCODE_SEND_INVAL);
 	bool writes = r->opcode == MLX5_OPCODE_RDMA_WRITE || r->opcode == MLX5_OPCODE_RDMA_WRITE_IMM;
 	bool reads = r->opcode == MLX5_OPCODE_RDMA_READ;
 	bool atomic = r->opcode == MLX5_OPCODE_ATOMIC_CS || r->opcode == MLX5_OPCODE_ATOMIC_FA;
@@ -197,6 +221,8 @@ int execute(struct request *r)
 		return SYNDROME(LOCAL_QP_OP_ERR);
 	if (r->opcode == MLX5_OPCODE_NOP)
 		return DONE;
+	if (QPC(qp, st) == ST_RAW_PACKET)
+		return send_frame(r);
 	if (r->opcode == MLX5_OPCODE_UMR)
 		return update_key(QPC(qp, pd), be32toh(r->ctrl->imm), r->next, r->end) ? DONE : SYNDROME(MW_BIND_ERR);
 	if (r->opcode == MLX5_OPCODE_MMO)

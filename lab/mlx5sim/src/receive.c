@@ -99,7 +99,8 @@ static unsigned level_or_packet_type(const struct address *a)
 int deliver(struct request *r, struct object *peer)
 {
 	unsigned kind = r->opcode == MLX5_OPCODE_SEND ? MLX5_CQE_RESP_SEND :
-			r->opcode == MLX5_OPCODE_SEND_IMM ? MLX5_CQE_RESP_SEND_IMM : MLX5_CQE_RESP_WR_IMM;
+			r->opcode == MLX5_OPCODE_SEND_IMM ? MLX5_CQE_RESP_SEND_IMM :
+			r->opcode == MLX5_OPCODE_SEND_INVAL ? MLX5_CQE_RESP_SEND_INV : MLX5_CQE_RESP_WR_IMM;
 	bool datagram = QPC(peer, st) == MLX5_QPC_ST_UD, global = datagram && (config.roce || r->to.grh);
 	struct mlx5_cqe64 cqe = {};
 	struct receive w;
@@ -122,8 +123,22 @@ int deliver(struct request *r, struct object *peer)
 			syndrome = scatter(w.pdn, w.first, w.end, r->payload, r->length);
 		}
 	}
+	if (!syndrome && kind == MLX5_CQE_RESP_SEND_INV && !invalidate_key(QPC(peer, pd), be32toh(r->ctrl->imm)))
+		syndrome = SYNDROME(LOCAL_PROT_ERR);
 	complete(peer, &cqe, kind, 0, w.index, syndrome);
 	return !syndrome ? DONE : syndrome == SYNDROME(LOCAL_LENGTH_ERR) ? SYNDROME(REMOTE_INVAL_REQ_ERR) : SYNDROME(REMOTE_OP_ERR);
+}
+
+/* A frame that finds no receive WQE is lost. */
+void deliver_frame(struct object *qp, uint8_t *frame, size_t length, uint32_t tag)
+{
+	struct mlx5_cqe64 cqe = { .byte_cnt = htobe32(length), .sop_drop_qpn = htobe32(tag) };
+	struct receive w;
+
+	if ((QPC(qp, state) != MLX5_QPC_STATE_RTR && QPC(qp, state) != MLX5_QPC_STATE_RTS) || !take_receive(qp, &w))
+		return;
+	complete(qp, &cqe, MLX5_CQE_RESP_SEND, 0, w.index, scatter(w.pdn, w.first, w.end, frame, length));
+	engine_nudge(qp->pid);
 }
 
 unsigned flush_receives(struct object *qp)

@@ -73,13 +73,14 @@ void report_leaks(struct object *context)
 {
 	static const char *const names[] = {
 		[CONTEXT] = "CONTEXT", [PD] = "PD", [MKEY] = "MKEY", [CQ] = "CQ", [QP] = "QP", [SRQ] = "SRQ",
-		[UMEM] = "UMEM", [AH] = "AH", [CHANNEL] = "CHANNEL",
+		[UMEM] = "UMEM", [AH] = "AH", [CHANNEL] = "CHANNEL", [VAR] = "VAR", [PACING] = "PP", [MATCHER] = "MATCHER",
+		[FLOW] = "FLOW", [ACTION] = "ACTION", [COUNTER] = "COUNTER", [WQ_TABLE] = "WQ_TABLE",
 	};
 	pid_t self = getpid();
 
 	for (struct object *o = NULL; config.leaks && (o = object_next(o));)
 		if (o->pid == self && o->kind != UAR && o != context && (!context || o->context == handle_of(context)))
-			complain("leaked %s %#x", names[o->kind], number_of(o));
+			complain("leaked %s %#x", o->kind == QP && QPC(o, st) == ST_WORK_QUEUE ? "WQ" : names[o->kind], number_of(o));
 }
 
 __attribute__((destructor)) static void report_at_exit(void)

@@ -30,6 +30,7 @@ static inline uint64_t segment_length(const struct mlx5_wqe_data_seg *s)
 uint64_t capacity(const uint8_t *first, const uint8_t *end);
 int scatter(uint32_t pdn, const uint8_t *first, const uint8_t *end, uint8_t *data, uint64_t length);
 int deliver(struct request *r, struct object *peer);
+void deliver_frame(struct object *qp, uint8_t *frame, size_t length, uint32_t tag);
 unsigned flush_receives(struct object *qp);
 
 /* transport.c */

@@ -27,7 +27,9 @@ int verbs_get_context(struct call *c)
 		      .max_sq_desc_sz = MAX_WQE_BYTES, .max_rq_desc_sz = MAX_RECV_WQE_BYTES,
 		      .max_send_wqebb = 1 << LOG_MAX_QUEUE, .max_recv_wr = 1 << LOG_MAX_QUEUE,
 		      .max_srq_recv_wr = 1 << LOG_MAX_QUEUE, .num_ports = 1, .cqe_version = 1,
-		      .comp_mask = has(ECE) ? MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_ECE : 0,
+		      .comp_mask = MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_MKEY_UPDATE_TAG |
+				   (has(ECE) ? MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_ECE : 0),
+		      .eth_min_inline = config.roce ? MLX5_USER_INLINE_MODE_NONE : MLX5_USER_INLINE_MODE_NA,
 		      .response_length = sizeof(struct mlx5_ib_alloc_ucontext_resp),
 		      .cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE | MLX5_USER_CMDS_SUPP_UHW_CREATE_AH,
 		      .log_uar_size = 12, .num_uars_per_page = 1);
@@ -48,10 +50,20 @@ int verbs_query_device(struct call *c)
 		.atomic_cap = IBV_ATOMIC_HCA, .max_ah = INT32_MAX,
 		.max_srq = MAX_OBJECTS, .max_srq_wr = (1 << LOG_MAX_QUEUE) - 1, .max_srq_sge = 31,
 		.max_pkeys = 1, .local_ca_ack_delay = 16, .phys_port_cnt = 1 } };
-	struct mlx5_ib_query_device_resp driver = { .response_length = sizeof driver };
+	struct mlx5_ib_query_device_resp driver = { .response_length = sizeof driver,
+						    .flags = MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_PAD };
 
 	if (!reply) /* libibverbs sends an empty request to learn whether INVOKE_WRITE exists */
 		return ENOSPC;
+	if (config.roce) {
+		r.base.device_cap_flags |= IBV_DEVICE_MANAGED_FLOW_STEERING;
+		r.rss_caps = (struct ib_uverbs_rss_caps){ 1 << IBV_QPT_RAW_PACKET, MAX_OBJECTS, MAX_TABLE_WQS, 0 };
+		driver.rss_caps = (struct mlx5_ib_rss_caps){ .rx_hash_fields_mask = HASHED_FIELDS,
+							     .rx_hash_function = MLX5_RX_HASH_FUNC_TOEPLITZ };
+		r.max_wq_type_rq = MAX_OBJECTS;
+		driver.striding_rq_caps = (struct mlx5_ib_striding_rq_caps){
+			LOG_MIN_STRIDE_BYTES, LOG_MAX_STRIDE_BYTES, LOG_MIN_STRIDES, LOG_MAX_STRIDES, 1 << IBV_QPT_RAW_PACKET, 0 };
+	}
 	r.response_length = reply->len < sizeof r ? reply->len : sizeof r;
 	r.device_cap_flags_ex = r.base.device_cap_flags;
 	output(c, UVERBS_ATTR_UHW_OUT, &driver, sizeof driver);

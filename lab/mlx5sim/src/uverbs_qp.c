@@ -8,24 +8,42 @@
 #define RATE_OFFSET 5 /* between the verbs and the firmware codes of a static rate */
 #define ROUTE_HOP_LIMIT 64
 
+/* Returns -1 for a type that the model lacks. */
+static int service_type(unsigned verbs_type)
+{
+	switch (verbs_type) {
+	case IBV_QPT_RC:
+		return MLX5_QPC_ST_RC;
+	case IBV_QPT_UC:
+		return MLX5_QPC_ST_UC;
+	case IBV_QPT_UD:
+		return MLX5_QPC_ST_UD;
+	case IBV_QPT_RAW_PACKET:
+		return config.roce ? ST_RAW_PACKET : -1;
+	}
+	return -1;
+}
+
 int verbs_create_qp(struct call *c)
 {
 	struct object *pd = object_in(c, UVERBS_ATTR_CREATE_QP_PD_HANDLE, PD);
 	struct object *send_cq = object_in(c, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE, CQ);
 	struct object *recv_cq = object_in(c, UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE, CQ);
 	struct object *srq = object_in(c, UVERBS_ATTR_CREATE_QP_SRQ_HANDLE, SRQ), *o;
-	unsigned type = scalar(c, UVERBS_ATTR_CREATE_QP_TYPE);
+	int st = service_type(scalar(c, UVERBS_ATTR_CREATE_QP_TYPE));
 	struct mlx5_ib_create_qp driver;
 	u8 qpc[BYTES(qpc)] = {};
 
+	if (st == ST_RAW_PACKET && attr(c, UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE))
+		return verbs_create_rss_qp(c);
 	INPUT(c, UVERBS_ATTR_UHW_IN, driver);
-	if (type != IBV_QPT_RC && type != IBV_QPT_UC && type != IBV_QPT_UD)
+	if (st < 0)
 		return EOPNOTSUPP;
 	if (scalar(c, UVERBS_ATTR_CREATE_QP_FLAGS) & ~IB_UVERBS_QP_CREATE_SQ_SIG_ALL)
 		return EOPNOTSUPP;
-	if (!pd || !send_cq || !recv_cq)
+	if (!pd || !send_cq || !recv_cq || (srq && st == ST_RAW_PACKET))
 		return EINVAL;
-	SET(qpc, qpc, st, type == IBV_QPT_RC ? MLX5_QPC_ST_RC : type == IBV_QPT_UC ? MLX5_QPC_ST_UC : MLX5_QPC_ST_UD);
+	SET(qpc, qpc, st, st);
 	SET(qpc, qpc, pm_state, MLX5_QPC_PM_STATE_MIGRATED);
 	SET(qpc, qpc, pd, number_of(pd));
 	SET(qpc, qpc, cqn_snd, number_of(send_cq));
@@ -34,7 +52,7 @@ int verbs_create_qp(struct call *c)
 	SET(qpc, qpc, user_index, driver.uidx);
 	SET(qpc, qpc, no_sq, !driver.sq_wqe_count);
 	SET(qpc, qpc, log_sq_size, log2_up(driver.sq_wqe_count));
-	SET(qpc, qpc, cs_res, driver.flags & MLX5_QP_FLAG_SCATTER_CQE && type != IBV_QPT_UD);
+	SET(qpc, qpc, cs_res, driver.flags & MLX5_QP_FLAG_SCATTER_CQE && st <= MLX5_QPC_ST_UC);
 	if (srq) {
 		SET(qpc, qpc, rq_type, RQ_SHARED);
 		SET(qpc, qpc, srqn_rmpn_xrqn, number_of(srq));
@@ -44,8 +62,10 @@ int verbs_create_qp(struct call *c)
 	} else {
 		SET(qpc, qpc, rq_type, RQ_NONE);
 	}
-	if (qp_create(c->context, qpc, driver.buf_addr, driver.db_addr, &o) != FW_OK)
+	if (qp_create(c->context, qpc, backing_of(driver.buf_addr, 1), backing_of(driver.db_addr, 1), &o) != FW_OK)
 		return EINVAL;
+	if (st == ST_RAW_PACKET)
+		o->qp.sq = backing_of(driver.sq_buf_addr, 1);
 	o->cookie = scalar(c, UVERBS_ATTR_CREATE_QP_USER_HANDLE);
 	o->qp.verbs_flags = scalar(c, UVERBS_ATTR_CREATE_QP_FLAGS);
 	INPUT(c, UVERBS_ATTR_CREATE_QP_CAP, o->qp.verbs_cap);
@@ -79,6 +99,8 @@ static unsigned required_attributes(unsigned opcode, unsigned st)
 {
 	bool rc = st == MLX5_QPC_ST_RC, ud = st == MLX5_QPC_ST_UD;
 
+	if (st == ST_RAW_PACKET)
+		return opcode == MLX5_CMD_OP_RST2INIT_QP ? IBV_QP_PORT : 0;
 	switch (opcode) {
 	case MLX5_CMD_OP_RST2INIT_QP:
 		return IBV_QP_PKEY_INDEX | IBV_QP_PORT | (ud ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
@@ -167,7 +189,7 @@ int verbs_modify_qp(struct call *c)
 		return EINVAL;
 	ud = QPC(o, st) == MLX5_QPC_ST_UD;
 	SET(qpc, qpc, primary_address_path.vhca_port_num, m.port_num);
-	SET(qpc, qpc, primary_address_path.pkey_index, m.pkey_index);
+	SET(qpc, qpc, primary_address_path.pkey_index, m.attr_mask & IBV_QP_PKEY_INDEX ? m.pkey_index : 0);
 	if (m.attr_mask & IBV_QP_AV && (error = set_path(o, &m, AT(qpc, qpc, primary_address_path))))
 		return error;
 	SET(qpc, qpc, pm_state, MLX5_QPC_PM_STATE_MIGRATED);
