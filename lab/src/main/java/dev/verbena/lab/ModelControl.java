@@ -45,8 +45,15 @@ public final class ModelControl {
 
     /// Runs an action again and again, refusing its first call, then its second, and so on, until it needs no more.
     ///
-    /// @return how many refusals there were
+    /// It goes round twice, since a call that succeeded may be cached and so shift the numbers of the later ones.
+    ///
+    /// @return how many refusals there were in the second round
     public static int refuseEachCallInTurn(Runnable action) {
+        var _ = refuseInTurn(action);
+        return refuseInTurn(action);
+    }
+
+    private static int refuseInTurn(Runnable action) {
         for (int nth = 1; ; nth++) {
             refuse(nth, 0x0f, 0xbad);
             try {

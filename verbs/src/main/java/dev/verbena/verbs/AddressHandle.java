@@ -11,8 +11,10 @@ public final class AddressHandle implements AutoCloseable {
     final long handle;
     final Lifetime lifetime;
 
+    private record Destination(Class<?> kindOfPair, long address) {}
+
     // Racing threads find the same one.
-    private volatile long destination;
+    private @Nullable Destination destination;
 
     AddressHandle(ProtectionDomain domain, long handle) {
         this.domain = domain;
@@ -27,11 +29,13 @@ public final class AddressHandle implements AutoCloseable {
         lifetime.close();
     }
 
-    /// Returns what requests name it by, which is the same for all of a device's queue pairs.
+    /// Returns what a queue pair's requests name it by.
     long destinationOn(RawQueuePair pair) {
-        if (destination == 0) {
-            destination = pair.destination(this);
+        Destination known = destination;
+        if (known == null || known.kindOfPair() != pair.getClass()) {
+            known = new Destination(pair.getClass(), pair.destination(this));
+            destination = known;
         }
-        return destination;
+        return known.address();
     }
 }

@@ -57,6 +57,10 @@ public final class CompletionChannel implements AutoCloseable {
         lifetime.close();
     }
 
+    @Nullable CompletionQueue awaitSince(long start, Duration timeout) {
+        return waiter.awaitSince(start, lifetime, timeout, reader);
+    }
+
     synchronized void add(CompletionQueue queue) {
         queues.add(queue);
     }

@@ -157,7 +157,7 @@ public final class CompletionQueue implements AutoCloseable {
         long start = System.nanoTime();
         int delivered = poll(handler);
         while (delivered == 0) {
-            if (arm(false) && own.await(Duration.ofNanos(Countdown.left(start, timeout))) == null) {
+            if (arm(false) && own.awaitSince(start, timeout) == null) {
                 return 0;
             }
             delivered = confined.lifetime.isOpen() ? poll(handler) : -1;

@@ -60,9 +60,13 @@ public final class Waiter {
 
     /// Polls until there is an event. Returns null at the timeout, a wake-up, an interrupt or a close.
     public <T> @Nullable T await(Lifetime owner, Duration timeout, Supplier<@Nullable T> poll) {
+        return awaitSince(System.nanoTime(), owner, timeout, poll);
+    }
+
+    /// Goes on with a wait that began earlier.
+    public <T> @Nullable T awaitSince(long start, Lifetime owner, Duration timeout, Supplier<@Nullable T> poll) {
         owner.retain();
         try {
-            long start = System.nanoTime();
             while (owner.isOpen()) {
                 T event = poll.get();
                 long left = Countdown.left(start, timeout);
