@@ -47,8 +47,8 @@ int channel_open(struct object *context, enum channel_type type)
 	if (ends[0] >= MAX_FD || !(channel = malloc(sizeof *channel)) ||
 	    (type != VERBS_EVENTS && !(o = object_new(context, CHANNEL)))) {
 		free(channel);
-		close(ends[0]);
-		close(ends[1]);
+		close_own(ends[0]);
+		close_own(ends[1]);
 		return -ENOMEM;
 	}
 	*channel = (struct channel){ .type = type, .reader = ends[0], .writer = ends[1], .handle = o ? handle_of(o) : 0,
@@ -92,7 +92,7 @@ void channel_close(int fd)
 	events_unsubscribe(channel, NULL);
 	while (channel->backlog)
 		free(pop(channel));
-	close(channel->writer);
+	close_own(channel->writer);
 	free(channel);
 }
 

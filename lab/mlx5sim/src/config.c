@@ -43,7 +43,7 @@ void config_read(void)
 	const char *log = variable("MLX5SIM_LOG");
 
 	if (config.log_fd >= 0)
-		close(config.log_fd);
+		close_own(config.log_fd);
 	config = (struct config){
 		.roce = !strcmp(variable("MLX5SIM_LINK"), "roce"),
 		.trace = switched_on("MLX5SIM_TRACE"),

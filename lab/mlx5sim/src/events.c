@@ -49,7 +49,7 @@ void events_unsubscribe(struct channel *channel, struct object *o)
 		}
 		*link = s->next;
 		if (s->event_fd >= 0)
-			close(s->event_fd);
+			close_own(s->event_fd);
 		free(s);
 	}
 }

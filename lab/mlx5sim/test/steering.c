@@ -151,6 +151,7 @@ int main(void)
 	counts_and_drops_dns();
 	rewrites_one_vlan();
 	striding_wq_has_states();
+	CHECK(!mlx5dv_pp_alloc(d.context, sizeof(uint32_t), &(uint32_t){ 0 }, 0) && errno == EINVAL);
 	CHECK(!mlx5dv_dr_table_destroy(table) && !mlx5dv_dr_domain_destroy(domain));
 	CHECK(!ibv_destroy_qp(sender) && !ibv_destroy_qp(receiver) && !ibv_destroy_cq(ibv_cq_ex_to_cq(cq)));
 	close_device(&d);
