@@ -30,7 +30,7 @@ class AccessTest extends Contract {
     void aKeyMadeBeforeAnyConnectionWorksForEveryPeer() {
         Region region = fabric.allocate(5000);
         byte[] key = region.share(1000, 3000, Access.READ_WRITE).key();
-        for (Client client : List.of(connect(), connect(privatePeer()))) {
+        for (Client client : List.of(connect(), connect(peerInAThirdJvm()))) {
             region.segment().fill((byte) 0);
             client.askToWrite(key, 3000, 1);
             assertThat(client.answer()).isZero();

@@ -7,15 +7,12 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.verbena.ConnectionRequest;
 import dev.verbena.Endpoint;
-import dev.verbena.Fabric;
 import dev.verbena.Lane;
 import dev.verbena.Listener;
-import dev.verbena.TransportException;
 import dev.verbena.TransportException.Kind;
 import dev.verbena.Worker;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.lab.Child;
-import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Lab;
 import java.io.IOException;
 import java.lang.foreign.Linker;
@@ -98,7 +95,7 @@ class ConnectingTest extends Contract {
 
     @Test
     void ipv6Works() {
-        Client client = connect(own(PeerProcess.start(transport, "::1")));
+        Client client = connect(privatePeer(transport, "::1"));
         assertThat(client.ask(Peer.COUNT, 1)).isZero();
         assertThat(client.endpoint.lane(Lane.Role.MESSAGES).transport()).isEqualTo(transport);
     }
@@ -106,7 +103,7 @@ class ConnectingTest extends Contract {
     @Test
     void theClientsOrderDecidesAndEveryOtherTransportHasAReason() {
         assumeTrue(!transport.equals("tcp"), "it takes two transports");
-        PeerProcess peer = own(PeerProcess.start("tcp," + transport));
+        PeerProcess peer = privatePeer("tcp," + transport, "127.0.0.1");
         reopen(builder -> builder.transports("OFI:absent, " + transport.toUpperCase(Locale.ROOT), "tcp"));
         Endpoint endpoint = connect(peer).endpoint;
         assertThat(endpoint.lane(Lane.Role.MESSAGES).transport()).isEqualTo(transport);
@@ -181,36 +178,19 @@ class ConnectingTest extends Contract {
         assertThat(ignored.cause).hasMessageContaining("after 500 ms, the server did not answer");
     }
 
-    /// Connects to the test's listener, and prints what happened.
-    static final class Caller {
-        public static void main(String[] arguments) {
-            try (Fabric fabric = patient().transports(arguments[0]).open();
-                    Worker worker = fabric.newWorker()) {
-                var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(arguments[1]));
-                for (int i = 0; i < 3; i++) {
-                    Client client = new Client();
-                    client.endpoint = worker.connect(address, client);
-                    TransportException cause = client.untilClosed();
-                    System.out.println(
-                            cause == null
-                                    ? client.messages.size() + " message"
-                                    : cause.kind() + " " + cause.getMessage());
-                }
-            }
-        }
-    }
-
     @Test
     void anyWorkerMayAcceptOrRejectARequest() {
         Queue<ConnectionRequest> requests = new ArrayDeque<>();
         Listener listener = worker.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), requests::add);
-        Child caller =
-                own(new Jvm().start(Caller.class, transport, listener.address().getPort()));
+        Child caller = sharedJvm();
+        caller.writeLine("call " + transport + " " + listener.address().getPort());
 
         Client.until(worker, () -> !requests.isEmpty());
         ConnectionRequest first = requests.remove();
         CompletableFuture.runAsync(() -> first.reject("too busy\u001b[2J")).join();
-        assertThat(caller.readLine()).startsWith("REJECTED").endsWith("the server rejected the request: too busy?[2J");
+        assertThat(PeerProcess.next(caller, "called "))
+                .startsWith("REJECTED")
+                .endsWith("the server rejected the request: too busy?[2J");
         assertThatThrownBy(() -> worker.accept(first, new Client())).hasMessageContaining("already answered");
 
         Client.until(worker, () -> !requests.isEmpty());
@@ -222,11 +202,11 @@ class ConnectingTest extends Contract {
                     }
                 })
                 .join();
-        assertThat(caller.readLine()).isEqualTo("1 message");
+        assertThat(PeerProcess.next(caller, "called ")).isEqualTo("1 message");
 
         Client.until(worker, () -> !requests.isEmpty());
         listener.close();
-        assertThat(caller.readLine()).startsWith("REJECTED").endsWith("the listener has closed");
+        assertThat(PeerProcess.next(caller, "called ")).startsWith("REJECTED").endsWith("the listener has closed");
         Client late = new Client();
         late.endpoint = worker.accept(requests.remove(), late);
         assertThat(late.untilClosed()).hasMessageContaining("the request expired");

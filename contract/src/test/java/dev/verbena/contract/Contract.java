@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.verbena.Fabric;
 import dev.verbena.Worker;
 import dev.verbena.ffi.NativeAccess;
+import dev.verbena.lab.Child;
 import dev.verbena.lab.Guest;
 import dev.verbena.lab.Lab;
 import java.io.IOException;
@@ -31,7 +32,13 @@ abstract class Contract {
     /// The guest's processor is emulated, so there long runs are cut, and times are stretched, by this much.
     static final int SLOWNESS = Guest.isInside() ? 10 : 1;
 
-    /// Starting a JVM is slow, so tests that leave the peer healthy share one.
+    /// Starting a JVM is slow, so every test that does not kill its peer uses this one.
+    private static Child sharedJvm;
+
+    /// A third JVM, which is kept until a test takes it to kill it.
+    private static Child spareJvm;
+
+    /// For each transport, the peer of the tests that leave it healthy.
     private static final Map<String, PeerProcess> SHARED = new HashMap<>();
 
     @Parameter
@@ -84,18 +91,49 @@ abstract class Contract {
         return resource;
     }
 
-    PeerProcess peer() {
-        PeerProcess shared = SHARED.computeIfAbsent(transport, PeerProcess::start);
-        if (!shared.child().isAlive()) {
-            throw new AssertionError(
-                    "the peer died: " + SHARED.remove(transport).child());
+    static Child sharedJvm() {
+        if (sharedJvm == null) {
+            sharedJvm = PeerProcess.newJvm();
+        } else if (!sharedJvm.isAlive()) {
+            Child dead = sharedJvm;
+            sharedJvm = null;
+            SHARED.clear();
+            throw new AssertionError("the peer died: " + dead);
         }
-        return shared;
+        return sharedJvm;
     }
 
-    /// Starts a peer that the test may kill or stall.
+    private static Child spareJvm() {
+        if (spareJvm == null) {
+            spareJvm = PeerProcess.newJvm();
+        }
+        return spareJvm;
+    }
+
+    PeerProcess peer() {
+        Child jvm = sharedJvm();
+        return SHARED.computeIfAbsent(transport, _ -> PeerProcess.inside(jvm, transport, "127.0.0.1"));
+    }
+
+    /// Starts a peer with a fabric and a thread of its own, which the test may stall but not kill.
     PeerProcess privatePeer() {
-        return own(PeerProcess.start(transport));
+        return privatePeer(transport, "127.0.0.1");
+    }
+
+    PeerProcess privatePeer(String transports, String host) {
+        return own(PeerProcess.inside(sharedJvm(), transports, host));
+    }
+
+    /// Starts a peer in another process than [#peer()]'s.
+    PeerProcess peerInAThirdJvm() {
+        return own(PeerProcess.inside(spareJvm(), transport, "127.0.0.1"));
+    }
+
+    /// Starts a peer whose JVM the test may kill.
+    PeerProcess doomedPeer() {
+        Child jvm = own(spareJvm());
+        spareJvm = null;
+        return PeerProcess.owning(jvm, transport);
     }
 
     Client connect() {

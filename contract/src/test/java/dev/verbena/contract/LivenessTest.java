@@ -28,7 +28,7 @@ class LivenessTest extends Contract {
     @Test
     void whenAPeerIsKilledEveryPendingOperationFailsWithinASecond() {
         List<String> files = List.of(new File("/dev/shm").list());
-        PeerProcess peer = privatePeer();
+        PeerProcess peer = doomedPeer();
         Client bystander = connect();
         Client client = connect(peer);
         RemoteRegion remote = client.share(1 << 20);
@@ -60,11 +60,13 @@ class LivenessTest extends Contract {
         static final int ROUNDS = Guest.isInside() ? 1 : 4;
 
         public static void main(String[] arguments) {
+            // The first peer starts up while this JVM does.
+            var first = CompletableFuture.supplyAsync(() -> PeerProcess.start(arguments[0]));
             try (Fabric fabric = patient().transports(arguments[0]).open();
                     Worker worker = fabric.newWorker()) {
                 Region local = fabric.allocate(16 << 20);
                 for (int round = 0; round < ROUNDS; round++) {
-                    PeerProcess peer = PeerProcess.start(arguments[0]);
+                    PeerProcess peer = round == 0 ? first.join() : PeerProcess.start(arguments[0]);
                     Client client = new Client().connect(worker, peer.address());
                     RemoteRegion remote = client.share(local.size());
                     client.askToWrite(local.share(Access.READ_WRITE).key(), local.size(), -Long.MAX_VALUE);

@@ -7,28 +7,24 @@ import dev.verbena.Completion;
 import dev.verbena.Endpoint;
 import dev.verbena.EndpointHandler;
 import dev.verbena.Fabric;
-import dev.verbena.Listener;
 import dev.verbena.Message;
 import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
 import dev.verbena.Share;
 import dev.verbena.TransportException;
-import dev.verbena.Worker;
 import java.lang.foreign.MemorySegment;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Queue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongUnaryOperator;
 import java.util.stream.LongStream;
 
-/// The other JVM. It does what its clients' messages say, and prints how each connection ended.
+/// One endpoint of the other JVM. It does what its client's messages say, and prints how the connection ended.
 ///
 /// A command is a byte and then little-endian longs.
 final class Peer implements EndpointHandler {
@@ -69,6 +65,7 @@ final class Peer implements EndpointHandler {
     static final int PAUSE = 11;
 
     private final Fabric fabric;
+    private final AtomicLong sleepMillis;
     private final Queue<byte[]> outbox = new ArrayDeque<>();
     private Region region;
     private Share share;
@@ -82,28 +79,10 @@ final class Peer implements EndpointHandler {
     private long writesLeft;
     private long writesFailed;
 
-    private static long sleepMillis;
-
-    private Peer(Fabric fabric) {
+    /// @param sleepMillis where to ask the fabric's thread to stop polling for a while
+    Peer(Fabric fabric, AtomicLong sleepMillis) {
         this.fabric = fabric;
-    }
-
-    public static void main(String[] arguments) throws InterruptedException {
-        try (Fabric fabric = Contract.patient().transports(arguments[0]).open();
-                Worker worker = fabric.newWorker()) {
-            Listener listener = worker.listen(
-                    new InetSocketAddress(InetAddress.ofLiteral(arguments[1]), 0),
-                    request -> worker.accept(request, new Peer(fabric)));
-            System.out.println(listener.address().getPort());
-            ProcessHandle parent = ProcessHandle.current().parent().orElseThrow();
-            while (worker.await(Duration.ofSeconds(1)) > 0 || parent.isAlive()) {
-                if (sleepMillis > 0) {
-                    worker.poll();
-                    Thread.sleep(sleepMillis);
-                    sleepMillis = 0;
-                }
-            }
-        }
+        this.sleepMillis = sleepMillis;
     }
 
     static byte[] command(int type, long... arguments) {
@@ -142,7 +121,7 @@ final class Peer implements EndpointHandler {
                 answer(0);
             }
             case SLEEP -> {
-                sleepMillis = argument.applyAsLong(0);
+                sleepMillis.set(argument.applyAsLong(0));
                 answer(0);
             }
             case LATER -> {
