@@ -1,6 +1,7 @@
 package dev.verbena.lab;
 
 import java.net.InetAddress;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,8 +16,14 @@ public final class Guest {
 
     public static final InetAddress IPV6 = InetAddress.ofLiteral("2001:db8::1");
 
-    /// On an emulated processor, the optimizing compiler costs more than it saves.
-    public static final List<String> JVM_OPTIONS = List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
+    /// What makes a JVM start sooner on an emulated processor.
+    public static final List<String> JVM_OPTIONS = List.of(
+            "-XX:+UseSerialGC",
+            // The optimizing compiler costs more than it saves.
+            "-XX:TieredStopAtLevel=1",
+            // Moving the archived classes to a random address takes seconds.
+            "-XX:+UnlockDiagnosticVMOptions",
+            "-XX:ArchiveRelocationMode=0");
 
     private static final String INSIDE = "verbena.lab.guest";
     private static final Duration LIMIT = Duration.ofMinutes(15);
@@ -40,6 +47,7 @@ public final class Guest {
                 List.of(Lab.root().resolve("lab/softroce").toString(), "--timeout", String.valueOf(LIMIT.toSeconds())));
         command.addAll(List.of("--share", System.getProperty("localRepository")));
         JVM_OPTIONS.forEach(jvm::option);
+        ClassCache.prepare(jvm, Path.of("target", "guest").toAbsolutePath());
         String only = System.getProperty("verbena.lab.only");
         Stream<String> names = only == null
                 ? Stream.of(tests).map(Class::getName)

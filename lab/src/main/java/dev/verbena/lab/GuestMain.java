@@ -19,6 +19,8 @@ final class GuestMain {
     private GuestMain() {}
 
     public static void main(String[] tests) {
+        // JUnit's only switch for its Flight Recorder events, which take seconds to set up here.
+        System.setProperty("org.graalvm.nativeimage.imagecode", "");
         var request = LauncherDiscoveryRequestBuilder.request()
                 .configurationParameter("junit.jupiter.execution.timeout.default", "180s");
         Stream.of(tests)

@@ -8,7 +8,10 @@ import java.util.stream.Stream;
 
 /// Builds the command for another JVM on this one's class path, with this one's Verbena settings.
 public final class Jvm {
+    private static final String CLASS_CACHE = "verbena.lab.classCache";
+
     private final List<String> options = new ArrayList<>();
+    private String classPath = System.getProperty("java.class.path");
 
     public Jvm() {
         // Two small JVMs share two cores: more collector and compiler threads only get in the way.
@@ -18,7 +21,9 @@ public final class Jvm {
                         ? "--enable-native-access=ALL-UNNAMED"
                         : "--illegal-native-access=deny");
         options.addAll(Guest.isInside() ? Guest.JVM_OPTIONS : List.of());
-        options.addAll(List.of("-cp", System.getProperty("java.class.path")));
+        if (System.getProperty(CLASS_CACHE) != null) {
+            classCache(System.getProperty(CLASS_CACHE));
+        }
         System.getProperties().stringPropertyNames().stream()
                 .filter(name -> name.startsWith("verbena."))
                 .forEach(name -> property(name, System.getProperty(name)));
@@ -38,6 +43,19 @@ public final class Jvm {
         return this;
     }
 
+    Jvm classPath(String entries) {
+        classPath = entries;
+        return this;
+    }
+
+    /// Makes the JVM, and those that it starts, load classes from a [ClassCache].
+    Jvm classCache(String archive) {
+        // With native access on, JDK 25 uses the archive but complains on the standard output.
+        return property(CLASS_CACHE, archive)
+                .option("-XX:SharedArchiveFile=" + archive)
+                .option("-Xlog:cds=off");
+    }
+
     /// Makes the JVM refuse every restricted method.
     public Jvm denyingNativeAccess() {
         options.removeIf(option -> option.startsWith("--enable-native-access"));
@@ -47,7 +65,7 @@ public final class Jvm {
     public List<String> command(Class<?> main, Object... arguments) {
         List<String> command = new ArrayList<>(List.of(java()));
         command.addAll(options);
-        command.add(main.getName());
+        command.addAll(List.of("-cp", classPath, main.getName()));
         Stream.of(arguments).map(String::valueOf).forEach(command::add);
         return command;
     }
