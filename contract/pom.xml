@@ -63,7 +63,7 @@
             </goals>
             <configuration>
               <skip>${quick}</skip>
-              <excludedGroups>boots-guest</excludedGroups>
+              <excludedGroups>has-own-device</excludedGroups>
               <reportNameSuffix>layered</reportNameSuffix>
               <systemPropertyVariables>
                 <verbena.contract.transports>ofi:tcp;ofi_rxm</verbena.contract.transports>
@@ -77,7 +77,7 @@
             </goals>
             <configuration>
               <skip>${withoutLibfabric2}</skip>
-              <excludedGroups>boots-guest</excludedGroups>
+              <excludedGroups>has-own-device</excludedGroups>
               <reportNameSuffix>libfabric-2</reportNameSuffix>
               <systemPropertyVariables>
                 <verbena.library.fabric>${env.VERBENA_LAB_LIBFABRIC2}</verbena.library.fabric>
@@ -92,7 +92,7 @@
             </goals>
             <configuration>
               <skip>${quick}</skip>
-              <excludedGroups>boots-guest</excludedGroups>
+              <excludedGroups>has-own-device</excludedGroups>
               <reportNameSuffix>hardware-rules</reportNameSuffix>
               <systemPropertyVariables>
                 <verbena.contract.standIn>true</verbena.contract.standIn>
@@ -107,7 +107,7 @@
             </goals>
             <configuration>
               <skip>${quick}</skip>
-              <excludedGroups>boots-guest</excludedGroups>
+              <excludedGroups>has-own-device</excludedGroups>
               <reportNameSuffix>nio</reportNameSuffix>
               <argLine>--illegal-native-access=deny</argLine>
               <systemPropertyVariables>

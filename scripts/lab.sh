@@ -1,43 +1,48 @@
 # shellcheck shell=bash
-# Sourced by run-tests and bench/run. Installs what the lab lacks, and exports VERBENA_LAB_LIBFABRIC2.
+# Sourced by run-tests and bench/run. Installs what the lab lacks, and exports VERBENA_LAB_LIBFABRIC2
+# and VERBENA_LAB_UCX.
 
 lab_packages=(gcc libc6-dev shellcheck iproute2 nftables util-linux bsdutils libfabric-dev libfabric-bin libucx0
   qemu-system-x86 busybox-static cpio kmod libibverbs-dev librdmacm-dev ibverbs-providers ibverbs-utils rdmacm-utils
-  perftest xz-utils)
+  perftest xz-utils make python3-pyverbs python3-scapy binutils-aarch64-linux-gnu)
 lab_cache=${XDG_CACHE_HOME:-$HOME/.cache}/verbena
 
 install_debian_packages() {
-  local package missing=() as_root=()
+  local package missing=() as_root=() wants_headers=0
   if ! command -v dpkg-query >/dev/null; then
-    echo "This is not Debian, so install the equivalents of these yourself: ${lab_packages[*]}" >&2
+    echo "This is not Debian, so install the equivalents of these yourself: ${lab_packages[*]} linux-headers-common" >&2
     return
   fi
   for package in "${lab_packages[@]}"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
   done
-  ((${#missing[@]})) || return 0
-  echo "Installing Debian packages: ${missing[*]}" >&2
+  compgen -G '/usr/src/linux-headers-*-common' >/dev/null || wants_headers=1
+  ((${#missing[@]} || wants_headers)) || return 0
   ((EUID == 0)) || as_root=(sudo)
   "${as_root[@]}" apt-get update -qq >&2
+  # The package with the mailbox layouts is named for the kernel's release.
+  ((!wants_headers)) || missing+=("$(apt-cache pkgnames linux-headers- | grep -E '[0-9]-common$' | sort -V | tail -n 1)")
+  echo "Installing Debian packages: ${missing[*]}" >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
 }
 
-# Debian has only libfabric 1.x. Without a conda client the tests on 2.x are left out, except in CI.
-install_libfabric_2() {
-  local client prefix=$lab_cache/libfabric-2
-  export VERBENA_LAB_LIBFABRIC2=${VERBENA_LAB_LIBFABRIC2:-$prefix/lib/libfabric.so.1}
-  [[ -e $VERBENA_LAB_LIBFABRIC2 ]] && return
+# Debian's releases of these are too old. Without a conda client their tests are left out, except in CI.
+install_from_conda_forge() { # VARIABLE PACKAGE FOLDER PATH-IN-FOLDER
+  local client prefix=$lab_cache/$3
+  export "$1=${!1:-$prefix$4}"
+  [[ -e ${!1} ]] && return
   if client=$(type -P micromamba || type -P mamba || type -P conda); then
-    echo "Installing libfabric 2.6 from conda-forge into $prefix" >&2
-    "$client" create -q -y -p "$prefix" --override-channels -c conda-forge libfabric=2.6 >&2
+    echo "Installing $2 from conda-forge into $prefix" >&2
+    "$client" create -q -y -p "$prefix" --override-channels -c conda-forge "$2" >&2
     return
   fi
-  echo "libfabric 2.x is missing: install micromamba, or set VERBENA_LAB_LIBFABRIC2 to a libfabric.so.1 of 2.x." >&2
+  echo "$2 is missing: install micromamba, or set $1 as docs/testing.md says." >&2
   [[ -z ${CI:-} ]] || exit 1
   echo "Leaving out everything that needs it." >&2
-  unset VERBENA_LAB_LIBFABRIC2
+  unset "$1"
 }
 
 PATH=$PATH:/usr/sbin:/sbin
 install_debian_packages
-install_libfabric_2
+install_from_conda_forge VERBENA_LAB_LIBFABRIC2 libfabric=2.6 libfabric-2 /lib/libfabric.so.1
+install_from_conda_forge VERBENA_LAB_UCX ucx=1.22 ucx ''

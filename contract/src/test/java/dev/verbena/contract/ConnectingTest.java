@@ -1,5 +1,7 @@
 package dev.verbena.contract;
 
+import java.util.Set;
+
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -35,11 +37,11 @@ import org.junit.jupiter.api.Test;
 /// The rules for connecting, choosing, lanes and interfaces.
 class ConnectingTest extends Contract {
     @Test
-    void theNamedTransportServesBothLanes() {
+    void theNamedTransportServesEveryLaneThatItCan() {
         Endpoint endpoint = connect().endpoint;
         assertThat(endpoint.lanes()).extracting(Lane::role).containsExactly(Lane.Role.MESSAGES, Lane.Role.MEMORY);
-        assertThat(endpoint.lanes()).extracting(Lane::transport).containsOnly(transport);
-        assertThat(endpoint.passedOver()).isEmpty();
+        assertThat(endpoint.lanes()).extracting(Lane::transport).containsExactly(messageTransport(), transport);
+        assertThat(endpoint.passedOver().keySet()).isEqualTo(carriesMessages() ? Set.of() : Set.of("tcp"));
         assertThat(endpoint.remoteAddress()).isEqualTo(peer().address());
     }
 
@@ -97,7 +99,7 @@ class ConnectingTest extends Contract {
     void ipv6Works() {
         Client client = connect(privatePeer(transport, "::1"));
         assertThat(client.ask(Peer.COUNT, 1)).isZero();
-        assertThat(client.endpoint.lane(Lane.Role.MESSAGES).transport()).isEqualTo(transport);
+        assertThat(client.endpoint.lanes()).extracting(Lane::transport).containsExactly(messageTransport(), transport);
     }
 
     @Test
@@ -106,12 +108,12 @@ class ConnectingTest extends Contract {
         PeerProcess peer = privatePeer("tcp," + transport, "127.0.0.1");
         reopen(builder -> builder.transports("OFI:absent, " + transport.toUpperCase(Locale.ROOT), "tcp"));
         Endpoint endpoint = connect(peer).endpoint;
-        assertThat(endpoint.lane(Lane.Role.MESSAGES).transport()).isEqualTo(transport);
-        assertThat(endpoint.passedOver()).containsOnlyKeys("ofi:absent", "tcp");
+        assertThat(endpoint.lanes()).extracting(Lane::transport).containsExactly(carriesMessages() ? transport : "tcp", transport);
+        assertThat(endpoint.passedOver().keySet()).isEqualTo(carriesMessages() ? Set.of("ofi:absent", "tcp") : Set.of("ofi:absent"));
         assertThat(endpoint.passedOver().get("ofi:absent")).contains("no provider 'absent'");
 
         reopen(_ -> patient());
-        String automatic = transport.endsWith("verbs") ? transport : "tcp";
+        String automatic = transport.endsWith("verbs") ? transport : transport.equals("mlx5") ? "verbs" : "tcp";
         assertThat(connect(peer).endpoint.lanes()).extracting(Lane::transport).containsOnly(automatic);
     }
 
@@ -123,7 +125,7 @@ class ConnectingTest extends Contract {
         client.endpoint = worker.connect(peer().address(), client);
         assertThat(client.untilClosed().kind()).isEqualTo(Kind.NO_TRANSPORT);
         assertThat(client.cause)
-                .hasMessageContainingAll("tcp (on the server, it is not allowed", "or use " + transport);
+                .hasMessageContainingAll("tcp (on the server, it is not allowed", carriesMessages() ? "or use " + transport : "for this lane");
     }
 
     @Test

@@ -50,6 +50,10 @@ abstract class Contract {
     private final Deque<AutoCloseable> toClose = new ArrayDeque<>();
     private final List<Client> clients = new ArrayList<>();
 
+    static Class<?>[] suite() {
+        return new Class<?>[] {ConnectingTest.class, MessagesTest.class, MemoryTest.class, AccessTest.class, ClosingTest.class, LivenessTest.class, ThreadsTest.class};
+    }
+
     static List<String> transports() throws IOException {
         if (Boolean.getBoolean("verbena.contract.standIn") && System.getProperty("verbena.library.fabric") == null) {
             System.setProperty(
@@ -147,6 +151,15 @@ abstract class Contract {
     Client connect(PeerProcess peer, Client client) {
         clients.add(client);
         return client.connect(worker, peer.address());
+    }
+
+    boolean carriesMessages() {
+        return !transport.equals("gga");
+    }
+
+    /// Returns the transport of the message lane, which is left automatic by one that carries only memory traffic.
+    String messageTransport() {
+        return carriesMessages() ? transport : "verbs";
     }
 
     /// Returns whether Verbena makes native calls in this JVM. Without them it runs on NIO.

@@ -1,5 +1,9 @@
 package dev.verbena.contract;
 
+import dev.verbena.mlx5.binding.Cuda;
+import dev.verbena.mlx5.binding.Mlx5dv;
+import dev.verbena.mlx5.binding.VendorPort;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.verbena.ffi.CFunction;
@@ -35,7 +39,7 @@ class FunctionsPageTest {
 
     @Test
     void everyBoundFunctionHasARow() throws IOException {
-        Stream<String> exported = Stream.of(Exports.class, Ibverbs.class, Rdmacm.class)
+        Stream<String> exported = Stream.of(Exports.class, Ibverbs.class, Rdmacm.class, Mlx5dv.class, VendorPort.class, Cuda.class)
                 .flatMap(binding -> Stream.of(binding.getFields()))
                 .filter(field -> field.getType() == CFunction.class)
                 .map(Field::getName);

@@ -46,8 +46,14 @@ final class PeerMain {
         return new InetSocketAddress(InetAddress.ofLiteral(host), Integer.parseInt(port));
     }
 
+    private static Fabric open(String transports) {
+        Fabric.Builder options = Contract.patient().transports(transports);
+        String device = System.getProperty("verbena.contract.peerDevice");
+        return (device == null ? options : options.device(device)).open();
+    }
+
     private static void listen(String transports, InetSocketAddress wanted) {
-        try (Fabric fabric = Contract.patient().transports(transports).open();
+        try (Fabric fabric = open(transports);
                 Worker worker = fabric.newWorker()) {
             AtomicLong sleepMillis = new AtomicLong();
             int port = worker.listen(wanted, request -> worker.accept(request, new Peer(fabric, sleepMillis)))
@@ -69,7 +75,7 @@ final class PeerMain {
     }
 
     private static void call(String transports, InetSocketAddress address) {
-        try (Fabric fabric = Contract.patient().transports(transports).open();
+        try (Fabric fabric = open(transports);
                 Worker worker = fabric.newWorker()) {
             for (int i = 0; i < 3; i++) {
                 Client client = new Client();

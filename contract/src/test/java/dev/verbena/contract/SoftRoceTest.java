@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Timeout;
 
 /// The whole suite, on the transports that need a kernel RDMA device.
 @Tag("slow")
-@Tag("boots-guest")
+@Tag("has-own-device")
 class SoftRoceTest {
     @Test
     @Timeout(value = 20, unit = TimeUnit.MINUTES)
@@ -19,15 +19,7 @@ class SoftRoceTest {
         Jvm jvm = new Jvm()
                 .property(
                         "verbena.contract.transports", System.getProperty("verbena.contract.guest", "verbs ofi:verbs"));
-        assertThat(Guest.run(
-                        jvm,
-                        ConnectingTest.class,
-                        MessagesTest.class,
-                        MemoryTest.class,
-                        AccessTest.class,
-                        ClosingTest.class,
-                        LivenessTest.class,
-                        ThreadsTest.class))
+        assertThat(Guest.run(jvm, Contract.suite()))
                 .isPositive();
     }
 }

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
 /// A network namespace with only loopback, for programs that listen everywhere and for dropping packets.
@@ -13,6 +14,18 @@ public final class Network implements AutoCloseable {
 
     public Network() {
         holder.readLine();
+    }
+
+    /// Waits until a process in the namespace listens on a TCP port.
+    public void awaitListener(int port, Child server) {
+        while (!Child.run(inside(List.of("ss", "-Hltn", "sport = :" + port)))
+                .successfully()
+                .contains("LISTEN")) {
+            if (!server.isAlive()) {
+                throw new AssertionError("it ended before it listened: " + server);
+            }
+            LockSupport.parkNanos(20_000_000);
+        }
     }
 
     /// Drops every packet in the calling process's namespace, which must be one of these.

@@ -117,7 +117,8 @@ class BindingTest {
                     body.find() && body.group().matches("(?s).*\\b" + member.split("\\.", -1)[0] + "[\\[;].*");
             if (name.equals("mkc.log_page_size")) {
                 // Later headers give it one more high bit.
-                check.claim("offsetof(" + type + ", " + member + ") + sizeof(((" + type + " *) 0)->" + member + ") == " + (field.offset() + field.width()));
+                check.claim("offsetof(" + type + ", " + member + ") + sizeof(((" + type + " *) 0)->" + member + ") == "
+                        + (field.offset() + field.width()));
             } else if (present || !(NEWER.contains(name) || NEWER.contains(struct))) {
                 check.claim("offsetof(" + type + ", " + member + ") == " + field.offset());
                 check.claim("sizeof(((" + type + " *) 0)->" + member + ") == " + field.width());

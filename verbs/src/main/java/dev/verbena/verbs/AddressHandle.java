@@ -4,6 +4,7 @@ import dev.verbena.ffi.Lifetime;
 import dev.verbena.verbs.binding.Ibverbs;
 import dev.verbena.verbs.internal.Calls;
 import dev.verbena.verbs.internal.RawQueuePair;
+import org.jspecify.annotations.Nullable;
 
 /// A destination for UD sends. Thread-safe.
 public final class AddressHandle implements AutoCloseable {

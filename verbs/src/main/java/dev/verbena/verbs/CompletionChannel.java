@@ -57,7 +57,8 @@ public final class CompletionChannel implements AutoCloseable {
         lifetime.close();
     }
 
-    @Nullable CompletionQueue awaitSince(long start, Duration timeout) {
+    @Nullable
+    CompletionQueue awaitSince(long start, Duration timeout) {
         return waiter.awaitSince(start, lifetime, timeout, reader);
     }
 

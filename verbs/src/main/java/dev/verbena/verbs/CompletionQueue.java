@@ -2,7 +2,6 @@ package dev.verbena.verbs;
 
 import static dev.verbena.ffi.libc.Errno.EIO;
 
-import dev.verbena.ffi.Countdown;
 import dev.verbena.ffi.Lifetime;
 import dev.verbena.ffi.ThreadGuard.Turn;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_wc;

@@ -1,5 +1,7 @@
 package dev.verbena.examples.verbs;
 
+import dev.verbena.mlx5.Mlx5;
+
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.verbena.verbs.AddressHandle;
@@ -30,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 ///
 /// `-t` is `rc`, `uc` or `ud`. The other options are theirs: `-d` device, `-g` GID index, `-p` port, `-s`
 /// size and `-n` iterations. With a host it is the client. As the server it listens at `-b`, or on loopback.
+/// `-X` runs the same code on DEVX queues, which Java drives directly.
 public final class IbvPingPong {
     private static final int PORT = 1;
     private static final int QUEUE_KEY = 0x11111111;
@@ -95,13 +98,13 @@ public final class IbvPingPong {
     }
 
     public static void main(String[] args) throws IOException {
-        Arguments options = new Arguments(args, "");
+        Arguments options = new Arguments(args, "X");
         String host = options.text("host");
         var type = QueuePair.Type.valueOf(
                 Objects.requireNonNullElse(options.text("-t"), "rc").toUpperCase(Locale.ROOT));
         int iterations = options.number("-n", 1000);
-        try (VerbsDevice device = Verbs.open(Objects.requireNonNullElseGet(
-                options.text("-d"), () -> Verbs.devices().getFirst().name()))) {
+        String name = Objects.requireNonNullElseGet(options.text("-d"), () -> Verbs.devices().getFirst().name());
+        try (VerbsDevice device = options.text("-X") == null ? Verbs.open(name) : Mlx5.open(name)) {
             IbvPingPong game = new IbvPingPong(device, type, options.number("-s", 1024), options.number("-g", -1));
             game.meet(host, options.text("-b"), options.number("-p", 18515));
             for (int i = 0; i < iterations; i++) {
