@@ -1,6 +1,5 @@
 /* Flow matchers, flows and flow actions. Direct rules on a root table arrive as these too. */
 #include <infiniband/verbs.h>
-#include <net/ethernet.h>
 #include <netinet/in.h>
 #include <rdma/mlx5_user_ioctl_cmds.h>
 #include <rdma/mlx5_user_ioctl_verbs.h>

@@ -1,4 +1,4 @@
-/* Keys that one function exports and another reaches through an alias. */
+/* Interleaved keys, and keys that one function exports and another reaches through an alias. */
 #include "direct.h"
 
 static struct device owner, sibling, stranger;
@@ -88,6 +88,34 @@ static void alias_dies_with_its_target(struct direct *q)
 	CHECK(!mlx5dv_devx_obj_destroy(alias) && !mlx5dv_devx_obj_destroy(key));
 }
 
+static void interleaves(void)
+{
+	struct ibv_cq *cq = ibv_create_cq(owner.context, 4, NULL, NULL, 0);
+	struct mlx5dv_mkey *key = mlx5dv_create_mkey(&(struct mlx5dv_mkey_init_attr){ owner.pd, MLX5DV_MKEY_INIT_ATTR_FLAGS_INDIRECT, 4 });
+	struct ibv_qp *qp = mlx5dv_create_qp(owner.context,
+		&(struct ibv_qp_init_attr_ex){ .send_cq = cq, .recv_cq = cq, .cap = { 4, 4, 1, 1, 128 }, .qp_type = IBV_QPT_RC,
+					       .comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS, .pd = owner.pd },
+		&(struct mlx5dv_qp_init_attr){ .comp_mask = MLX5DV_QP_INIT_ATTR_MASK_SEND_OPS_FLAGS,
+					       .send_ops_flags = MLX5DV_QP_EX_WITH_MR_INTERLEAVED });
+	struct mlx5dv_mr_interleaved parts[] = { { (uintptr_t)owner.memory[0], 2, 1, owner.mr->lkey },
+						 { (uintptr_t)owner.memory[1], 1, 2, owner.mr->lkey } };
+	struct ibv_qp_ex *extended;
+
+	CHECK(key && qp && (extended = ibv_qp_to_qp_ex(qp)));
+	CHECK(!ibv_modify_qp(qp, &(struct ibv_qp_attr){ .qp_state = IBV_QPS_INIT, .port_num = 1, .qp_access_flags = ALL_ACCESS },
+			     IBV_QP_STATE | IBV_QP_PORT | IBV_QP_PKEY_INDEX | IBV_QP_ACCESS_FLAGS));
+	CHECK(!connect_qp(qp, address_of(&owner, default_gid_index()), qp->qp_num));
+	ibv_wr_start(extended);
+	extended->wr_flags = IBV_SEND_INLINE | IBV_SEND_SIGNALED;
+	mlx5dv_wr_mr_interleaved(mlx5dv_qp_ex_from_ibv_qp_ex(extended), key, IBV_ACCESS_LOCAL_WRITE, 3, 2, parts);
+	CHECK(!ibv_wr_complete(extended) && !next_completion(cq).status);
+	strcpy(owner.memory[0], "ab.de.gh");
+	strcpy(owner.memory[1], "c..f..i");
+	post_send(qp, IBV_WR_RDMA_WRITE, (struct ibv_sge){ 1, 8, key->lkey }, owner.memory[2], owner.mr->rkey);
+	CHECK(!next_completion(cq).status && !strcmp(owner.memory[2], "bcdefghi"));
+	CHECK(!ibv_destroy_qp(qp) && !mlx5dv_destroy_mkey(key) && !ibv_destroy_cq(cq));
+}
+
 int main(void)
 {
 	struct ibv_mr *read_only;
@@ -97,6 +125,7 @@ int main(void)
 	sibling = open_device(1);
 	stranger = open_device(2);
 	q = open_direct(&sibling);
+	interleaves();
 	alias_dies_with_its_target(&q);
 	alias_is_read_only(&q, false, owner.mr->lkey);
 	CHECK(read_only = ibv_reg_mr(owner.pd, owner.memory, 4096, 0));
