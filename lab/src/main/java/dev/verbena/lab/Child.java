@@ -16,7 +16,9 @@ import java.util.function.Consumer;
 
 /// A process that a test started. Closing it kills it.
 public final class Child implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("verbena.lab.patience", 60));
+    /// In the guest, a JVM and its peer can take most of a minute only to start.
+    private static final Duration PATIENCE =
+            Duration.ofSeconds(Long.getLong("verbena.lab.patience", Guest.isInside() ? 150 : 60));
 
     private final List<String> command;
     private final Process process;
