@@ -26,15 +26,33 @@ final class Cli {
         }
     }
 
+    private static final String JAR =
+            Lab.root().resolve("cli/target/verbena.jar").toString();
+
+    /// The tests start the jar dozens of times, and its classes load faster from an archive.
+    private static final String ARCHIVE =
+            Lab.root().resolve("cli/target/verbena-tests.jsa").toString();
+
+    private static boolean archived = Guest.isInside();
+
     private Cli() {}
 
+    /// Makes the archive, once. The guest uses the host's.
+    static synchronized void archiveClasses() {
+        if (!archived) {
+            Child.run(List.of(Jvm.java(), "-XX:ArchiveClassesAtExit=" + ARCHIVE, "-jar", JAR, "info", "--json"))
+                    .successfully();
+            archived = true;
+        }
+    }
+
     static List<String> command(List<String> jvmOptions, Object... arguments) {
+        archiveClasses();
         List<String> command =
                 new ArrayList<>(List.of("env", "LC_ALL=C.UTF-8", Jvm.java(), "--illegal-native-access=deny"));
         command.addAll(Guest.isInside() ? Guest.JVM_OPTIONS : List.of());
         command.addAll(jvmOptions);
-        command.addAll(
-                List.of("-jar", Lab.root().resolve("cli/target/verbena.jar").toString()));
+        command.addAll(List.of("-XX:SharedArchiveFile=" + ARCHIVE, "-Xlog:cds=off", "-jar", JAR));
         Stream.of(arguments).map(String::valueOf).forEach(command::add);
         return command;
     }

@@ -14,6 +14,7 @@ class SoftRoceTest {
     @Test
     @Timeout(value = 20, unit = TimeUnit.MINUTES)
     void theCommandsWorkOnAKernelDevice() {
+        Cli.archiveClasses();
         assertThat(Guest.run(new Jvm(), CommandsOnRxe.class)).isEqualTo(2);
     }
 }
