@@ -1,20 +1,21 @@
 package dev.verbena.bench;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import dev.verbena.lab.Child;
 import dev.verbena.lab.Gcc;
-import java.util.HashMap;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Lab;
+import dev.verbena.lab.Model;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import dev.verbena.lab.Model;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-import java.util.function.ToDoubleFunction;
 import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 
 /// Measures the processor time of a post and a poll beside C on the ConnectX model, and prints a Markdown table.
 public final class PostCost {
@@ -32,8 +33,10 @@ public final class PostCost {
     private PostCost() {}
 
     public static void main(String[] arguments) {
-        Map<String, Cost> costs = measure(Lab.root().resolve("bench/target"), new Effort(Integer.getInteger("launches", 3), 40, 2000));
-        System.out.printf("%n| On the model | Post, ns | Poll, ns | Both, ns | Ratio to C | Target | Garbage, B |%n|---|--:|--:|--:|--:|---|--:|%n");
+        Map<String, Cost> costs =
+                measure(Lab.root().resolve("bench/target"), new Effort(Integer.getInteger("launches", 3), 40, 2000));
+        System.out.printf(
+                "%n| On the model | Post, ns | Poll, ns | Both, ns | Ratio to C | Target | Garbage, B |%n|---|--:|--:|--:|--:|---|--:|%n");
         print(costs, "C, `ibv_post_send`", "C write", "C write", Cost::both, 0);
         print(costs, "The same with libmlx5's locks off", "C write, no locks", "C write", Cost::both, 0);
         print(costs, "Verbs API", "verbs", "C write", Cost::both, 1.2);
@@ -45,14 +48,16 @@ public final class PostCost {
 
     static Map<String, Cost> measure(Path folder, Effort effort) {
         String c = folder.resolve("post_cost").toString();
-        Gcc.run("-O3", "-o", c, Lab.root().resolve("bench/src/main/c/post_cost.c"), "-libverbs", "-lmlx5").successfully();
+        Gcc.run("-O3", "-o", c, Lab.root().resolve("bench/src/main/c/post_cost.c"), "-libverbs", "-lmlx5")
+                .successfully();
         Map<String, List<String>> programs = Map.of(
                 "C write", List.of(c, "write"),
                 "C write, no locks", List.of("env", "MLX5_SINGLE_THREADED=1", c, "write"),
                 "C copy", List.of(c, "copy"),
                 "verbs", new Jvm().command(PostPlayer.class, "verbs"),
                 "direct", new Jvm().command(PostPlayer.class, "direct"),
-                "direct, called barrier", new Jvm().property("verbena.mlx5.barrier", "call").command(PostPlayer.class, "direct"),
+                "direct, called barrier",
+                        new Jvm().property("verbena.mlx5.barrier", "call").command(PostPlayer.class, "direct"),
                 "copy", new Jvm().command(PostPlayer.class, "copy"));
         Map<String, List<Cost>> rounds = new HashMap<>();
         for (int launch = 0; launch < effort.launches(); launch++) {
@@ -61,20 +66,28 @@ public final class PostCost {
                 programs.forEach((name, command) -> running.put(name, Child.start(model.inside(command))));
                 running.forEach((name, program) -> run(program, name.startsWith("C ") ? 1 : effort.warmUpBursts()));
                 for (int round = 0; round < effort.rounds(); round++) {
-                    running.forEach((name, program) -> rounds.computeIfAbsent(name, _ -> new ArrayList<>()).add(run(program, BURSTS_PER_ROUND)));
+                    running.forEach((name, program) ->
+                            rounds.computeIfAbsent(name, _ -> new ArrayList<>()).add(run(program, BURSTS_PER_ROUND)));
                 }
             } finally {
                 running.values().forEach(Child::close);
             }
         }
         Map<String, Cost> medians = new HashMap<>();
-        rounds.forEach((name, all) -> medians.put(name, new Cost(median(all, Cost::post), median(all, Cost::poll), all.stream().mapToDouble(Cost::garbage).average().orElseThrow())));
+        rounds.forEach((name, all) -> medians.put(
+                name,
+                new Cost(
+                        median(all, Cost::post),
+                        median(all, Cost::poll),
+                        all.stream().mapToDouble(Cost::garbage).average().orElseThrow())));
         return medians;
     }
 
     private static Cost run(Child program, int bursts) {
         program.writeLine(String.valueOf(bursts));
-        double[] totals = Stream.of(program.readLine().split(" ", -1)).mapToDouble(total -> Double.parseDouble(total) / bursts / PostPlayer.BURST).toArray();
+        double[] totals = Stream.of(program.readLine().split(" ", -1))
+                .mapToDouble(total -> Double.parseDouble(total) / bursts / PostPlayer.BURST)
+                .toArray();
         return new Cost(totals[0], totals[1], totals[2]);
     }
 
@@ -82,10 +95,24 @@ public final class PostCost {
         return rounds.stream().mapToDouble(part).sorted().toArray()[rounds.size() / 2];
     }
 
-    private static void print(Map<String, Cost> costs, String title, String name, String peer, ToDoubleFunction<Cost> compared, double target) {
+    private static void print(
+            Map<String, Cost> costs,
+            String title,
+            String name,
+            String peer,
+            ToDoubleFunction<Cost> compared,
+            double target) {
         Cost cost = requireNonNull(costs.get(name));
         double ratio = compared.applyAsDouble(cost) / compared.applyAsDouble(requireNonNull(costs.get(peer)));
-        System.out.println(String.format(Locale.ROOT, "| %s | %.1f | %.1f | %.1f | %.2f | %s | %.2f |", title, cost.post(), cost.poll(), cost.both(), ratio,
-                target == 0 ? "" : "<= " + target + (ratio <= target ? "" : ", **missed**"), cost.garbage()));
+        System.out.println(String.format(
+                Locale.ROOT,
+                "| %s | %.1f | %.1f | %.1f | %.2f | %s | %.2f |",
+                title,
+                cost.post(),
+                cost.poll(),
+                cost.both(),
+                ratio,
+                target == 0 ? "" : "<= " + target + (ratio <= target ? "" : ", **missed**"),
+                cost.garbage()));
     }
 }

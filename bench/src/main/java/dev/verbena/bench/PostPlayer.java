@@ -1,24 +1,24 @@
 package dev.verbena.bench;
 
+import dev.verbena.lab.ModelControl;
+import dev.verbena.mlx5.DmaEngine;
+import dev.verbena.mlx5.Mlx5;
+import dev.verbena.mlx5.Mlx5Device;
 import dev.verbena.verbs.AddressPath;
 import dev.verbena.verbs.CompletionHandler;
 import dev.verbena.verbs.CompletionQueue;
-import dev.verbena.mlx5.DmaEngine;
-import java.lang.management.ManagementFactory;
 import dev.verbena.verbs.MemoryAccess;
 import dev.verbena.verbs.MemoryRegion;
-import dev.verbena.mlx5.Mlx5;
-import dev.verbena.mlx5.Mlx5Device;
-import dev.verbena.lab.ModelControl;
-import org.jspecify.annotations.Nullable;
 import dev.verbena.verbs.ProtectionDomain;
 import dev.verbena.verbs.QueuePair;
+import dev.verbena.verbs.QueuePair.State;
 import dev.verbena.verbs.QueuePairAttributes;
 import dev.verbena.verbs.RemoteBuffer;
 import dev.verbena.verbs.SendBatch;
-import dev.verbena.verbs.QueuePair.State;
 import dev.verbena.verbs.Verbs;
 import dev.verbena.verbs.VerbsDevice;
+import java.lang.management.ManagementFactory;
+import org.jspecify.annotations.Nullable;
 
 /// Does what `post_cost.c` does. Its argument is `verbs`, `direct` or `copy`.
 final class PostPlayer {
@@ -38,13 +38,28 @@ final class PostPlayer {
         memory = domain.allocate(4096, MemoryAccess.REMOTE_WRITE);
         remote = memory.remote();
         completions = device.completionQueue(BURST).open();
-        QueuePair pair = domain.queuePair(QueuePair.Type.RC, completions).sendQueue(BURST, 1).noReceiveQueue().open();
+        QueuePair pair = domain.queuePair(QueuePair.Type.RC, completions)
+                .sendQueue(BURST, 1)
+                .noReceiveQueue()
+                .open();
         pair.modify(QueuePairAttributes.to(State.INIT).port(1).partitionIndex(0).access(MemoryAccess.REMOTE_WRITE));
         pair.modify(QueuePairAttributes.to(State.READY_TO_RECEIVE)
-                .path(AddressPath.toLid(1, device.port(1).lid())).mtu(1024).peerNumber(pair.number()).receiveSequence(0).incomingReads(0).notReadyTimer(0));
-        pair.modify(QueuePairAttributes.to(State.READY_TO_SEND).sendSequence(0).outgoingReads(0).ackTimeout(0).retries(0).notReadyRetries(0));
+                .path(AddressPath.toLid(1, device.port(1).lid()))
+                .mtu(1024)
+                .peerNumber(pair.number())
+                .receiveSequence(0)
+                .incomingReads(0)
+                .notReadyTimer(0));
+        pair.modify(QueuePairAttributes.to(State.READY_TO_SEND)
+                .sendSequence(0)
+                .outgoingReads(0)
+                .ackTimeout(0)
+                .retries(0)
+                .notReadyRetries(0));
         sends = pair.sends();
-        engine = mode.equals("copy") ? Mlx5Device.of(device).openDmaEngine(domain, (token, failure) -> check(failure == null, token)) : null;
+        engine = mode.equals("copy")
+                ? Mlx5Device.of(device).openDmaEngine(domain, (token, failure) -> check(failure == null, token))
+                : null;
     }
 
     public static void main(String[] arguments) {
@@ -71,7 +86,9 @@ final class PostPlayer {
     private long post() {
         long start = System.nanoTime();
         for (int token = 0; token < BURST; token++) {
-            if (!(engine != null ? engine.copy(memory, 0, memory, 64, 8, token) : sends.write(token, remote, 64).buffer(memory, 0, 8).post())) {
+            if (!(engine != null
+                    ? engine.copy(memory, 0, memory, 64, 8, token)
+                    : sends.write(token, remote, 64).buffer(memory, 0, 8).post())) {
                 throw new IllegalStateException("the queue is full");
             }
         }

@@ -1,16 +1,19 @@
 package dev.verbena.bench;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.io.TempDir;
 
 /// Keeps every program of the benchmark running. Each checks its own completions, and no speed is judged.
 @Tag("slow")
 class PostCostTest {
     @Test
     void everyProgramCompletesItsBursts(@TempDir Path folder) {
-        assertThat(PostCost.measure(folder, new PostCost.Effort(1, 1, 1)).values()).hasSize(7).allMatch(cost -> cost.post() > 0 && cost.poll() > 0);
+        assertThat(PostCost.measure(folder, new PostCost.Effort(1, 1, 1)).values())
+                .hasSize(7)
+                .allMatch(cost -> cost.post() > 0 && cost.poll() > 0);
     }
 }

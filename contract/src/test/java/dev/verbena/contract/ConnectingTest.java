@@ -1,7 +1,5 @@
 package dev.verbena.contract;
 
-import java.util.Set;
-
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -31,6 +29,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Queue;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
@@ -108,8 +107,11 @@ class ConnectingTest extends Contract {
         PeerProcess peer = privatePeer("tcp," + transport, "127.0.0.1");
         reopen(builder -> builder.transports("OFI:absent, " + transport.toUpperCase(Locale.ROOT), "tcp"));
         Endpoint endpoint = connect(peer).endpoint;
-        assertThat(endpoint.lanes()).extracting(Lane::transport).containsExactly(carriesMessages() ? transport : "tcp", transport);
-        assertThat(endpoint.passedOver().keySet()).isEqualTo(carriesMessages() ? Set.of("ofi:absent", "tcp") : Set.of("ofi:absent"));
+        assertThat(endpoint.lanes())
+                .extracting(Lane::transport)
+                .containsExactly(carriesMessages() ? transport : "tcp", transport);
+        assertThat(endpoint.passedOver().keySet())
+                .isEqualTo(carriesMessages() ? Set.of("ofi:absent", "tcp") : Set.of("ofi:absent"));
         assertThat(endpoint.passedOver().get("ofi:absent")).contains("no provider 'absent'");
 
         reopen(_ -> patient());
@@ -125,7 +127,9 @@ class ConnectingTest extends Contract {
         client.endpoint = worker.connect(peer().address(), client);
         assertThat(client.untilClosed().kind()).isEqualTo(Kind.NO_TRANSPORT);
         assertThat(client.cause)
-                .hasMessageContainingAll("tcp (on the server, it is not allowed", carriesMessages() ? "or use " + transport : "for this lane");
+                .hasMessageContainingAll(
+                        "tcp (on the server, it is not allowed",
+                        carriesMessages() ? "or use " + transport : "for this lane");
     }
 
     @Test

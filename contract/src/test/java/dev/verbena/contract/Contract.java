@@ -51,7 +51,15 @@ abstract class Contract {
     private final List<Client> clients = new ArrayList<>();
 
     static Class<?>[] suite() {
-        return new Class<?>[] {ConnectingTest.class, MessagesTest.class, MemoryTest.class, AccessTest.class, ClosingTest.class, LivenessTest.class, ThreadsTest.class};
+        return new Class<?>[] {
+            ConnectingTest.class,
+            MessagesTest.class,
+            MemoryTest.class,
+            AccessTest.class,
+            ClosingTest.class,
+            LivenessTest.class,
+            ThreadsTest.class
+        };
     }
 
     static List<String> transports() throws IOException {

@@ -1,14 +1,13 @@
 package dev.verbena.contract;
 
-import dev.verbena.mlx5.binding.Cuda;
-import dev.verbena.mlx5.binding.Mlx5dv;
-import dev.verbena.mlx5.binding.VendorPort;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.verbena.ffi.CFunction;
 import dev.verbena.ffi.CMethod;
 import dev.verbena.lab.Lab;
+import dev.verbena.mlx5.binding.Cuda;
+import dev.verbena.mlx5.binding.Mlx5dv;
+import dev.verbena.mlx5.binding.VendorPort;
 import dev.verbena.ofi.binding.Exports;
 import dev.verbena.ofi.binding.Tables;
 import dev.verbena.verbs.binding.Ibverbs;
@@ -39,7 +38,8 @@ class FunctionsPageTest {
 
     @Test
     void everyBoundFunctionHasARow() throws IOException {
-        Stream<String> exported = Stream.of(Exports.class, Ibverbs.class, Rdmacm.class, Mlx5dv.class, VendorPort.class, Cuda.class)
+        Stream<String> exported = Stream.of(
+                        Exports.class, Ibverbs.class, Rdmacm.class, Mlx5dv.class, VendorPort.class, Cuda.class)
                 .flatMap(binding -> Stream.of(binding.getFields()))
                 .filter(field -> field.getType() == CFunction.class)
                 .map(Field::getName);

@@ -1,5 +1,8 @@
 package dev.verbena.contract;
 
+import dev.verbena.lab.Model;
+import dev.verbena.lab.ModelControl;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -35,6 +38,11 @@ class LivenessTest extends Contract {
         Region local = fabric.allocate(1 << 20);
         client.ask(Peer.SLEEP, 60_000);
         Client.during(worker, 50);
+        if (Model.isInside()) {
+            // The adapter needs nothing of the peer, and would finish them all before the kill.
+            ModelControl.pause(true);
+            own(() -> ModelControl.pause(false));
+        }
         for (int i = 0; i < 100; i++) {
             assertThat(client.endpoint.write(local, 0, remote, 0, 1 << 20, i)).isTrue();
         }
@@ -51,6 +59,9 @@ class LivenessTest extends Contract {
                 .doesNotHaveDuplicates();
         assertThat(client.completions.getLast().failure()).hasMessageContaining("has probably died");
         assertThatThrownBy(() -> client.send(new byte[1])).hasMessageContaining("has probably died");
+        if (Model.isInside()) {
+            ModelControl.pause(false);
+        }
         assertThat(bystander.ask(Peer.COUNT, 1)).isZero();
         assertThat(new File("/dev/shm").list()).isSubsetOf(files);
     }

@@ -1,13 +1,14 @@
 package dev.verbena.contract;
 
-import org.junit.jupiter.params.provider.CsvSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Model;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Tag;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /// The whole suite on the ConnectX model, between two functions of one adapter.
 @Tag("slow")
@@ -17,7 +18,9 @@ class ModelTest {
     @CsvSource({"roce, mlx5", "ib, mlx5 gga"})
     @Timeout(value = 20, unit = TimeUnit.MINUTES)
     void theSuitePassesOnTheModel(String link, String transports) {
-        Jvm jvm = new Jvm().property("verbena.contract.transports", transports).property("verbena.contract.peerDevice", "mlx5_1");
+        Jvm jvm = new Jvm()
+                .property("verbena.contract.transports", transports)
+                .property("verbena.contract.peerDevice", "mlx5_1");
         try (Model model = new Model(link)) {
             assertThat(model.run(jvm, Contract.suite())).isPositive();
         }

@@ -19,7 +19,6 @@ class SoftRoceTest {
         Jvm jvm = new Jvm()
                 .property(
                         "verbena.contract.transports", System.getProperty("verbena.contract.guest", "verbs ofi:verbs"));
-        assertThat(Guest.run(jvm, Contract.suite()))
-                .isPositive();
+        assertThat(Guest.run(jvm, Contract.suite())).isPositive();
     }
 }

@@ -10,6 +10,7 @@ import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_INIT2INIT_QP;
 import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_INIT2RTR_QP;
 import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_RST2INIT_QP;
 import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_RTR2RTS_QP;
+import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_OPCODE_MMO;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -39,6 +40,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -75,15 +77,30 @@ class UcxTest {
             "len",
             "object_id_to_be_accessed",
             "access_key",
-            "metadata_1");
+            "metadata_1",
+            "scratchpad",
+            "source_key",
+            "source_tag",
+            "source",
+            "target_key",
+            "target_tag",
+            "target");
 
     /// What only UCX sets.
-    private static final Map<String, MailboxField> UCX_QPC = Map.of(
-            "offload_type", new MailboxField(0x1c, 4),
-            "user_index", new MailboxField(0x88, 24),
-            "cs_req", new MailboxField(0x630, 8),
-            "cs_res", new MailboxField(0x638, 8),
-            "log_rtm", new MailboxField(0xc0 + 0x50, 4));
+    private static final Map<String, MailboxField> UCX_QPC =
+            Map.of("user_index", new MailboxField(0x88, 24), "log_rtm", new MailboxField(0xc0 + 0x50, 4));
+
+    /// A copy's work entry. An alias has a tag of 0 and a local key does not, so the tags show the direction.
+    private static final Map<String, MailboxField> COPY = Map.of(
+            "counter", new MailboxField(8, 16),
+            "qpn", new MailboxField(32, 24),
+            "scratchpad", new MailboxField(160, 96),
+            "source_key", new MailboxField(288, 24),
+            "source_tag", new MailboxField(312, 8),
+            "source", new MailboxField(320, 64),
+            "target_key", new MailboxField(416, 24),
+            "target_tag", new MailboxField(440, 8),
+            "target", new MailboxField(448, 64));
 
     @Parameter
     String link;
@@ -141,6 +158,15 @@ class UcxTest {
                     .successfully();
             String gid = link.equals("roce") ? "3" : "0";
             model.with("UCX_IB_GID_INDEX", gid).with("UCX_GGA_GID_INDEX", gid).with("UCX_WARN_UNUSED_ENV_VARS", "n");
+            // Like us, it then has no payloads placed in completion entries.
+            model.with("UCX_IB_RX_INLINE", 0)
+                    .with("UCX_IB_TX_INLINE_RESP", 0)
+                    .with("UCX_GGA_RX_INLINE", 0)
+                    .with("UCX_GGA_TX_INLINE_RESP", 0);
+            // Its shared queue is then a linked list, and it exports keys by command, not from a pool.
+            model.with("UCX_RC_MLX5_SRQ_TOPO", "list")
+                    .with("UCX_GGA_XGVMI_UMR_ENABLE", "n")
+                    .with("UCX_IB_XGVMI_UMR_ENABLE", "n");
             BiFunction<String, String, List<String>> side = (device, host) -> network.inside(
                     model.inside(List.of((Lab.ucx().resolve("bin/ucx_perftest") + " -n 2 -w 1 -D zcopy -s 8192 -p "
                                     + PORT + " -x " + transport + " -t " + test + " -d " + device + host)
@@ -167,16 +193,12 @@ class UcxTest {
         Traffic theirs = ucx("rc_mlx5", "put_bw");
         Traffic ours = ours("rc");
 
-        // UCX never reports its consumer index, so it must ignore overruns.
-        assertThat(differences(
-                        ours,
-                        theirs,
-                        MLX5_CMD_OP_CREATE_CQ,
-                        union(
-                                fieldsOf("create_cq_in", 0),
-                                fieldsOf("cqc", 0x80),
-                                Map.of("oi", new MailboxField(0x8e, 1), "cqe_sz", new MailboxField(0x88, 3)))))
-                .containsExactlyInAnyOrder("oi");
+        Map<String, MailboxField> queue =
+                union(fieldsOf("create_cq_in", 0), fieldsOf("cqc", 0x80), Map.of("oi", new MailboxField(0x8e, 1)));
+        Map<String, MailboxField> step = pairFields("init2init_qp_in");
+
+        // UCX never reports how far it has polled, so it must have overruns ignored.
+        assertThat(differences(ours, theirs, MLX5_CMD_OP_CREATE_CQ, queue)).containsExactly("oi");
         assertThat(differences(
                         ours,
                         theirs,
@@ -184,39 +206,57 @@ class UcxTest {
                         union(fieldsOf("create_rmp_in", 0), fieldsOf("wq", 0x280))))
                 .isEmpty();
         assertThat(differences(ours, theirs, MLX5_CMD_OP_CREATE_QP, pairFields("create_qp_in")))
-                .isEmpty();
-        assertThat(differences(ours, theirs, MLX5_CMD_OP_RST2INIT_QP, pairFields("init2init_qp_in")))
-                .isEmpty();
-        assertThat(differences(ours, theirs, MLX5_CMD_OP_INIT2RTR_QP, pairFields("init2init_qp_in")))
-                .isEmpty();
-        assertThat(differences(ours, theirs, MLX5_CMD_OP_RTR2RTS_QP, pairFields("init2init_qp_in")))
-                .isEmpty();
+                .isEqualTo(differencesOfEveryPair());
+        assertThat(differences(ours, theirs, MLX5_CMD_OP_RST2INIT_QP, step)).isEmpty();
+        // On RoCE we give the traffic class beside the DSCP, as the kernel does, and UCX gives only the DSCP.
+        assertThat(differences(ours, theirs, MLX5_CMD_OP_INIT2RTR_QP, step))
+                .isEqualTo(link.equals("roce") ? Set.of("tclass") : Set.of());
+        assertThat(differences(ours, theirs, MLX5_CMD_OP_RTR2RTS_QP, step)).isEmpty();
+    }
+
+    /// We find a completion's queue pair by its number, and so need no user index. UCX always asks for the default
+    /// clock, and we, like libmlx5, only where the RoCE capabilities offer a choice.
+    private Set<String> differencesOfEveryPair() {
+        return link.equals("roce") ? Set.of("user_index") : Set.of("user_index", "ts_format");
     }
 
     @Test
     void ggasKeysAliasesAndCopiesMatch() throws IOException {
         Traffic theirs = ucx("gga_mlx5", "put_bw");
+        Traffic theirReads = ucx("gga_mlx5", "get");
         Traffic ours = ours("gga");
         Map<String, MailboxField> key =
                 union(fieldsOf("create_mkey_in", 0), fieldsOf("mkc", 0x80), fieldsOf("klm", 8 * create_mkey_in.SIZE));
         Map<String, MailboxField> alias = union(fieldsOf("create_alias_obj_in", 0), fieldsOf("alias_context", 0x80));
+        List<Mailbox> copies = ours.entries(MLX5_OPCODE_MMO);
 
+        // Our send queue is shorter.
+        assertThat(differences(ours, theirs, MLX5_CMD_OP_CREATE_QP, pairFields("create_qp_in")))
+                .containsExactlyInAnyOrderElementsOf(
+                        Stream.concat(differencesOfEveryPair().stream(), Stream.of("log_sq_size"))
+                                .toList());
         assertThat(differences(ours, theirs, MLX5_CMD_OP_INIT2INIT_QP, pairFields("init2init_qp_in")))
                 .isEmpty();
-        assertThat(differences(ours, theirs, MLX5_CMD_OP_CREATE_QP, pairFields("create_qp_in")))
-                .isEmpty();
+        // The first key is the flush key, which peers only read.
         assertThat(Traffic.differences(
                         ours.commands(MLX5_CMD_OP_CREATE_MKEY).getFirst(),
                         theirs.commands(MLX5_CMD_OP_CREATE_MKEY).getFirst(),
                         key,
                         HANDLES))
-                .isEmpty();
+                .containsExactly("lw", "rw");
         assertThat(differences(ours, theirs, MLX5_CMD_OP_CREATE_MKEY, key)).isEmpty();
         assertThat(differences(
                         ours, theirs, MLX5_CMD_OP_ALLOW_OTHER_VHCA_ACCESS, fieldsOf("allow_other_vhca_access_in", 0)))
                 .isEmpty();
         assertThat(differences(ours, theirs, MLX5_CMD_OP_CREATE_GENERAL_OBJECT, alias))
                 .isEmpty();
+        // Our first entry is the read that proves the path.
+        assertThat(Traffic.differences(
+                        copies.getFirst(), theirs.entries(MLX5_OPCODE_MMO).getFirst(), COPY, HANDLES))
+                .containsExactly("counter");
+        assertThat(Traffic.differences(
+                        copies.getLast(), theirReads.entries(MLX5_OPCODE_MMO).getFirst(), COPY, HANDLES))
+                .containsExactly("counter");
     }
 
     /// Does what `ucx_perftest` does, with UCX's default settings.
@@ -261,7 +301,7 @@ class UcxTest {
                         .partitionIndex(0)
                         .access(MemoryAccess.REMOTE_READ, MemoryAccess.REMOTE_WRITE, MemoryAccess.REMOTE_ATOMIC));
                 pair.modify(QueuePairAttributes.to(State.READY_TO_RECEIVE)
-                        .path(OnModel.path(peer).withHopLimit(255))
+                        .path(OnModel.path(peer).withHopLimit(255).withTrafficClass(106))
                         .mtu(peer.port(1).activeMtu())
                         .peerNumber(7)
                         .receiveSequence(0)

@@ -1,9 +1,8 @@
 package dev.verbena.examples.verbs;
 
-import dev.verbena.mlx5.Mlx5;
-
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.verbena.mlx5.Mlx5;
 import dev.verbena.verbs.AddressHandle;
 import dev.verbena.verbs.AddressPath;
 import dev.verbena.verbs.Gid;
@@ -103,7 +102,8 @@ public final class IbvPingPong {
         var type = QueuePair.Type.valueOf(
                 Objects.requireNonNullElse(options.text("-t"), "rc").toUpperCase(Locale.ROOT));
         int iterations = options.number("-n", 1000);
-        String name = Objects.requireNonNullElseGet(options.text("-d"), () -> Verbs.devices().getFirst().name());
+        String name = Objects.requireNonNullElseGet(
+                options.text("-d"), () -> Verbs.devices().getFirst().name());
         try (VerbsDevice device = options.text("-X") == null ? Verbs.open(name) : Mlx5.open(name)) {
             IbvPingPong game = new IbvPingPong(device, type, options.number("-s", 1024), options.number("-g", -1));
             game.meet(host, options.text("-b"), options.number("-p", 18515));
