@@ -58,9 +58,9 @@ public final class CmChannel implements AutoCloseable {
     ///
     /// @param type `RC`, or `UD` to look up a datagram service
     public CmId openId(QueuePair.Type type) {
-        if (type == QueuePair.Type.UC) {
+        if (type != QueuePair.Type.RC && type != QueuePair.Type.UD) {
             throw new IllegalArgumentException(
-                    "the connection manager serves RC and UD; connect UC queue pairs by hand");
+                    "the connection manager serves RC and UD; connect " + type + " queue pairs by hand");
         }
         try (Scratch scratch = new Scratch()) {
             long result = scratch.int64(0);

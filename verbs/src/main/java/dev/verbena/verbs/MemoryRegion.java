@@ -75,6 +75,11 @@ public final class MemoryRegion implements AutoCloseable {
         lifetime.close();
     }
 
+    /// Returns whether the processor finds the memory at the address that the device knows it by.
+    boolean isAtItsOwnAddress() {
+        return segment != null && segment.address() == iova;
+    }
+
     /// Checks a range, and writes it into an `ibv_sge`.
     void describe(long entry, ProtectionDomain user, long offset, long length, boolean written) {
         long address = locate(user, offset, length, written);

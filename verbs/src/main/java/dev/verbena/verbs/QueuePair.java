@@ -7,6 +7,7 @@ import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPS_RTR;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPS_RTS;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPS_SQD;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPS_SQE;
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPT_RAW_PACKET;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPT_RC;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPT_UC;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPT_UD;
@@ -28,7 +29,10 @@ public final class QueuePair implements AutoCloseable {
         /// Unreliable and connected: sends and writes.
         UC(IBV_QPT_UC),
         /// Unreliable datagrams: sends of up to one MTU.
-        UD(IBV_QPT_UD);
+        UD(IBV_QPT_UD),
+        /// Whole Ethernet frames: sends, and the receives that a vendor's steering rules direct to it. It needs
+        /// `CAP_NET_RAW`, and its only attribute is the port.
+        RAW_PACKET(IBV_QPT_RAW_PACKET);
 
         final int code;
 

@@ -43,6 +43,7 @@ public final class SendBatch {
     private final boolean hasAtomics;
     private final RequestChain chain;
     private final @Nullable AddressHandle[] destinations;
+    private final @Nullable FrameHeaders frames;
 
     /// How many more bytes the last request's remote range allows.
     private long room;
@@ -56,9 +57,11 @@ public final class SendBatch {
         hasAtomics = domain.device.attributes().hasAtomics();
         chain = new RequestChain(confined, pair.sends(), ibv_send_wr.SIZE, options.sendBuffers, inlineSize);
         destinations = new AddressHandle[type == QueuePair.Type.UD ? RequestChain.CAPACITY : 0];
+        frames = type == QueuePair.Type.RAW_PACKET ? new FrameHeaders(confined, chain) : null;
     }
 
-    /// Begins a send on a connected queue pair.
+    /// Begins a send on a connected queue pair, or a frame on a raw packet one. A frame's first buffer has at
+    /// least 18 bytes, in host memory that was registered at its own address.
     public SendBatch send(long token) {
         require(type != QueuePair.Type.UD, "a send with no address");
         begin(token, IBV_WR_SEND, Long.MAX_VALUE);
@@ -77,7 +80,7 @@ public final class SendBatch {
     }
 
     public SendBatch write(long token, RemoteBuffer target, long offset) {
-        require(type != QueuePair.Type.UD, "a write");
+        require(type != QueuePair.Type.UD && frames == null, "a write");
         return beginRemote(token, IBV_WR_RDMA_WRITE, target, offset);
     }
 
@@ -115,6 +118,9 @@ public final class SendBatch {
             }
             spend(length);
             chain.addBuffer(domain, region, offset, length, !carriesData(request));
+            if (frames != null) {
+                frames.added(region, length);
+            }
             return this;
         } catch (RuntimeException e) {
             throw chain.dropLast(e);
@@ -153,8 +159,9 @@ public final class SendBatch {
     /// Gives the last send or write a number for the peer's completion. Such a write uses up a receive there.
     public SendBatch immediate(int value) {
         long request = chain.last();
-        if (!carriesData(request)) {
-            throw chain.dropLast(new IllegalArgumentException("only a send or a write has immediate data"));
+        if (!carriesData(request) || frames != null) {
+            throw chain.dropLast(
+                    new IllegalArgumentException("only a send or a write has immediate data, and no raw frame does"));
         }
         int opcode = ibv_send_wr.opcode.getInt(request);
         boolean send = opcode == IBV_WR_SEND || opcode == IBV_WR_SEND_WITH_IMM;
@@ -187,6 +194,9 @@ public final class SendBatch {
     ///
     /// @return false if the queue is full. Those that did not fit stay, for the next `post` or for [#clear].
     public boolean post() {
+        if (frames != null) {
+            return frames.post();
+        }
         return type == QueuePair.Type.UD ? postDatagrams() : chain.post("ibv_post_send");
     }
 

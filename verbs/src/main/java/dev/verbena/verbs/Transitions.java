@@ -37,6 +37,7 @@ final class Transitions {
                         Attribute.SEND_SEQUENCE);
             case UD ->
                 EnumSet.of(Attribute.PORT, Attribute.PARTITION_INDEX, Attribute.QUEUE_KEY, Attribute.SEND_SEQUENCE);
+            case RAW_PACKET -> EnumSet.of(Attribute.PORT);
         };
     }
 

@@ -215,6 +215,9 @@ public final class DirectQueuePair implements RawQueuePair {
             case RC -> MLX5_QPC_ST_RC;
             case UC -> MLX5_QPC_ST_UC;
             case UD -> MLX5_QPC_ST_UD;
+            case RAW_PACKET ->
+                throw new UnsupportedOperationException(
+                        "a raw packet queue pair needs libibverbs's queues; open the device with Verbs.open");
         };
         return fields.set(qpc.st, service)
                 .set(qpc.pm_state, MLX5_QPC_PM_STATE_MIGRATED)

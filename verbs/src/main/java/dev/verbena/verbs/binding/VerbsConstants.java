@@ -68,6 +68,7 @@ public final class VerbsConstants {
     public static final int IBV_QPT_RC = 2;
     public static final int IBV_QPT_UC = 3;
     public static final int IBV_QPT_UD = 4;
+    public static final int IBV_QPT_RAW_PACKET = 8;
     public static final int IBV_QPS_RESET = 0;
     public static final int IBV_QPS_INIT = 1;
     public static final int IBV_QPS_RTR = 2;

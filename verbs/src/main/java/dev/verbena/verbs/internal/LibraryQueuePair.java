@@ -119,6 +119,9 @@ final class LibraryQueuePair implements RawQueuePair {
     }
 
     private static int operationsOf(Options options) {
+        if (options.type() == QueuePair.Type.RAW_PACKET) {
+            return IBV_QP_EX_WITH_SEND;
+        }
         int operations = IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM;
         if (options.type() != QueuePair.Type.UD) {
             operations |= IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM;
