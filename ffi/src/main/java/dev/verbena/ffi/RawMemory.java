@@ -15,6 +15,12 @@ public final class RawMemory {
 
     private RawMemory() {}
 
+    /// Returns an address as it is, in a form that shows the JIT its range. Accesses near it then need no
+    /// bounds check, which otherwise costs more than they do.
+    public static long bounded(long address) {
+        return address & ((1L << 57) - 1);
+    }
+
     public static int getInt(long address) {
         return ALL.get(JAVA_INT_UNALIGNED, address);
     }

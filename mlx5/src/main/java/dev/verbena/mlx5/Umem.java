@@ -89,7 +89,7 @@ public final class Umem extends Resource {
                         + ", and the umem has " + size + " in all; give it more room");
             }
             long mapped = mapping == null ? 0 : mapping.address() + offset;
-            if (mapped % Long.BYTES != 0) {
+            if ((mapped - (mapping == null ? 0 : offset)) % 4096 != 0) {
                 throw new IllegalArgumentException("the umem's memory must start on a page");
             }
             filler.fill(offset, length, fill);

@@ -5,7 +5,6 @@ import static dev.verbena.verbs.binding.VerbsConstants.IBV_ACCESS_LOCAL_WRITE;
 import dev.verbena.ffi.Lifetime;
 import dev.verbena.verbs.binding.Ibverbs;
 import dev.verbena.verbs.binding.VerbsObjects.ibv_mr;
-import dev.verbena.verbs.binding.VerbsStructs.ibv_sge;
 import dev.verbena.verbs.internal.Calls;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
@@ -78,16 +77,6 @@ public final class MemoryRegion implements AutoCloseable {
     /// Returns whether the processor finds the memory at the address that the device knows it by.
     boolean isAtItsOwnAddress() {
         return segment != null && segment.address() == iova;
-    }
-
-    /// Checks a range, and writes it into an `ibv_sge`.
-    void describe(long entry, ProtectionDomain user, long offset, long length, boolean written) {
-        long address = locate(user, offset, length, written);
-        // To the device, a length of 0 can mean 2 GiB.
-        Calls.inRange("a buffer's length", length, 1, 1L << 31);
-        ibv_sge.addr.set(entry, address);
-        ibv_sge.length.set(entry, length);
-        ibv_sge.lkey.set(entry, localKey);
     }
 
     /// Checks a range, and returns the address that the device knows it by.

@@ -1,19 +1,16 @@
 package dev.verbena.verbs;
 
-import dev.verbena.verbs.binding.VerbsStructs.ibv_recv_wr;
 import dev.verbena.verbs.internal.Confined;
-import dev.verbena.verbs.internal.Poster;
+import dev.verbena.verbs.internal.RequestPoster;
 
 /// Receives that are posted with one call. It is reused, and belongs to the thread that posts.
 ///
 /// If a method refuses its arguments, the request that it was describing is dropped.
 public final class ReceiveBatch {
-    private final ProtectionDomain domain;
     private final RequestChain chain;
 
-    ReceiveBatch(ProtectionDomain domain, Confined confined, Poster poster, int buffers) {
-        this.domain = domain;
-        chain = new RequestChain(confined, poster, ibv_recv_wr.SIZE, buffers, 0);
+    ReceiveBatch(ProtectionDomain domain, Confined confined, RequestPoster poster, int buffers) {
+        chain = new RequestChain(confined, poster, domain, buffers);
     }
 
     /// Begins a receive. A batch holds up to 32.
@@ -25,7 +22,7 @@ public final class ReceiveBatch {
     /// Adds a buffer to the last receive. It is on loan until the receive completes.
     public ReceiveBatch buffer(MemoryRegion region, long offset, long length) {
         try {
-            chain.addBuffer(domain, region, offset, length, true);
+            chain.addBuffer(chain.last(), region, offset, length, true);
             return this;
         } catch (RuntimeException e) {
             throw chain.dropLast(e);
@@ -36,7 +33,7 @@ public final class ReceiveBatch {
     ///
     /// @return false if the queue is full. Those that did not fit stay, for the next `post` or for [#clear].
     public boolean post() {
-        return chain.post("ibv_post_recv");
+        return chain.post();
     }
 
     /// Returns how many receives wait to be posted.

@@ -11,17 +11,15 @@ import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_RDMA_WRITE;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_RDMA_WRITE_WITH_IMM;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_SEND;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_SEND_WITH_IMM;
-import static java.util.Objects.requireNonNull;
 
-import dev.verbena.ffi.ThreadGuard.Turn;
-import dev.verbena.verbs.binding.VerbsStructs.ibv_send_wr;
-import dev.verbena.verbs.binding.VerbsStructs.ibv_sge;
 import dev.verbena.verbs.internal.Calls;
 import dev.verbena.verbs.internal.Confined;
 import dev.verbena.verbs.internal.RawQueuePair;
+import dev.verbena.verbs.internal.Request;
+import dev.verbena.verbs.internal.RequestPoster;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 
 /// Sends, writes, reads and atomics that are posted with one call. It is reused, and belongs to the
 /// thread that posts.
@@ -35,36 +33,42 @@ import org.jspecify.annotations.Nullable;
 ///         .post();
 /// ```
 public final class SendBatch {
+    /// An Ethernet header with a VLAN tag, which is as much of a raw frame as libmlx5 copies with the processor.
+    private static final int FRAME_HEADER = 18;
+
     private final ProtectionDomain domain;
-    private final Confined confined;
     private final QueuePair.Type type;
     private final RawQueuePair pair;
     private final int inlineSize;
     private final boolean hasAtomics;
+    private final boolean connected;
     private final RequestChain chain;
-    private final @Nullable AddressHandle[] destinations;
-    private final @Nullable FrameHeaders frames;
+
+    /// Each request's room for inline data. A provider that copies whole units may read a little past the last.
+    private final MemorySegment inlineData;
 
     /// How many more bytes the last request's remote range allows.
     private long room;
 
     SendBatch(QueuePairBuilder options, Confined confined, RawQueuePair pair) {
-        this.confined = confined;
         this.pair = pair;
         inlineSize = pair.inlineSize();
         domain = options.domain;
         type = options.type;
+        connected = type == QueuePair.Type.RC || type == QueuePair.Type.UC;
         hasAtomics = domain.device.attributes().hasAtomics();
-        chain = new RequestChain(confined, pair.sends(), ibv_send_wr.SIZE, options.sendBuffers, inlineSize);
-        destinations = new AddressHandle[type == QueuePair.Type.UD ? RequestChain.CAPACITY : 0];
-        frames = type == QueuePair.Type.RAW_PACKET ? new FrameHeaders(confined, chain) : null;
+        chain = new RequestChain(confined, pair.sends(), domain, options.sendBuffers);
+        inlineData = Arena.ofAuto().allocate((long) RequestPoster.CAPACITY * inlineSize + 64, 64);
     }
 
     /// Begins a send on a connected queue pair, or a frame on a raw packet one. A frame's first buffer has at
     /// least 18 bytes, in host memory that was registered at its own address.
     public SendBatch send(long token) {
         require(type != QueuePair.Type.UD, "a send with no address");
-        begin(token, IBV_WR_SEND, Long.MAX_VALUE);
+        Request request = begin(token, IBV_WR_SEND, Long.MAX_VALUE);
+        if (!connected) {
+            request.needed = null;
+        }
         return this;
     }
 
@@ -72,21 +76,25 @@ public final class SendBatch {
     public SendBatch send(long token, AddressHandle to, int queuePairNumber, int queueKey) {
         require(type == QueuePair.Type.UD, "a send with an address");
         Calls.requireSame(domain, to.domain, "the address handle is in another protection domain");
-        long request = begin(token, IBV_WR_SEND, Long.MAX_VALUE);
-        destinations[chain.end() - 1] = to;
-        ibv_send_wr.wr$ud$remote_qpn.set(request, queuePairNumber);
-        ibv_send_wr.wr$ud$remote_qkey.set(request, queueKey);
+        long destination = to.destinationOn(pair);
+        Request request = begin(token, IBV_WR_SEND, Long.MAX_VALUE);
+        request.needed = to.lifetime;
+        request.remoteAddress = destination;
+        request.remoteNumber = queuePairNumber;
+        request.remoteKey = queueKey;
         return this;
     }
 
     public SendBatch write(long token, RemoteBuffer target, long offset) {
-        require(type != QueuePair.Type.UD && frames == null, "a write");
-        return beginRemote(token, IBV_WR_RDMA_WRITE, target, offset);
+        require(connected, "a write");
+        beginRemote(token, IBV_WR_RDMA_WRITE, target, offset);
+        return this;
     }
 
     public SendBatch read(long token, RemoteBuffer source, long offset) {
         require(type == QueuePair.Type.RC, "a read");
-        return beginRemote(token, IBV_WR_RDMA_READ, source, offset);
+        beginRemote(token, IBV_WR_RDMA_READ, source, offset);
+        return this;
     }
 
     /// Begins an addition to an aligned word. The old word goes to 8 bytes of a region.
@@ -111,16 +119,16 @@ public final class SendBatch {
 
     /// Adds a buffer to the last request. It is on loan until that request, or a later one, completes.
     public SendBatch buffer(MemoryRegion region, long offset, long length) {
-        long request = chain.last();
+        Request request = chain.last();
         try {
-            if (hasFlag(request, IBV_SEND_INLINE)) {
+            if (isInline(request)) {
                 throw new IllegalArgumentException("a request has buffers or inline data, not both");
             }
-            spend(length);
-            chain.addBuffer(domain, region, offset, length, !carriesData(request));
-            if (frames != null) {
-                frames.added(region, length);
+            if (type == QueuePair.Type.RAW_PACKET && request.buffers == 0) {
+                needHeaders(request, region, length);
             }
+            spend(length);
+            chain.addBuffer(request, region, offset, length, !carriesData(request));
             return this;
         } catch (RuntimeException e) {
             throw chain.dropLast(e);
@@ -129,26 +137,21 @@ public final class SendBatch {
 
     /// Copies bytes of any segment into the last send or write, up to [QueuePair#inlineSize] in all.
     public SendBatch inline(MemorySegment source, long offset, int length) {
-        long request = chain.last();
+        Request request = chain.last();
         try {
-            long entry = ibv_send_wr.sg_list.get(request);
-            boolean begun = hasFlag(request, IBV_SEND_INLINE);
-            long used = begun ? ibv_sge.length.get(entry) : 0;
-            if (!carriesData(request)
-                    || (!begun && ibv_send_wr.num_sge.get(request) > 0)
-                    || used + length > inlineSize) {
+            long used = isInline(request) ? request.inlineLength() : 0;
+            if (!carriesData(request) || (!isInline(request) && request.buffers > 0) || used + length > inlineSize) {
                 throw new IllegalArgumentException(
                         "inline data is for a send or a write with no buffers, and this queue pair takes " + inlineSize
                                 + " bytes of it");
             }
             spend(length);
-            long place = chain.inlineOffset(request);
-            MemorySegment.copy(source, offset, chain.memory(), place + used, length);
+            long place = (long) chain.lastIndex() * inlineSize;
+            MemorySegment.copy(source, offset, inlineData, place + used, length);
             if (length > 0) {
-                ibv_sge.addr.set(entry, chain.memory().address() + place);
-                ibv_sge.length.set(entry, used + length);
-                ibv_send_wr.num_sge.set(request, 1);
-                setFlag(request, IBV_SEND_INLINE);
+                request.setBuffer(0, inlineData.address() + place, used + length, 0);
+                request.buffers = 1;
+                request.flags |= IBV_SEND_INLINE;
             }
             return this;
         } catch (RuntimeException e) {
@@ -158,35 +161,33 @@ public final class SendBatch {
 
     /// Gives the last send or write a number for the peer's completion. Such a write uses up a receive there.
     public SendBatch immediate(int value) {
-        long request = chain.last();
-        if (!carriesData(request) || frames != null) {
+        Request request = chain.last();
+        if (!carriesData(request) || type == QueuePair.Type.RAW_PACKET) {
             throw chain.dropLast(
                     new IllegalArgumentException("only a send or a write has immediate data, and no raw frame does"));
         }
-        int opcode = ibv_send_wr.opcode.getInt(request);
-        boolean send = opcode == IBV_WR_SEND || opcode == IBV_WR_SEND_WITH_IMM;
-        ibv_send_wr.opcode.set(request, send ? IBV_WR_SEND_WITH_IMM : IBV_WR_RDMA_WRITE_WITH_IMM);
-        ibv_send_wr.imm_data.set(request, Integer.reverseBytes(value));
+        boolean send = request.opcode == IBV_WR_SEND || request.opcode == IBV_WR_SEND_WITH_IMM;
+        request.opcode = send ? IBV_WR_SEND_WITH_IMM : IBV_WR_RDMA_WRITE_WITH_IMM;
+        request.immediate = value;
         return this;
     }
 
     /// Has the last request complete only if it fails. Its place in the queue is freed by a later
     /// request's completion, so signal some.
     public SendBatch unsignaled() {
-        long request = chain.last();
-        ibv_send_wr.send_flags.set(request, ibv_send_wr.send_flags.get(request) & ~IBV_SEND_SIGNALED);
+        chain.last().flags &= ~IBV_SEND_SIGNALED;
         return this;
     }
 
     /// Has the last request wake a peer that [armed][CompletionQueue#arm] for solicited messages only.
     public SendBatch solicited() {
-        setFlag(chain.last(), IBV_SEND_SOLICITED);
+        chain.last().flags |= IBV_SEND_SOLICITED;
         return this;
     }
 
     /// Has the last request wait until the earlier reads and atomics have completed.
     public SendBatch fenced() {
-        setFlag(chain.last(), IBV_SEND_FENCE);
+        chain.last().flags |= IBV_SEND_FENCE;
         return this;
     }
 
@@ -194,10 +195,7 @@ public final class SendBatch {
     ///
     /// @return false if the queue is full. Those that did not fit stay, for the next `post` or for [#clear].
     public boolean post() {
-        if (frames != null) {
-            return frames.post();
-        }
-        return type == QueuePair.Type.UD ? postDatagrams() : chain.post("ibv_post_send");
+        return connected ? chain.post() : chain.postHolding();
     }
 
     /// Returns how many requests wait to be posted.
@@ -209,43 +207,24 @@ public final class SendBatch {
         chain.clear();
     }
 
-    /// The provider reads each handle as it posts, so none may be destroyed meanwhile.
-    private boolean postDatagrams() {
-        Turn turn = confined.enter();
-        int from = chain.first();
-        int held = from;
-        try {
-            for (; held < chain.end(); held++) {
-                AddressHandle to = requireNonNull(destinations[held]);
-                if (!to.lifetime.tryRetain()) {
-                    chain.clear();
-                    to.lifetime.requireOpen();
-                }
-                ibv_send_wr.wr$ud$ah.set(chain.at(held), to.destinationOn(pair));
-            }
-            return chain.post("ibv_post_send");
-        } finally {
-            for (int i = from; i < held; i++) {
-                requireNonNull(destinations[i]).lifetime.release();
-            }
-            turn.exit();
-        }
-    }
-
-    private long begin(long token, int opcode, long mostBytes) {
-        long request = chain.append(token);
-        ibv_send_wr.opcode.set(request, opcode);
-        ibv_send_wr.send_flags.set(request, IBV_SEND_SIGNALED);
+    private Request begin(long token, int opcode, long mostBytes) {
+        Request request = chain.append(token);
+        request.opcode = opcode;
+        request.flags = IBV_SEND_SIGNALED;
+        request.immediate = 0;
         room = mostBytes;
         return request;
     }
 
-    private SendBatch beginRemote(long token, int opcode, RemoteBuffer remote, long offset) {
-        Objects.checkFromIndexSize(offset, 0, remote.size());
-        long request = begin(token, opcode, remote.size() - offset);
-        ibv_send_wr.wr$rdma$remote_addr.set(request, remote.address() + offset);
-        ibv_send_wr.wr$rdma$rkey.set(request, remote.key());
-        return this;
+    private Request beginRemote(long token, int opcode, RemoteBuffer remote, long offset) {
+        if (offset < 0 || offset > remote.size()) {
+            throw new IndexOutOfBoundsException(
+                    "offset " + offset + " is outside a remote buffer of " + remote.size() + " bytes");
+        }
+        Request request = begin(token, opcode, remote.size() - offset);
+        request.remoteAddress = remote.address() + offset;
+        request.remoteKey = remote.key();
+        return request;
     }
 
     private SendBatch beginAtomic(long token, int opcode, RemoteBuffer target, long offset, long first, long second) {
@@ -254,12 +233,20 @@ public final class SendBatch {
         if ((target.address() + offset) % Long.BYTES != 0) {
             throw new IllegalArgumentException("an atomic's word must be aligned to 8 bytes");
         }
-        long request = begin(token, opcode, Long.BYTES);
-        ibv_send_wr.wr$atomic$remote_addr.set(request, target.address() + offset);
-        ibv_send_wr.wr$atomic$compare_add.set(request, first);
-        ibv_send_wr.wr$atomic$swap.set(request, second);
-        ibv_send_wr.wr$atomic$rkey.set(request, target.key());
+        Request request = beginRemote(token, opcode, target, offset);
+        request.operand = first;
+        request.replacement = second;
+        room = Long.BYTES;
         return this;
+    }
+
+    /// The provider reads a frame's headers at the address in the request, so that must be mapped as it posts.
+    private static void needHeaders(Request request, MemoryRegion region, long length) {
+        if (length < FRAME_HEADER || !region.isAtItsOwnAddress()) {
+            throw new IllegalArgumentException("the processor reads a frame's headers, so its first buffer needs "
+                    + FRAME_HEADER + " bytes or more, in host memory that was registered with no iova of its own");
+        }
+        request.needed = region.lifetime;
     }
 
     private void spend(long length) {
@@ -278,15 +265,11 @@ public final class SendBatch {
     }
 
     /// Sends and writes come first among the opcodes.
-    private static boolean carriesData(long request) {
-        return ibv_send_wr.opcode.get(request) <= IBV_WR_SEND_WITH_IMM;
+    private static boolean carriesData(Request request) {
+        return request.opcode <= IBV_WR_SEND_WITH_IMM;
     }
 
-    private static boolean hasFlag(long request, int flag) {
-        return (ibv_send_wr.send_flags.get(request) & flag) != 0;
-    }
-
-    private static void setFlag(long request, int flag) {
-        ibv_send_wr.send_flags.set(request, ibv_send_wr.send_flags.get(request) | flag);
+    private static boolean isInline(Request request) {
+        return (request.flags & IBV_SEND_INLINE) != 0;
     }
 }

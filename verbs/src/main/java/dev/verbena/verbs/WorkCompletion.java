@@ -26,6 +26,7 @@ import static dev.verbena.verbs.binding.VerbsConstants.IBV_WC_WITH_IMM;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_WC_WR_FLUSH_ERR;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.verbs.binding.Ibverbs;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_ah_attr;
@@ -111,7 +112,7 @@ public final class WorkCompletion {
 
     /// Returns the token that the request was posted with.
     public long token() {
-        return ibv_wc.wr_id.get(entry);
+        return ibv_wc.wr_id.get(entry());
     }
 
     public boolean isSuccess() {
@@ -123,11 +124,11 @@ public final class WorkCompletion {
     }
 
     public int statusCode() {
-        return ibv_wc.status.getInt(entry);
+        return ibv_wc.status.getInt(entry());
     }
 
     public int vendorError() {
-        return ibv_wc.vendor_err.getInt(entry);
+        return ibv_wc.vendor_err.getInt(entry());
     }
 
     /// Throws unless the request succeeded, with the status and its likely cause.
@@ -142,31 +143,31 @@ public final class WorkCompletion {
     }
 
     public int kindCode() {
-        return ibv_wc.opcode.getInt(entry);
+        return ibv_wc.opcode.getInt(entry());
     }
 
     /// Returns how many bytes a receive got, with [#UD_HEADER_SIZE] on UD.
     public long length() {
-        return ibv_wc.byte_len.get(entry);
+        return ibv_wc.byte_len.get(entry());
     }
 
     public boolean hasImmediate() {
-        return (ibv_wc.wc_flags.get(entry) & IBV_WC_WITH_IMM) != 0;
+        return (ibv_wc.wc_flags.get(entry()) & IBV_WC_WITH_IMM) != 0;
     }
 
     /// Returns the number that the peer gave to [SendBatch#immediate]. It travels big-endian.
     public int immediate() {
-        return Integer.reverseBytes(ibv_wc.imm_data.getInt(entry));
+        return Integer.reverseBytes(ibv_wc.imm_data.getInt(entry()));
     }
 
     /// Returns the number of our queue pair.
     public int queuePairNumber() {
-        return ibv_wc.qp_num.getInt(entry);
+        return ibv_wc.qp_num.getInt(entry());
     }
 
     /// Returns the number of the sender's queue pair, for a UD receive.
     public int sourceQueuePairNumber() {
-        return ibv_wc.src_qp.getInt(entry);
+        return ibv_wc.src_qp.getInt(entry());
     }
 
     /// Returns the device's clock, or 0 unless the queue was built with [CompletionQueue.Builder#timestamps].
@@ -193,6 +194,10 @@ public final class WorkCompletion {
     @Override
     public String toString() {
         return "request " + token() + " on queue pair " + queuePairNumber() + " ended with " + explain(statusCode());
+    }
+
+    private long entry() {
+        return RawMemory.bounded(entry);
     }
 
     static String explain(int code) {

@@ -5,6 +5,7 @@ import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_CREATE_CQ;
 import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_CQ_DB_REQ_NOT_SOL;
 import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_CQ_DOORBELL;
 
+import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Undo;
 import dev.verbena.mlx5.CompletionRing;
 import dev.verbena.mlx5.DevxEvent;
@@ -31,7 +32,10 @@ public final class DirectCompletionQueue implements RawCompletionQueue {
     private final long handle;
     private final Runnable destroy;
     private final Place.Pair places;
+
+    /// The number of its first line, or 0 if the CPU cannot reach it.
     private final long ring;
+
     private final long record;
     private final long armRegister;
     private final int logEntries;
@@ -53,7 +57,7 @@ public final class DirectCompletionQueue implements RawCompletionQueue {
             Doorbell doorbell = Doorbell.shared(devx);
             armRegister = (doorbell.register & -UAR_SIZE) + MLX5_CQ_DOORBELL;
             places = Place.open(devx, supplies, (long) mlx5_cqe64.SIZE << logEntries, Entries.EMPTY, undo);
-            ring = places.isMapped() ? places.ring().mapping() : 0;
+            ring = places.isMapped() ? places.ring().mapping() / mlx5_cqe64.SIZE : 0;
             record = places.record().mapping();
             Mailbox command = Mailbox.command(MLX5_CMD_OP_CREATE_CQ, create_cq_in.SIZE)
                     .set(create_cq_in.cq_umem_id, places.ring().umem())
@@ -119,7 +123,7 @@ public final class DirectCompletionQueue implements RawCompletionQueue {
                 long token = Entries.isSend(tail)
                         ? member.sends().retireThrough(counter)
                         : member.receives().take(counter);
-                Entries.translate(entry, tail, token, completions + (long) count * ibv_wc.SIZE);
+                Entries.translate(entry, tail, token, RawMemory.bounded(completions + (long) count * ibv_wc.SIZE));
                 timestamps[count++] = wantsTimestamps ? Entries.timestampOf(entry) : 0;
             } else if (!Entries.isSend(tail)) {
                 members.discardReceive(pair, position, counter);
@@ -181,7 +185,7 @@ public final class DirectCompletionQueue implements RawCompletionQueue {
     }
 
     private long entryAt(long position) {
-        return ring + (position & size()) * mlx5_cqe64.SIZE;
+        return Ring.line(ring + (position & size()));
     }
 
     private void requireMapped() {

@@ -32,8 +32,8 @@ import dev.verbena.verbs.QueuePair;
 import dev.verbena.verbs.QueuePair.State;
 import dev.verbena.verbs.VerbsException;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_qp_attr;
-import dev.verbena.verbs.internal.Poster;
 import dev.verbena.verbs.internal.RawQueuePair;
+import dev.verbena.verbs.internal.RequestPoster;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -140,12 +140,12 @@ public final class DirectQueuePair implements RawQueuePair {
     }
 
     @Override
-    public Poster sends() {
+    public RequestPoster sends() {
         return ifMapped(sends);
     }
 
     @Override
-    public Poster receives() {
+    public RequestPoster receives() {
         return ifMapped(receives);
     }
 
@@ -272,10 +272,10 @@ public final class DirectQueuePair implements RawQueuePair {
         completions.forEach(queue -> queue.leave(number));
     }
 
-    private Poster ifMapped(Poster poster) {
+    private RequestPoster ifMapped(RequestPoster poster) {
         return places.isMapped()
                 ? poster
-                : (_, _) -> {
+                : (_, _, _) -> {
                     throw Place.Pair.unmapped();
                 };
     }

@@ -1,11 +1,9 @@
 package dev.verbena.mlx5.direct;
 
-import static dev.verbena.ffi.libc.Errno.ENOMEM;
 import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_CREATE_RMP;
 import static dev.verbena.mlx5.binding.Ifc.MLX5_RMPC_STATE_RDY;
 import static dev.verbena.mlx5.binding.Ifc.MLX5_WQ_TYPE_LINKED_LIST;
 
-import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Undo;
 import dev.verbena.mlx5.Mailbox;
 import dev.verbena.mlx5.binding.Ifc.cmd_hca_cap;
@@ -13,10 +11,10 @@ import dev.verbena.mlx5.binding.Ifc.create_qp_out;
 import dev.verbena.mlx5.binding.Ifc.create_rmp_in;
 import dev.verbena.mlx5.binding.Ifc.wq;
 import dev.verbena.verbs.ProtectionDomain;
-import dev.verbena.verbs.binding.VerbsStructs.ibv_recv_wr;
 import dev.verbena.verbs.internal.Calls;
-import dev.verbena.verbs.internal.Poster;
 import dev.verbena.verbs.internal.RawSharedQueue;
+import dev.verbena.verbs.internal.Request;
+import dev.verbena.verbs.internal.RequestPoster;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 
@@ -24,7 +22,7 @@ import java.util.concurrent.atomic.AtomicIntegerArray;
 ///
 /// One thread posts from the head of the free list, while any that poll add to its tail. An entry can be
 /// posted only once it has a successor, because the device reads the link with it.
-public final class DirectSharedQueue implements RawSharedQueue, Poster, ReceiveTokens {
+public final class DirectSharedQueue implements RawSharedQueue, RequestPoster, ReceiveTokens {
     private static final int NONE = -1;
 
     final int number;
@@ -86,28 +84,27 @@ public final class DirectSharedQueue implements RawSharedQueue, Poster, ReceiveT
     }
 
     @Override
-    public Poster receives() {
+    public RequestPoster receives() {
         return this;
     }
 
     @Override
-    public int post(long first, long refused) {
-        long request = first;
-        for (; request != 0; request = ibv_recv_wr.next.get(request)) {
+    public int post(Request[] requests, int from, int to) {
+        int next = from;
+        for (; next < to; next++) {
             int successor = successors.getAcquire(head);
             if (successor == NONE) {
                 break;
             }
             long entry = places.ring().mapping() + (long) head * stride;
             Ring.put(entry, successor, 0);
-            Ring.putScatterList(entry + Ring.UNIT, stride / Ring.UNIT - 1, request);
-            tokens[head] = ibv_recv_wr.wr_id.get(request);
+            Ring.putScatterList(entry + Ring.UNIT, stride / Ring.UNIT - 1, requests[next]);
+            tokens[head] = requests[next].token;
             head = successor;
             producer++;
         }
         Ring.publish(places.record().mapping(), producer & 0xFFFF);
-        RawMemory.setLong(refused, request);
-        return request == 0 ? 0 : ENOMEM;
+        return next;
     }
 
     @Override

@@ -22,15 +22,18 @@ public final class Doorbell {
     final int page;
     final long register;
 
-    /// The two halves of a BlueFlame register take turns. 0 for the shared one.
+    /// In lines. The two halves of a BlueFlame register take turns, and the shared one has none.
     private final int half;
 
-    private int offset;
+    private long nextLine;
+    private final long bothLines;
 
     private Doorbell(long uar, int half) {
         page = mlx5dv_devx_uar.page_id.getInt(uar);
         register = mlx5dv_devx_uar.reg_addr.get(uar);
-        this.half = half;
+        this.half = half / MLX5_SEND_WQE_BB;
+        nextLine = register / MLX5_SEND_WQE_BB;
+        bothLines = 2 * nextLine + this.half;
     }
 
     /// Returns the context's one uncached register, which libmlx5 frees with the context.
@@ -57,27 +60,38 @@ public final class Doorbell {
 
     /// Announces the entries up to one, whose record is already stored.
     ///
-    /// @param at the entry's offset in a ring of `mask + 1` bytes
-    /// @param bytes its size in whole blocks if it is the only new one, or else 0
-    void ring(long ring, int mask, int at, int bytes) {
-        long target = register + offset;
+    /// @param ring the number of the first line of a ring of `mask + 1` blocks
+    /// @param blocks the entry's size if it is the only new one, or else 0
+    void ring(long ring, int mask, int counter, int blocks) {
+        long line = nextLine;
+        nextLine = bothLines - line;
+        long target = Ring.line(line);
+        long entry = Ring.line(ring + (counter & mask));
         Barrier.stores();
-        if (bytes == 0 || bytes > half) {
-            Ring.toRegister(target, RawMemory.getLong(ring + at));
+        if (blocks == 0 || blocks > half) {
+            Ring.toRegister(target, RawMemory.getLong(entry));
         } else {
-            copyBlock(target, ring + at);
-            for (int done = MLX5_SEND_WQE_BB; done < bytes; done += MLX5_SEND_WQE_BB) {
-                copyBlock(target + done, ring + ((at + done) & mask));
+            copyBlock(target, entry);
+            for (int i = 1; i < blocks; i++) {
+                copyBlock(Ring.line(line + i), Ring.line(ring + ((counter + i) & mask)));
             }
         }
         // Otherwise the stores could wait in this core's write-combining buffer.
         Barrier.stores();
-        offset ^= half;
     }
 
+    /// Unrolled by hand, since the JIT leaves a loop of ordered stores as it is.
     private static void copyBlock(long target, long block) {
-        for (int i = 0; i < MLX5_SEND_WQE_BB; i += Long.BYTES) {
-            Ring.toRegister(target + i, RawMemory.getLong(block + i));
-        }
+        copyUnit(target, block);
+        copyUnit(target + 16, block + 16);
+        copyUnit(target + 32, block + 32);
+        copyUnit(target + 48, block + 48);
+    }
+
+    private static void copyUnit(long target, long unit) {
+        long first = RawMemory.getLong(unit);
+        long second = RawMemory.getLong(unit + 8);
+        Ring.toRegister(target, first);
+        Ring.toRegister(target + 8, second);
     }
 }

@@ -30,6 +30,10 @@ final class Ledger implements ReceiveTokens {
         return new Ledger(mask + 1, capacity);
     }
 
+    int room() {
+        return Math.max(0, capacity - outstanding());
+    }
+
     boolean isFull() {
         return outstanding() >= capacity;
     }

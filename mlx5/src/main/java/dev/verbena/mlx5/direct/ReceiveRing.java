@@ -1,16 +1,14 @@
 package dev.verbena.mlx5.direct;
 
 import static dev.verbena.ffi.libc.Errno.EINVAL;
-import static dev.verbena.ffi.libc.Errno.ENOMEM;
 import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_RCV_DBR;
 
-import dev.verbena.ffi.RawMemory;
-import dev.verbena.verbs.binding.VerbsStructs.ibv_recv_wr;
-import dev.verbena.verbs.internal.Poster;
 import dev.verbena.verbs.internal.RawQueuePair;
+import dev.verbena.verbs.internal.Request;
+import dev.verbena.verbs.internal.RequestPoster;
 
 /// A queue pair's own receive queue. Belongs to one thread at a time.
-final class ReceiveRing implements Poster {
+final class ReceiveRing implements RequestPoster {
     /// A receive queue's sizes. One that is shared, or absent, takes no bytes here.
     record Shape(int logEntries, int logUnits, boolean present) {
         static Shape of(RawQueuePair.Options options) {
@@ -62,18 +60,17 @@ final class ReceiveRing implements Poster {
     }
 
     @Override
-    public int post(long first, long refused) {
+    public int post(Request[] requests, int from, int to) {
         if (!ready) {
-            return EINVAL;
+            throw RequestPoster.refusal(EINVAL, 0);
         }
-        long request = first;
-        for (; request != 0 && !ledger.isFull(); request = ibv_recv_wr.next.get(request)) {
+        int next = from;
+        for (; next < to && !ledger.isFull(); next++) {
             long slot = producer & (shape.entries() - 1);
-            Ring.putScatterList(ring + slot * shape.stride(), 1 << shape.logUnits(), request);
-            ledger.add(producer++, ibv_recv_wr.wr_id.get(request));
+            Ring.putScatterList(ring + slot * shape.stride(), 1 << shape.logUnits(), requests[next]);
+            ledger.add(producer++, requests[next].token);
         }
         Ring.publish(record, producer & 0xFFFF);
-        RawMemory.setLong(refused, request);
-        return request == 0 ? 0 : ENOMEM;
+        return next;
     }
 }

@@ -5,8 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.verbena.ffi.RawMemory;
-import dev.verbena.verbs.binding.VerbsStructs.ibv_recv_wr;
-import dev.verbena.verbs.binding.VerbsStructs.ibv_sge;
+import dev.verbena.verbs.internal.Request;
 import java.lang.invoke.VarHandle;
 
 /// Big-endian access to memory that the device shares, at bare addresses.
@@ -37,30 +36,31 @@ final class Ring {
         put(address + 8, buffer);
     }
 
-    /// Writes the data segment for an `ibv_sge`. A length of 2 GiB is written as 0.
-    static void putData(long address, long buffer) {
-        putData(
-                address,
-                ibv_sge.length.getInt(buffer) & Integer.MAX_VALUE,
-                ibv_sge.lkey.getInt(buffer),
-                ibv_sge.addr.get(buffer));
+    /// Writes the data segment for one of a request's buffers. A length of 2 GiB is written as 0.
+    static void putData(long address, Request request, int index) {
+        put(address, request.sizeAndKey(index) & Long.MAX_VALUE);
+        put(address + 8, request.address(index));
     }
 
     /// Writes a receive's scatter list, and ends it if it does not fill its entry.
-    static void putScatterList(long address, int room, long request) {
-        int count = Math.min(room, ibv_recv_wr.num_sge.getInt(request));
-        long list = ibv_recv_wr.sg_list.get(request);
-        for (long i = 0; i < count; i++) {
-            putData(address + i * UNIT, list + i * ibv_sge.SIZE);
+    static void putScatterList(long address, int room, Request request) {
+        int count = request.buffers;
+        for (int i = 0; i < count; i++) {
+            putData(RawMemory.bounded(address + (long) i * UNIT), request, i);
         }
         if (count < room) {
             putData(address + (long) count * UNIT, 0, MLX5_INVALID_LKEY, 0);
         }
     }
 
+    /// Returns the address of a 64-byte line, given its number, in a form that shows the JIT its range and alignment.
+    static long line(long number) {
+        return (number & ((1L << 51) - 1)) << 6;
+    }
+
     /// Stores a word of a doorbell record, after all that was written before it.
     static void publish(long address, int value) {
-        INT.setRelease(RawMemory.ALL, address, Integer.reverseBytes(value));
+        INT.setRelease(RawMemory.ALL, RawMemory.bounded(address), Integer.reverseBytes(value));
     }
 
     /// Loads eight bytes, before all that is read after them.

@@ -1,7 +1,6 @@
 package dev.verbena.mlx5.direct;
 
 import static dev.verbena.ffi.libc.Errno.EINVAL;
-import static dev.verbena.ffi.libc.Errno.ENOMEM;
 import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_EXTENDED_UD_AV;
 import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_INLINE_SEG;
 import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_OPCODE_ATOMIC_CS;
@@ -32,20 +31,19 @@ import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_SEND_WITH_IMM;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.mlx5.binding.Mlx5Structs.mlx5_wqe_av;
 import dev.verbena.verbs.QueuePair;
-import dev.verbena.verbs.binding.VerbsStructs.ibv_send_wr;
-import dev.verbena.verbs.binding.VerbsStructs.ibv_sge;
-import dev.verbena.verbs.internal.Poster;
 import dev.verbena.verbs.internal.RawQueuePair;
+import dev.verbena.verbs.internal.Request;
+import dev.verbena.verbs.internal.RequestPoster;
 
 /// Writes send work entries and rings the doorbell. Belongs to one thread at a time.
 ///
 /// An entry is a run of 16-byte units that starts on a 64-byte block, and may wrap at the ring's end.
-final class SendRing implements Poster {
+final class SendRing implements RequestPoster {
     private static final int MMO_DMA = 1;
     private static final int INLINE_HEADER = 4;
 
     /// A send queue's sizes, which follow from its largest request.
-    record Shape(int logBlocks, int blocksPerRequest, int buffers, int inlineSize, boolean datagrams) {
+    record Shape(int logBlocks, int blocksPerRequest, int inlineSize, boolean datagrams) {
         static Shape of(RawQueuePair.Options options) {
             QueuePair.Type type = options.type();
             int header = type == QueuePair.Type.UD ? UNIT + mlx5_wqe_av.SIZE : 2 * UNIT;
@@ -56,7 +54,6 @@ final class SendRing implements Poster {
             return new Shape(
                     Ring.log2Ceiling((long) options.sendSize() * blocks),
                     blocks,
-                    options.sendBuffers(),
                     // The entry's size field has six bits.
                     Math.min(blocks * MLX5_SEND_WQE_BB, 63 * UNIT) - header - INLINE_HEADER,
                     type == QueuePair.Type.UD);
@@ -67,12 +64,13 @@ final class SendRing implements Poster {
         }
     }
 
+    /// The number of its first line, and a mask for its blocks.
     private final long ring;
+
     private final int mask;
     private final long record;
     private final Doorbell doorbell;
     private final int number;
-    private final int buffers;
     private final boolean datagrams;
     private Ledger ledger;
 
@@ -83,12 +81,11 @@ final class SendRing implements Poster {
     volatile boolean ready;
 
     SendRing(Shape shape, long ring, long record, Doorbell doorbell, int number) {
-        this.ring = ring;
+        this.ring = ring / MLX5_SEND_WQE_BB;
         this.record = record + MLX5_SND_DBR * Integer.BYTES;
         this.doorbell = doorbell;
         this.number = number;
-        mask = shape.bytes() - 1;
-        buffers = shape.buffers();
+        mask = (1 << shape.logBlocks()) - 1;
         datagrams = shape.datagrams();
         int blocks = 1 << shape.logBlocks();
         ledger = new Ledger(blocks, blocks / shape.blocksPerRequest());
@@ -105,26 +102,23 @@ final class SendRing implements Poster {
     }
 
     @Override
-    public int post(long first, long refused) {
+    public int post(Request[] requests, int from, int to) {
         if (!ready) {
-            return EINVAL;
+            throw RequestPoster.refusal(EINVAL, 0);
         }
-        int start = producer;
-        int last = start;
-        long request = first;
-        for (; request != 0 && !ledger.isFull(); request = ibv_send_wr.next.get(request)) {
-            last = producer;
-            ledger.add(last, ibv_send_wr.wr_id.get(request));
-            producer = last + ((write(request, last) + 3) >> 2);
+        int count = Math.min(to - from, ledger.room());
+        if (count == 1) {
+            int counter = producer;
+            announce(counter, append(requests[from]));
+        } else if (count > 1) {
+            int last = 0;
+            for (int i = 0; i < count; i++) {
+                last = producer;
+                append(requests[from + i]);
+            }
+            announce(last, 0);
         }
-        if (producer != start) {
-            announce(last, last == start);
-        }
-        if (request != 0) {
-            RawMemory.setLong(refused, request);
-            return ENOMEM;
-        }
-        return 0;
+        return from + count;
     }
 
     /// Posts one copy by the DMA engine, unless the ring is full.
@@ -134,90 +128,85 @@ final class SendRing implements Poster {
             return false;
         }
         int counter = producer++;
-        long entry = ring + offsetOf(counter);
+        long entry = blockAt(counter);
         ledger.add(counter, token);
         putControl(entry, counter, MMO_DMA << 24 | MLX5_OPCODE_MMO, 4, MLX5_WQE_CTRL_CQ_UPDATE, 0);
         Ring.putData(entry + UNIT, 0, pad.key(), pad.address());
         Ring.putData(entry + 2 * UNIT, length, sourceKey, source);
         Ring.putData(entry + 3 * UNIT, length, targetKey, target);
-        announce(counter, true);
+        announce(counter, 1);
         return true;
     }
 
-    private void announce(int last, boolean alone) {
+    private void announce(int last, int blocksIfAlone) {
         Ring.publish(record, producer & 0xFFFF);
-        doorbell.ring(ring, mask, offsetOf(last), alone ? (producer - last) * MLX5_SEND_WQE_BB : 0);
+        doorbell.ring(ring, mask, last, blocksIfAlone);
     }
 
-    /// Returns the entry's size in units.
-    private int write(long request, int counter) {
-        int at = offsetOf(counter);
-        long entry = ring + at;
-        int operation = ibv_send_wr.opcode.getInt(request);
-        int flags = ibv_send_wr.send_flags.getInt(request);
+    /// Writes an entry, and returns its size in blocks.
+    private int append(Request request) {
+        int counter = producer;
+        long entry = blockAt(counter);
+        int operation = request.opcode;
+        int flags = request.flags;
         int units = 1 + putTarget(entry + UNIT, request, operation);
-        long list = ibv_send_wr.sg_list.get(request);
         if ((flags & IBV_SEND_INLINE) != 0) {
-            units += putInline(at + units * UNIT, ibv_sge.addr.get(list), ibv_sge.length.getInt(list));
+            units += putInline(counter, units, request.address(0), request.inlineLength());
+        } else if (request.buffers == 1) {
+            Ring.putData(unitAt(counter, units++), request, 0);
         } else {
-            int count = Math.min(buffers, ibv_send_wr.num_sge.getInt(request));
-            for (int i = 0; i < count; i++) {
-                Ring.putData(ring + ((at + units++ * UNIT) & mask), list + (long) i * ibv_sge.SIZE);
+            for (int i = 0, count = request.buffers; i < count; i++) {
+                Ring.putData(unitAt(counter, units++), request, i);
             }
         }
-        boolean immediate = operation == IBV_WR_SEND_WITH_IMM || operation == IBV_WR_RDMA_WRITE_WITH_IMM;
-        putControl(
-                entry,
-                counter,
-                opcodeOf(operation),
-                units,
-                controlFlags(flags),
-                immediate ? Integer.reverseBytes(ibv_send_wr.imm_data.getInt(request)) : 0);
-        return units;
+        putControl(entry, counter, opcodeOf(operation), units, controlFlags(flags), request.immediate);
+        int blocks = (units + 3) >> 2;
+        ledger.add(counter, request.token);
+        producer = counter + blocks;
+        return blocks;
     }
 
     /// Writes the units between the control segment and the data, which all lie in the first block.
-    private int putTarget(long at, long request, int operation) {
+    private int putTarget(long at, Request request, int operation) {
         if (operation == IBV_WR_SEND || operation == IBV_WR_SEND_WITH_IMM) {
             return datagrams ? putVector(at, request) : 0;
         }
-        Ring.put(at, ibv_send_wr.wr$rdma$remote_addr.get(request));
+        Ring.put(at, request.remoteAddress);
+        Ring.put(at + 8, request.remoteKey, 0);
         if (operation <= IBV_WR_RDMA_READ) {
-            Ring.put(at + 8, ibv_send_wr.wr$rdma$rkey.getInt(request), 0);
             return 1;
         }
         boolean swap = operation == IBV_WR_ATOMIC_CMP_AND_SWP;
-        long operand = ibv_send_wr.wr$atomic$compare_add.get(request);
-        Ring.put(at + 8, ibv_send_wr.wr$atomic$rkey.getInt(request), 0);
-        Ring.put(at + UNIT, swap ? ibv_send_wr.wr$atomic$swap.get(request) : operand);
-        Ring.put(at + UNIT + 8, swap ? operand : 0);
+        Ring.put(at + UNIT, swap ? request.replacement : request.operand);
+        Ring.put(at + UNIT + 8, swap ? request.operand : 0);
         return 2;
     }
 
-    private static int putVector(long at, long request) {
-        long vector = ibv_send_wr.wr$ud$ah.get(request);
+    private static int putVector(long at, Request request) {
+        long vector = RawMemory.bounded(request.remoteAddress);
         for (int i = 8; i < mlx5_wqe_av.SIZE; i += Long.BYTES) {
             RawMemory.setLong(at + i, RawMemory.getLong(vector + i));
         }
-        Ring.put(at, ibv_send_wr.wr$ud$remote_qkey.getInt(request), 0);
-        RawMemory.setInt(
-                at + 8, Integer.reverseBytes(ibv_send_wr.wr$ud$remote_qpn.getInt(request) | MLX5_EXTENDED_UD_AV));
+        Ring.put(at, request.remoteKey, 0);
+        RawMemory.setInt(at + 8, Integer.reverseBytes(request.remoteNumber | MLX5_EXTENDED_UD_AV));
         return mlx5_wqe_av.SIZE / UNIT;
     }
 
     /// Copies whole units, so it reads a little past the data. A batch leaves room for that.
-    private int putInline(int at, long source, int length) {
-        int size = INLINE_HEADER + length;
-        long first = ring + (at & mask);
+    private int putInline(int counter, int firstUnit, long data, int length) {
+        int units = (INLINE_HEADER + length + UNIT - 1) / UNIT;
+        long first = unitAt(counter, firstUnit);
+        long source = RawMemory.bounded(data);
         RawMemory.setInt(first, Integer.reverseBytes(MLX5_INLINE_SEG | length));
         RawMemory.setInt(first + INLINE_HEADER, RawMemory.getInt(source));
         RawMemory.setLong(first + 8, RawMemory.getLong(source + 8 - INLINE_HEADER));
-        for (int done = UNIT; done < size; done += UNIT) {
-            long unit = ring + ((at + done) & mask);
-            RawMemory.setLong(unit, RawMemory.getLong(source + done - INLINE_HEADER));
-            RawMemory.setLong(unit + 8, RawMemory.getLong(source + done + 8 - INLINE_HEADER));
+        for (int i = 1; i < units; i++) {
+            long unit = unitAt(counter, firstUnit + i);
+            long part = RawMemory.bounded(source + (long) i * UNIT - INLINE_HEADER);
+            RawMemory.setLong(unit, RawMemory.getLong(part));
+            RawMemory.setLong(unit + 8, RawMemory.getLong(part + 8));
         }
-        return (size + UNIT - 1) / UNIT;
+        return units;
     }
 
     private void putControl(long entry, int counter, int opcode, int units, int flags, int immediate) {
@@ -225,8 +214,12 @@ final class SendRing implements Poster {
         Ring.put(entry + 8, flags, immediate);
     }
 
-    private int offsetOf(int counter) {
-        return (counter * MLX5_SEND_WQE_BB) & mask;
+    private long blockAt(int counter) {
+        return Ring.line(ring + (counter & mask));
+    }
+
+    private long unitAt(int counter, int unit) {
+        return blockAt(counter + (unit >> 2)) + (unit & 3) * (long) UNIT;
     }
 
     private static int controlFlags(int flags) {

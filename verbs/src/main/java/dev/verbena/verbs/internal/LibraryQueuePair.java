@@ -56,20 +56,25 @@ final class LibraryQueuePair implements RawQueuePair {
     }
 
     @Override
-    public Poster sends() {
+    public RequestPoster sends() {
+        boolean datagrams = options.type() == QueuePair.Type.UD;
         Poster plain = new LibraryPoster(context.operation(ibv_context_ops.post_send), pair);
-        return options.extended()
-                ? new ExtendedPoster(
-                        pair,
-                        plain,
-                        options.type() == QueuePair.Type.UD,
-                        options.domain().device().attributes())
-                : plain;
+        return RequestList.ofSends(
+                options.extended()
+                        ? new ExtendedPoster(
+                                pair,
+                                plain,
+                                datagrams,
+                                options.domain().device().attributes())
+                        : plain,
+                datagrams,
+                options.sendBuffers());
     }
 
     @Override
-    public Poster receives() {
-        return new LibraryPoster(context.operation(ibv_context_ops.post_recv), pair);
+    public RequestPoster receives() {
+        return RequestList.ofReceives(
+                new LibraryPoster(context.operation(ibv_context_ops.post_recv), pair), options.receiveBuffers());
     }
 
     @Override

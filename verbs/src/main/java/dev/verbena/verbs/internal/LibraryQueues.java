@@ -43,7 +43,7 @@ public record LibraryQueues(Context context) implements QueueProvider {
         }
     }
 
-    private record Shared(long handle, Poster receives) implements RawSharedQueue {
+    private record Shared(long handle, RequestPoster receives) implements RawSharedQueue {
         @Override
         public void destroy() {
             Calls.run(Ibverbs.ibv_destroy_srq, handle);
@@ -93,7 +93,10 @@ public record LibraryQueues(Context context) implements QueueProvider {
             ibv_srq_init_attr.attr$max_sge.set(attributes, buffers);
             long queue = Calls.create(
                     Ibverbs.ibv_create_srq, Internals.get().handleOf(domain).address(), attributes);
-            return new Shared(queue, new LibraryPoster(context.operation(ibv_context_ops.post_srq_recv), queue));
+            return new Shared(
+                    queue,
+                    RequestList.ofReceives(
+                            new LibraryPoster(context.operation(ibv_context_ops.post_srq_recv), queue), buffers));
         }
     }
 

@@ -29,10 +29,10 @@ public interface RawQueuePair {
 
     int inlineSize();
 
-    Poster sends();
+    RequestPoster sends();
 
     /// Called only if it has a receive queue of its own.
-    Poster receives();
+    RequestPoster receives();
 
     /// Returns what a UD request names an address handle by.
     default long destination(AddressHandle to) {

@@ -5,7 +5,7 @@ public interface RawSharedQueue {
     /// Returns the address of its native object.
     long handle();
 
-    Poster receives();
+    RequestPoster receives();
 
     void destroy();
 }

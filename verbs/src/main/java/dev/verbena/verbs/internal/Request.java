@@ -1,0 +1,64 @@
+package dev.verbena.verbs.internal;
+
+import dev.verbena.ffi.Lifetime;
+import org.jspecify.annotations.Nullable;
+
+/// A request of a batch, already checked. It is reused, and lives on the Java heap, where filling it costs least.
+///
+/// A receive has only a token and buffers. Opcodes and flags are libibverbs's.
+public final class Request {
+    public long token;
+    public int opcode;
+    public int flags;
+    public int immediate;
+
+    /// For a datagram, the address handle, the queue key and the queue pair's number.
+    public long remoteAddress;
+
+    public int remoteKey;
+    public int remoteNumber;
+
+    /// An atomic's addend or expected word, and then its replacement.
+    public long operand;
+
+    public long replacement;
+
+    /// With `IBV_SEND_INLINE` there is one, whose address is this request's own room for inline data.
+    public int buffers;
+
+    /// What the provider reads as it posts, and so must not be destroyed meanwhile.
+    public @Nullable Lifetime needed;
+
+    // Most requests have one buffer, so the first is spared the array.
+    private long firstAddress;
+    private long firstSizeAndKey;
+    private final long[] further;
+
+    public Request(int mostBuffers) {
+        further = new long[2 * (mostBuffers - 1)];
+    }
+
+    public void setBuffer(int index, long address, long length, int key) {
+        long sizeAndKey = length << 32 | Integer.toUnsignedLong(key);
+        if (index == 0) {
+            firstAddress = address;
+            firstSizeAndKey = sizeAndKey;
+        } else {
+            further[2 * index - 2] = address;
+            further[2 * index - 1] = sizeAndKey;
+        }
+    }
+
+    public long address(int index) {
+        return index == 0 ? firstAddress : further[2 * index - 2];
+    }
+
+    /// Returns a buffer's length in the high half, and its key in the low half.
+    public long sizeAndKey(int index) {
+        return index == 0 ? firstSizeAndKey : further[2 * index - 1];
+    }
+
+    public int inlineLength() {
+        return (int) (firstSizeAndKey >>> 32);
+    }
+}

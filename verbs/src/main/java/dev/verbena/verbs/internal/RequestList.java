@@ -1,0 +1,111 @@
+package dev.verbena.verbs.internal;
+
+import static dev.verbena.ffi.libc.Errno.ENOMEM;
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_RDMA_READ;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.verbena.ffi.RawMemory;
+import dev.verbena.verbs.binding.VerbsStructs.ibv_recv_wr;
+import dev.verbena.verbs.binding.VerbsStructs.ibv_send_wr;
+import dev.verbena.verbs.binding.VerbsStructs.ibv_sge;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/// Writes requests as libibverbs's linked list, each followed by its scatter list, and posts that with one call.
+///
+/// Sends and receives begin with the same four members.
+public final class RequestList implements RequestPoster {
+    private final Poster poster;
+    private final boolean sends;
+    private final boolean datagrams;
+    private final int stride;
+
+    /// Its first line ends with the word where a provider says which request it refused.
+    private final MemorySegment memory;
+
+    private final long start;
+
+    private RequestList(Poster poster, boolean sends, boolean datagrams, int buffers) {
+        this.poster = poster;
+        this.sends = sends;
+        this.datagrams = datagrams;
+        stride = Math.ceilDiv(ibv_send_wr.SIZE + buffers * ibv_sge.SIZE, 64) * 64;
+        memory = Arena.ofAuto().allocate(64 + (long) CAPACITY * stride, 64);
+        start = memory.address() + 64;
+        for (long i = 0; i < CAPACITY; i++) {
+            ibv_recv_wr.sg_list.set(start + i * stride, start + i * stride + ibv_send_wr.SIZE);
+        }
+    }
+
+    static RequestList ofSends(Poster poster, boolean datagrams, int buffers) {
+        return new RequestList(poster, true, datagrams, buffers);
+    }
+
+    public static RequestList ofReceives(Poster poster, int buffers) {
+        return new RequestList(poster, false, false, buffers);
+    }
+
+    @Override
+    public int post(Request[] requests, int from, int to) {
+        long first = RawMemory.bounded(start);
+        if (to - from == 1) {
+            write(requests[from], first, 0);
+        } else {
+            for (int i = from; i < to; i++) {
+                long at = RawMemory.bounded(first + (long) (i - from) * stride);
+                write(requests[i], at, i + 1 == to ? 0 : at + stride);
+            }
+        }
+        long refused = RawMemory.bounded(first - Long.BYTES);
+        RawMemory.setLong(refused, first);
+        int status = poster.post(first, refused);
+        if (status == 0) {
+            return to;
+        }
+        int accepted = Math.clamp((memory.get(JAVA_LONG, 64 - Long.BYTES) - first) / stride, 0, to - from - 1);
+        if (Math.abs(status) != ENOMEM) {
+            throw RequestPoster.refusal(status, accepted);
+        }
+        return from + accepted;
+    }
+
+    private void write(Request request, long at, long next) {
+        int buffers = request.buffers;
+        ibv_recv_wr.wr_id.set(at, request.token);
+        ibv_recv_wr.next.set(at, next);
+        ibv_recv_wr.num_sge.set(at, buffers);
+        writeBuffer(request, 0, at + ibv_send_wr.SIZE);
+        for (int i = 1; i < buffers; i++) {
+            writeBuffer(request, i, at + ibv_send_wr.SIZE + (long) i * ibv_sge.SIZE);
+        }
+        if (sends) {
+            writeSend(request, at);
+        }
+    }
+
+    private static void writeBuffer(Request request, int index, long at) {
+        long sizeAndKey = request.sizeAndKey(index);
+        ibv_sge.addr.set(at, request.address(index));
+        ibv_sge.length.set(at, sizeAndKey >>> 32);
+        ibv_sge.lkey.set(at, sizeAndKey);
+    }
+
+    private void writeSend(Request request, long at) {
+        int opcode = request.opcode;
+        ibv_send_wr.opcode.set(at, opcode);
+        ibv_send_wr.send_flags.set(at, request.flags);
+        ibv_send_wr.imm_data.set(at, Integer.reverseBytes(request.immediate));
+        // Every arm of the union begins with this.
+        ibv_send_wr.wr$rdma$remote_addr.set(at, request.remoteAddress);
+        if (datagrams) {
+            ibv_send_wr.wr$ud$remote_qpn.set(at, request.remoteNumber);
+            ibv_send_wr.wr$ud$remote_qkey.set(at, request.remoteKey);
+        } else if (opcode <= IBV_WR_RDMA_READ) {
+            ibv_send_wr.wr$rdma$rkey.set(at, request.remoteKey);
+        } else {
+            ibv_send_wr.wr$atomic$compare_add.set(at, request.operand);
+            ibv_send_wr.wr$atomic$swap.set(at, request.replacement);
+            ibv_send_wr.wr$atomic$rkey.set(at, request.remoteKey);
+        }
+    }
+}
