@@ -24,8 +24,15 @@ import org.junit.jupiter.api.Test;
 /// Keeps docs/functions.md complete.
 class FunctionsPageTest {
     /// The inline calls that are not named by their table's prefix and their slot.
-    private static final Map<String, String> IRREGULAR =
-            Map.of("fi_bind", "fi_ep_bind", "ibv_wc_start_poll", "ibv_start_poll", "ibv_wc_end_poll", "ibv_end_poll");
+    private static final Map<String, String> IRREGULAR = Map.of(
+            "fi_bind",
+            "fi_ep_bind",
+            "ibv_wc_start_poll",
+            "ibv_start_poll",
+            "ibv_wc_end_poll",
+            "ibv_end_poll",
+            "ibv_ibv_destroy_flow",
+            "ibv_destroy_flow");
 
     private static String prefixOf(String table) {
         return switch (table) {

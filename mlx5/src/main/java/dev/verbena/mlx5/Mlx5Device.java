@@ -267,6 +267,53 @@ public final class Mlx5Device {
                 .holding(() -> new DmaEngine(devx, domain, requireNonNull(handler, "handler")));
     }
 
+    /// Opens an extended completion queue with libmlx5's own features, on a device from `Verbs.open`.
+    public CompletionQueue openWith(CompletionQueue.Builder queue, CompletionFeature... features) {
+        return FeaturedQueues.open(devx, queue, List.of(features));
+    }
+
+    /// Opens a queue pair with libmlx5's own features, on a device from `Verbs.open`.
+    public QueuePair openWith(QueuePairBuilder pair, PairFeature... features) {
+        return FeaturedQueues.open(devx, pair, List.of(features));
+    }
+
+    /// Begins a receive queue that belongs to no queue pair, on a device from `Verbs.open`.
+    public WorkQueue.Builder workQueue(ProtectionDomain domain, CompletionQueue completions) {
+        return new WorkQueue.Builder(devx, domain, completions);
+    }
+
+    /// Opens a key that can stand for up to a number of ranges, on a device from `Verbs.open`.
+    public IndirectKey openIndirectKey(ProtectionDomain domain, int ranges) {
+        return IndirectKey.open(device, domain, ranges);
+    }
+
+    public Var openVar() {
+        return Handles.childOf(device, List.of(), () -> Var.open(devx));
+    }
+
+    /// Begins an entry of the adapter's packet pacing table.
+    public RateLimit.Builder rateLimit(long kilobitsPerSecond) {
+        return new RateLimit.Builder(devx, kilobitsPerSecond);
+    }
+
+    /// Opens a place for steering tables, which libmlx5 calls direct rules.
+    public FlowDomain openFlowDomain(FlowDomain.Type type) {
+        return Handles.childOf(device, List.of(), () -> FlowDomain.open(devx, type));
+    }
+
+    /// Opens a matcher in the kernel's own table, with no domain. Its rules can count, tag, drop, miss, and
+    /// deliver to a queue pair or a TIR.
+    ///
+    /// @param priority the lowest is tried first
+    /// @param fields gives the fields and bits that its rules compare. The values are ignored.
+    public FlowMatcher openFlowMatcher(FlowDomain.Type type, int priority, FlowMatch fields) {
+        return Handles.childOf(device, List.of(), () -> FlowMatcher.inKernel(devx, type, priority, fields));
+    }
+
+    public FlowCounter openFlowCounter() {
+        return Handles.childOf(device, List.of(), () -> FlowCounter.open(devx));
+    }
+
     private Mailbox run(QueuePair pair, CFunction onDirect, CFunction onVerbs, Mailbox command, int replySize) {
         Internals.Handle target = Handles.of(device, pair);
         return target.lifetime()

@@ -10,9 +10,13 @@ abstract class Resource implements AutoCloseable {
     final Lifetime lifetime;
 
     Resource(VerbsDevice device, String name, long handle, Runnable destroy) {
+        this(device, handle, new Lifetime(name, destroy));
+    }
+
+    Resource(VerbsDevice device, long handle, Lifetime lifetime) {
         this.device = device;
         this.handle = handle;
-        lifetime = new Lifetime(name, destroy);
+        this.lifetime = lifetime;
     }
 
     /// Closes it, with the objects that use it.

@@ -1,6 +1,9 @@
 package dev.verbena.verbs;
 
+import dev.verbena.verbs.internal.Calls;
+import dev.verbena.verbs.internal.Confined;
 import dev.verbena.verbs.internal.Internals;
+import dev.verbena.verbs.internal.Poster;
 import dev.verbena.verbs.internal.QueueProvider;
 import dev.verbena.verbs.internal.RawCompletionQueue;
 import dev.verbena.verbs.internal.RawQueuePair;
@@ -85,6 +88,22 @@ final class PackageAccess extends Internals {
     @Override
     public RawQueuePair rawOf(QueuePair pair) {
         return pair.raw;
+    }
+
+    @Override
+    public Confined postingOf(QueuePair pair, ProtectionDomain domain) {
+        Calls.requireSame(domain, pair.domain, "the queue pair is in another protection domain");
+        return pair.confined;
+    }
+
+    @Override
+    public ReceiveBatch receiveBatch(ProtectionDomain domain, Confined queue, Poster poster, int buffers) {
+        return new ReceiveBatch(domain, queue, poster, buffers);
+    }
+
+    @Override
+    public int maskOf(MemoryAccess... access) {
+        return MemoryAccess.maskOf(access);
     }
 
     @Override

@@ -33,6 +33,7 @@ import dev.verbena.verbs.binding.VerbsStructs.ibv_ah_attr;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_grh;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_wc;
 import dev.verbena.verbs.internal.Calls;
+import dev.verbena.verbs.internal.RawCompletionQueue;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 
@@ -173,6 +174,12 @@ public final class WorkCompletion {
     /// Returns the device's clock, or 0 unless the queue was built with [CompletionQueue.Builder#timestamps].
     public long timestamp() {
         return timestamp;
+    }
+
+    /// Returns the tag that a steering rule gave a received frame, or 0 unless the queue was opened to carry tags.
+    public int flowTag() {
+        boolean tagged = isSuccess() && (ibv_wc.wc_flags.get(entry) & RawCompletionQueue.WITH_FLOW_TAG) != 0;
+        return tagged ? ibv_wc.vendor_err.getInt(entry) : 0;
     }
 
     /// Returns the way back to the sender of a UD message.

@@ -52,7 +52,8 @@ public final class Mlx5Structs {
         private static final CStruct LAYOUT = new CStruct();
         public static final CField qp$in = LAYOUT.pointer();
         public static final CField cq$in = LAYOUT.skip(1, 8).pointer();
-        public static final CField ah$in = LAYOUT.skip(7, 8).pointer();
+        public static final CField rwq$in = LAYOUT.skip(3, 8).pointer();
+        public static final CField ah$in = LAYOUT.skip(3, 8).pointer();
         public static final CField pd$in = LAYOUT.skip(1, 8).pointer();
         public static final CField pd$out = LAYOUT.pointer();
         public static final int ROOM = 256;

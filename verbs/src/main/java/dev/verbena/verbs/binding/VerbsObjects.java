@@ -36,22 +36,26 @@ public final class VerbsObjects {
         private static final CStruct LAYOUT = new CStruct();
         public static final CField device = LAYOUT.pointer();
         public static final CBytes ops = LAYOUT.bytes(ibv_context_ops.SIZE, 8);
-        public static final CField async_fd = LAYOUT.skip(1, 4).int32();
+        public static final CField cmd_fd = LAYOUT.int32();
+        public static final CField async_fd = LAYOUT.int32();
         public static final CField num_comp_vectors = LAYOUT.int32();
         public static final CField abi_compat = LAYOUT.skip(MUTEX, 8).pointer();
         public static final int SIZE = LAYOUT.size();
     }
 
-    /// `ibv_create_cq_ex`, `ibv_query_device_ex` and `ibv_create_qp_ex`. It grows at its front.
+    /// The extended calls, such as `ibv_create_cq_ex`. It grows at its front.
     public static final class verbs_context {
         private static final CStruct LAYOUT = new CStruct();
+        public static final CMethod destroy_wq = LAYOUT.method("int (struct ibv_wq *)");
+        public static final CMethod modify_wq = LAYOUT.method("int (struct ibv_wq *, struct ibv_wq_attr *)");
         public static final CMethod create_cq_ex =
-                LAYOUT.method("struct ibv_cq_ex *(struct ibv_context *, struct ibv_cq_init_attr_ex *)");
+                LAYOUT.skip(2, 8).method("struct ibv_cq_ex *(struct ibv_context *, struct ibv_cq_init_attr_ex *)");
         public static final CMethod query_device_ex = LAYOUT.skip(1, 8)
                 .method(
                         "int (struct ibv_context *, const struct ibv_query_device_ex_input *, struct ibv_device_attr_ex *, size_t)");
+        public static final CMethod ibv_destroy_flow = LAYOUT.method("int (struct ibv_flow *)");
         public static final CMethod create_qp_ex =
-                LAYOUT.skip(5, 8).method("struct ibv_qp *(struct ibv_context *, struct ibv_qp_init_attr_ex *)");
+                LAYOUT.skip(4, 8).method("struct ibv_qp *(struct ibv_context *, struct ibv_qp_init_attr_ex *)");
         public static final CField sz = LAYOUT.skip(5, 8).int64();
         public static final CBytes context = LAYOUT.bytes(ibv_context.SIZE, 8);
         public static final CBytes ANCHOR = context;
@@ -97,6 +101,7 @@ public final class VerbsObjects {
         public static final CMethod read_sl = LAYOUT.method("uint8_t (struct ibv_cq_ex *)");
         public static final CMethod read_dlid_path_bits = LAYOUT.method("uint8_t (struct ibv_cq_ex *)");
         public static final CMethod read_completion_ts = LAYOUT.method("uint64_t (struct ibv_cq_ex *)");
+        public static final CMethod read_flow_tag = LAYOUT.skip(1, 8).method("uint32_t (struct ibv_cq_ex *)");
     }
 
     /// The `ibv_wr_` calls.

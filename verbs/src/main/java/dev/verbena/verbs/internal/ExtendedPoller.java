@@ -40,6 +40,7 @@ final class ExtendedPoller {
     private final MemorySegment start;
     private final MemorySegment end;
     private final @Nullable MemorySegment timestamp;
+    private final MemorySegment flowTag;
     private final Reader[] always;
     private final Reader[] onSuccess;
 
@@ -48,6 +49,7 @@ final class ExtendedPoller {
         start = new CallTarget(ibv_cq_ex.start_poll).in(queue);
         end = new CallTarget(ibv_cq_ex.end_poll).in(queue);
         timestamp = timestamps ? new CallTarget(ibv_cq_ex.read_completion_ts).in(queue) : null;
+        flowTag = new CallTarget(ibv_cq_ex.read_flow_tag).in(queue);
         always = readers(
                 queue, Map.of(ibv_wc.vendor_err, ibv_cq_ex.read_vendor_err, ibv_wc.qp_num, ibv_cq_ex.read_qp_num));
         onSuccess = readers(
@@ -91,6 +93,10 @@ final class ExtendedPoller {
             return 0;
         }
         copy(onSuccess, entry);
+        if (flowTag.address() != 0) {
+            ibv_wc.vendor_err.set(entry, ExtendedCalls.getInt(flowTag, queue));
+            ibv_wc.wc_flags.set(entry, ibv_wc.wc_flags.get(entry) | RawCompletionQueue.WITH_FLOW_TAG);
+        }
         return timestamp == null ? 0 : ExtendedCalls.getLong(timestamp, queue);
     }
 

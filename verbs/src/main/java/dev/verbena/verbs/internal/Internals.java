@@ -10,6 +10,7 @@ import dev.verbena.verbs.MemoryRegion;
 import dev.verbena.verbs.ProtectionDomain;
 import dev.verbena.verbs.QueuePair;
 import dev.verbena.verbs.QueuePairBuilder;
+import dev.verbena.verbs.ReceiveBatch;
 import dev.verbena.verbs.SharedReceiveQueue;
 import dev.verbena.verbs.Verbs;
 import dev.verbena.verbs.VerbsDevice;
@@ -64,6 +65,13 @@ public abstract class Internals {
     public abstract RawCompletionQueue rawOf(CompletionQueue queue);
 
     public abstract RawQueuePair rawOf(QueuePair pair);
+
+    /// Returns what guards a queue pair's posts, and refuses one of another domain.
+    public abstract Confined postingOf(QueuePair pair, ProtectionDomain domain);
+
+    public abstract ReceiveBatch receiveBatch(ProtectionDomain domain, Confined queue, Poster poster, int buffers);
+
+    public abstract int maskOf(MemoryAccess... access);
 
     /// Opens a queue as its builder would, with another maker.
     public abstract CompletionQueue open(

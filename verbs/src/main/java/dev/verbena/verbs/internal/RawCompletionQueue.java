@@ -4,6 +4,9 @@ import org.jspecify.annotations.Nullable;
 
 /// A provider's completion queue. Only [#noticed] may overlap another call.
 public interface RawCompletionQueue {
+    /// A flag of our own. `ibv_wc` has no place for a flow tag, so a success keeps it in `vendor_err`.
+    int WITH_FLOW_TAG = 1 << 30;
+
     /// What [dev.verbena.verbs.CompletionQueue.Builder] was told.
     record Options(int size, @Nullable RawChannel channel, int vector, boolean extended, boolean timestamps) {}
 
