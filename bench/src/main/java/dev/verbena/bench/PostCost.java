@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 
 /// Measures the processor time of a post and a poll beside C on the ConnectX model, and prints a Markdown table.
 public final class PostCost {
-    /// A row's medians, in ns and bytes for each request.
+    /// One round, in ns and bytes for each request.
     record Cost(double post, double poll, double garbage) {
         double both() {
             return post + poll;
@@ -33,10 +33,10 @@ public final class PostCost {
     private PostCost() {}
 
     public static void main(String[] arguments) {
-        Map<String, Cost> costs =
+        Map<String, List<Cost>> costs =
                 measure(Lab.root().resolve("bench/target"), new Effort(Integer.getInteger("launches", 3), 40, 2000));
         System.out.printf(
-                "%n| On the model | Post, ns | Poll, ns | Both, ns | Ratio to C | Target | Garbage, B |%n|---|--:|--:|--:|--:|---|--:|%n");
+                "%n| On the model | Post, best / median, ns | Poll, best / median, ns | Ratio of bests | Ratio of medians | Target | Garbage, B |%n|---|--:|--:|--:|--:|---|--:|%n");
         print(costs, "C, `ibv_post_send`", "C write", "C write", Cost::both, 0);
         print(costs, "The same with libmlx5's locks off", "C write, no locks", "C write", Cost::both, 0);
         print(costs, "Verbs API", "verbs", "C write", Cost::both, 1.2);
@@ -46,7 +46,7 @@ public final class PostCost {
         print(costs, "`DmaEngine.copy`; the ratio is of the posts", "copy", "C copy", Cost::post, 1);
     }
 
-    static Map<String, Cost> measure(Path folder, Effort effort) {
+    static Map<String, List<Cost>> measure(Path folder, Effort effort) {
         String c = folder.resolve("post_cost").toString();
         Gcc.run("-O3", "-o", c, Lab.root().resolve("bench/src/main/c/post_cost.c"), "-libverbs", "-lmlx5")
                 .successfully();
@@ -63,7 +63,7 @@ public final class PostCost {
         for (int launch = 0; launch < effort.launches(); launch++) {
             Map<String, Child> running = new TreeMap<>();
             try (Model model = new Model("ib")) {
-                programs.forEach((name, command) -> running.put(name, Child.start(model.inside(command))));
+                programs.forEach((name, command) -> running.put(name, Child.start(model.inside(onOneCore(command)))));
                 running.forEach((name, program) -> run(program, name.startsWith("C ") ? 1 : effort.warmUpBursts()));
                 for (int round = 0; round < effort.rounds(); round++) {
                     running.forEach((name, program) ->
@@ -73,14 +73,12 @@ public final class PostCost {
                 running.values().forEach(Child::close);
             }
         }
-        Map<String, Cost> medians = new HashMap<>();
-        rounds.forEach((name, all) -> medians.put(
-                name,
-                new Cost(
-                        median(all, Cost::post),
-                        median(all, Cost::poll),
-                        all.stream().mapToDouble(Cost::garbage).average().orElseThrow())));
-        return medians;
+        return rounds;
+    }
+
+    /// Virtual cores differ in speed from moment to moment, so all programs take turns on the same one.
+    private static List<String> onOneCore(List<String> command) {
+        return Stream.concat(Stream.of("taskset", "-c", "0"), command.stream()).toList();
     }
 
     private static Cost run(Child program, int bursts) {
@@ -91,28 +89,31 @@ public final class PostCost {
         return new Cost(totals[0], totals[1], totals[2]);
     }
 
-    private static double median(List<Cost> rounds, ToDoubleFunction<Cost> part) {
-        return rounds.stream().mapToDouble(part).sorted().toArray()[rounds.size() / 2];
+    private static double rank(List<Cost> rounds, ToDoubleFunction<Cost> part, boolean best) {
+        return rounds.stream().mapToDouble(part).sorted().toArray()[best ? 0 : rounds.size() / 2];
     }
 
     private static void print(
-            Map<String, Cost> costs,
+            Map<String, List<Cost>> costs,
             String title,
             String name,
             String peer,
             ToDoubleFunction<Cost> compared,
             double target) {
-        Cost cost = requireNonNull(costs.get(name));
-        double ratio = compared.applyAsDouble(cost) / compared.applyAsDouble(requireNonNull(costs.get(peer)));
+        List<Cost> own = requireNonNull(costs.get(name));
+        List<Cost> c = requireNonNull(costs.get(peer));
+        double ratio = rank(own, compared, false) / rank(c, compared, false);
         System.out.println(String.format(
                 Locale.ROOT,
-                "| %s | %.1f | %.1f | %.1f | %.2f | %s | %.2f |",
+                "| %s | %.0f / %.0f | %.0f / %.0f | %.2f | %.2f | %s | %.2f |",
                 title,
-                cost.post(),
-                cost.poll(),
-                cost.both(),
+                rank(own, Cost::post, true),
+                rank(own, Cost::post, false),
+                rank(own, Cost::poll, true),
+                rank(own, Cost::poll, false),
+                rank(own, compared, true) / rank(c, compared, true),
                 ratio,
                 target == 0 ? "" : "<= " + target + (ratio <= target ? "" : ", **missed**"),
-                cost.garbage()));
+                own.stream().mapToDouble(Cost::garbage).average().orElseThrow()));
     }
 }

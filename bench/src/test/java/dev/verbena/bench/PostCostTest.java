@@ -14,6 +14,7 @@ class PostCostTest {
     void everyProgramCompletesItsBursts(@TempDir Path folder) {
         assertThat(PostCost.measure(folder, new PostCost.Effort(1, 1, 1)).values())
                 .hasSize(7)
-                .allMatch(cost -> cost.post() > 0 && cost.poll() > 0);
+                .allMatch(rounds ->
+                        rounds.getFirst().post() > 0 && rounds.getFirst().poll() > 0);
     }
 }

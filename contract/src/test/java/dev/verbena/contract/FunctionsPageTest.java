@@ -1,5 +1,8 @@
 package dev.verbena.contract;
 
+import dev.verbena.mlx5.binding.DvQueues;
+import dev.verbena.mlx5.binding.Steering;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.verbena.ffi.CFunction;
@@ -46,7 +49,7 @@ class FunctionsPageTest {
     @Test
     void everyBoundFunctionHasARow() throws IOException {
         Stream<String> exported = Stream.of(
-                        Exports.class, Ibverbs.class, Rdmacm.class, Mlx5dv.class, VendorPort.class, Cuda.class)
+                        Exports.class, Ibverbs.class, Rdmacm.class, Mlx5dv.class, VendorPort.class, Cuda.class, Steering.class, DvQueues.class)
                 .flatMap(binding -> Stream.of(binding.getFields()))
                 .filter(field -> field.getType() == CFunction.class)
                 .map(Field::getName);

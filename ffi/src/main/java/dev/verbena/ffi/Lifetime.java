@@ -37,6 +37,10 @@ public final class Lifetime {
     ///
     /// @param closeThis runs when the parent closes, at once if it already has
     public void dependOn(Lifetime parent, Runnable closeThis) {
+        // An earlier parent may have closed and destroyed this already, and then nothing would let the new one go.
+        if (!retainUnlessDestroyed()) {
+            return;
+        }
         parent.retainAgain();
         synchronized (this) {
             parents.add(parent);
@@ -44,6 +48,7 @@ public final class Lifetime {
         synchronized (parent) {
             parent.children.put(this, closeThis);
         }
+        release();
         if (!parent.isOpen()) {
             closeThis.run();
         }
@@ -131,6 +136,15 @@ public final class Lifetime {
         if (first != null) {
             throw first;
         }
+    }
+
+    private boolean retainUnlessDestroyed() {
+        for (long seen = state; seen != CLOSED; seen = state) {
+            if (STATE.compareAndSet(this, seen, seen + 1)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /// If destroying throws, the parents are leaked on purpose: the object may still use them.

@@ -21,6 +21,24 @@ class LifetimeTest {
     }
 
     @Test
+    void aChildThatItsFirstParentHasClosedDoesNotKeepItsSecond() {
+        List<String> gone = new ArrayList<>();
+        Lifetime first = new Lifetime("first", () -> gone.add("first"));
+        Lifetime second = new Lifetime("second", () -> gone.add("second"));
+        Lifetime child = new Lifetime("child", () -> gone.add("child"));
+
+        Lifetime.holdingAll(List.of(first, second), () -> {
+            first.close();
+            child.dependOn(first, child::close);
+            child.dependOn(second, child::close);
+            return child;
+        });
+        second.close();
+
+        assertThat(gone).containsExactly("child", "first", "second");
+    }
+
+    @Test
     void childrenGoBeforeParentsInEveryOrderOfClosing() {
         Random random = new Random(1);
         for (int round = 0; round < 200; round++) {

@@ -39,6 +39,8 @@ public final class DmaEngine implements AutoCloseable {
         void onCopied(long token, @Nullable VerbsException failure);
     }
 
+    private static final Internals INTERNALS = Internals.get();
+
     /// A power of two.
     private static final int DEPTH = 256;
 
@@ -47,7 +49,6 @@ public final class DmaEngine implements AutoCloseable {
     private final CompletionQueue completions;
     private final CopyQueue queue;
     private final Confined confined;
-    private final Internals internals = Internals.get();
     private final CompletionHandler onPiece = this::onPiece;
     private final int largestPiece;
 
@@ -76,7 +77,7 @@ public final class DmaEngine implements AutoCloseable {
         }
         largestPiece = CopyQueue.largestCopy(devx);
         try (Undo undo = new Undo()) {
-            completions = internals.open(
+            completions = INTERNALS.open(
                     devx.device.completionQueue(DEPTH),
                     options -> new DirectCompletionQueue(devx, options, Place.Supplies.NONE));
             undo.add(completions::close);
@@ -86,7 +87,7 @@ public final class DmaEngine implements AutoCloseable {
             Runnable destroy = undo.keep();
             confined = new Confined("DMA engine", destroy);
         }
-        confined.lifetime.dependOn(internals.handleOf(queue.pair).lifetime(), this::close);
+        confined.lifetime.dependOn(INTERNALS.handleOf(queue.pair).lifetime(), this::close);
     }
 
     /// Starts a copy. Both ranges are on loan until it completes.
@@ -96,8 +97,8 @@ public final class DmaEngine implements AutoCloseable {
             MemoryRegion source, long sourceOffset, MemoryRegion target, long targetOffset, long length, long token) {
         Turn turn = confined.enter();
         try {
-            long from = internals.locate(source, domain, sourceOffset, length, false);
-            long to = internals.locate(target, domain, targetOffset, length, true);
+            long from = INTERNALS.locate(source, domain, sourceOffset, length, false);
+            long to = INTERNALS.locate(target, domain, targetOffset, length, true);
             if (length == 0 || (source.equals(target) && Math.abs(from - to) < length)) {
                 throw new IllegalArgumentException("a copy needs a positive length, and ranges that do not overlap");
             }
@@ -105,9 +106,15 @@ public final class DmaEngine implements AutoCloseable {
                 return false;
             }
             tokens[next & (DEPTH - 1)] = token;
-            piecesLeft[next++ & (DEPTH - 1)] = length <= largestPiece ? 1 : Math.ceilDiv(length, largestPiece);
-            sourceKey = internals.localKeyOf(source);
-            targetKey = internals.localKeyOf(target);
+            if (length <= largestPiece
+                    && queue.copy(
+                            0, INTERNALS.localKeyOf(source), from, INTERNALS.localKeyOf(target), to, (int) length)) {
+                piecesLeft[next++ & (DEPTH - 1)] = 1;
+                return true;
+            }
+            piecesLeft[next++ & (DEPTH - 1)] = Math.ceilDiv(length, largestPiece);
+            sourceKey = INTERNALS.localKeyOf(source);
+            targetKey = INTERNALS.localKeyOf(target);
             sourceAddress = from;
             targetAddress = to;
             unposted = length;
@@ -171,7 +178,7 @@ public final class DmaEngine implements AutoCloseable {
             broken = true;
             failure = new VerbsException(
                     piece.status() == WorkCompletion.Status.FLUSHED ? ECANCELED : EIO,
-                    "the copy ended with " + internals.explain(piece.statusCode()));
+                    "the copy ended with " + INTERNALS.explain(piece.statusCode()));
         }
         if (--piecesLeft[oldest & (DEPTH - 1)] == 0) {
             VerbsException outcome = failure;

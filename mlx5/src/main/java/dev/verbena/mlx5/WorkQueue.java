@@ -29,7 +29,7 @@ import dev.verbena.verbs.internal.Calls;
 import dev.verbena.verbs.internal.Confined;
 import dev.verbena.verbs.internal.Context;
 import dev.verbena.verbs.internal.Internals;
-import dev.verbena.verbs.internal.Poster;
+import dev.verbena.verbs.internal.ListPoster;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -138,7 +138,7 @@ public final class WorkQueue extends Resource {
         this.confined = confined;
         number = ibv_wq.wq_num.getInt(queue);
         MemorySegment post = new CallTarget(ibv_wq.post_recv).in(queue);
-        Poster poster = (first, refused) -> VerbsCalls.post(post, queue, first, refused);
+        ListPoster poster = (first, refused) -> VerbsCalls.post(post, queue, first, refused);
         receives = options.strides != 0
                 ? null
                 : Internals.get().receiveBatch(options.domain, confined, poster, options.buffers);

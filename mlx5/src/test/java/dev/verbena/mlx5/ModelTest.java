@@ -37,6 +37,7 @@ class ModelTest {
                     jvm,
                     DataPathOnModel.class,
                     QueuesOnModel.class,
+                    Libmlx5FaultsOnModel.class,
                     WorkEntriesOnModel.class,
                     DevxOnModel.class,
                     PlacementOnModel.class,

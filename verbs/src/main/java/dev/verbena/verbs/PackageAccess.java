@@ -3,11 +3,12 @@ package dev.verbena.verbs;
 import dev.verbena.verbs.internal.Calls;
 import dev.verbena.verbs.internal.Confined;
 import dev.verbena.verbs.internal.Internals;
-import dev.verbena.verbs.internal.Poster;
+import dev.verbena.verbs.internal.ListPoster;
 import dev.verbena.verbs.internal.QueueProvider;
 import dev.verbena.verbs.internal.RawCompletionQueue;
 import dev.verbena.verbs.internal.RawQueuePair;
 import dev.verbena.verbs.internal.RawSharedQueue;
+import dev.verbena.verbs.internal.RequestList;
 import java.util.function.Function;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
@@ -97,8 +98,8 @@ final class PackageAccess extends Internals {
     }
 
     @Override
-    public ReceiveBatch receiveBatch(ProtectionDomain domain, Confined queue, Poster poster, int buffers) {
-        return new ReceiveBatch(domain, queue, poster, buffers);
+    public ReceiveBatch receiveBatch(ProtectionDomain domain, Confined queue, ListPoster poster, int buffers) {
+        return new ReceiveBatch(domain, queue, RequestList.ofReceives(poster, buffers), buffers);
     }
 
     @Override

@@ -79,7 +79,7 @@ public final class QueuePairBuilder {
         return this;
     }
 
-    /// Makes it with `ibv_create_qp_ex`, and posts sends with the `ibv_wr_` calls.
+    /// Makes it with `ibv_create_qp_ex`, and posts sends with the `ibv_wr_` calls on devices where they are safe.
     public QueuePairBuilder extended() {
         extended = true;
         return this;

@@ -23,7 +23,7 @@ final class Barrier {
     static final String X86_64 = "0faef8c3";
 
     private static final boolean ON_ARM = System.getProperty("os.arch", "").equals("aarch64");
-    static final boolean CALLS = ON_ARM || "call".equals(System.getProperty("verbena.mlx5.barrier"));
+    private static final boolean CALLS = ON_ARM || "call".equals(System.getProperty("verbena.mlx5.barrier"));
     private static final @Nullable MethodHandle INSTRUCTION = CALLS ? link() : null;
 
     private Barrier() {}
@@ -45,6 +45,13 @@ final class Barrier {
             INSTRUCTION.invokeExact();
         } catch (Throwable t) {
             throw Downcalls.rethrow(t);
+        }
+    }
+
+    /// An x86-64 core sends a write-combining buffer on its way as soon as it is full, which UCX relies on too.
+    static void afterWholeLines() {
+        if (CALLS) {
+            stores();
         }
     }
 

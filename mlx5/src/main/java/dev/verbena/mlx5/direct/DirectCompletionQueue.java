@@ -110,24 +110,29 @@ public final class DirectCompletionQueue implements RawCompletionQueue {
         long start = consumed.getPlain();
         long position = start;
         int count = 0;
-        for (; count < timestamps.length; position++) {
-            long entry = entryAt(position);
-            long tail = Entries.tailOf(entry);
+        while (count < timestamps.length) {
+            long tail = Entries.tailOf(entryAt(position));
             if (!Entries.isReady(tail, position >>> logEntries)) {
                 break;
             }
-            int pair = Entries.queuePairOf(tail);
-            int counter = Entries.counterOf(tail);
-            Members.Member member = members.find(pair, position);
-            if (member != null) {
-                long token = Entries.isSend(tail)
-                        ? member.sends().retireThrough(counter)
-                        : member.receives().take(counter);
-                Entries.translate(entry, tail, token, RawMemory.bounded(completions + (long) count * ibv_wc.SIZE));
-                timestamps[count++] = wantsTimestamps ? Entries.timestampOf(entry) : 0;
-            } else if (!Entries.isSend(tail)) {
-                members.discardReceive(pair, position, counter);
+            Members.Member member = members.find(Entries.queuePairOf(tail), position);
+            long completion = completions + (long) count * ibv_wc.SIZE;
+            if (member == null) {
+                members.discard(tail, position++);
+                continue;
             }
+            int taken = Entries.isSend(tail) && !Entries.isFailure(tail)
+                    ? takeSends(member.sends(), tail, position, completion, timestamps.length - count)
+                    : takeOne(member, tail, position, completion);
+            if (taken > 1 && !members.isPresent(member)) {
+                // Another thread has reset the queue pair meanwhile, so the run may reach into its next life.
+                continue;
+            }
+            for (int i = 0; wantsTimestamps && i < taken; i++) {
+                timestamps[count + i] = Entries.timestampOf(entryAt(position + i));
+            }
+            position += taken;
+            count += taken;
         }
         if (position != start) {
             consumed.setRelease(position);
@@ -166,6 +171,50 @@ public final class DirectCompletionQueue implements RawCompletionQueue {
     /// Drops the completions of a queue pair that was reset or destroyed. Any thread may call this.
     void leave(int pair) {
         members.leave(pair, consumed.get(), produced());
+    }
+
+    /// Takes a run of like successes, as a busy queue pair makes them, with one look-up.
+    private int takeSends(Ledger sends, long firstTail, long position, long completions, int most) {
+        int pair = Entries.queuePairOf(firstTail);
+        int operation = Entries.operationOf(firstTail);
+        int limit = (int) Math.min(most, size() + 1 - (position & size()));
+        long line = ring + (position & size());
+        long tail = firstTail;
+        int counter = 0;
+        int taken = 0;
+        while (Entries.isAlike(tail, firstTail)) {
+            counter = Entries.counterOf(tail);
+            long completion = RawMemory.bounded(completions + (long) taken * ibv_wc.SIZE);
+            Entries.translate(Ring.line(line + taken), pair, operation, sends.tokenAt(counter), completion);
+            if (++taken == limit) {
+                break;
+            }
+            tail = Entries.tailOf(Ring.line(line + taken));
+        }
+        sends.retireThrough(counter);
+        return taken;
+    }
+
+    private int takeOne(Members.Member member, long tail, long position, long at) {
+        long entry = entryAt(position);
+        long completion = RawMemory.bounded(at);
+        int counter = Entries.counterOf(tail);
+        boolean send = Entries.isSend(tail);
+        Entries.translate(
+                entry,
+                member.number(),
+                Entries.operationOf(tail),
+                send ? member.sends().tokenAt(counter) : member.receives().take(counter),
+                completion);
+        if (send) {
+            member.sends().retireThrough(counter);
+        }
+        if (Entries.isFailure(tail)) {
+            Entries.addFailure(entry, completion);
+        } else {
+            Entries.addArrival(entry, tail, completion);
+        }
+        return 1;
     }
 
     /// Returns the position after the last entry that the device has written.

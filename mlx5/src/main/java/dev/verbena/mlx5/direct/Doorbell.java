@@ -70,14 +70,15 @@ public final class Doorbell {
         Barrier.stores();
         if (blocks == 0 || blocks > half) {
             Ring.toRegister(target, RawMemory.getLong(entry));
-        } else {
-            copyBlock(target, entry);
-            for (int i = 1; i < blocks; i++) {
-                copyBlock(Ring.line(line + i), Ring.line(ring + ((counter + i) & mask)));
-            }
+            // Otherwise the store could wait in this core's write-combining buffer.
+            Barrier.stores();
+            return;
         }
-        // Otherwise the stores could wait in this core's write-combining buffer.
-        Barrier.stores();
+        copyBlock(target, entry);
+        for (int i = 1; i < blocks; i++) {
+            copyBlock(Ring.line(line + i), Ring.line(ring + ((counter + i) & mask)));
+        }
+        Barrier.afterWholeLines();
     }
 
     /// Unrolled by hand, since the JIT leaves a loop of ordered stores as it is.

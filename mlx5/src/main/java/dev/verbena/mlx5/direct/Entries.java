@@ -90,26 +90,34 @@ final class Entries {
         return Long.reverseBytes(mlx5_cqe64.timestamp.get(entry));
     }
 
-    static void translate(long entry, long tail, long token, long completion) {
-        int kind = kindOf(tail);
-        boolean failed = kind >= MLX5_CQE_REQ_ERR;
-        ibv_wc.wr_id.set(completion, token);
-        ibv_wc.qp_num.set(completion, queuePairOf(tail));
-        ibv_wc.status.set(completion, failed ? statusOf(mlx5_err_cqe.syndrome.getInt(entry)) : IBV_WC_SUCCESS);
-        ibv_wc.vendor_err.set(completion, failed ? mlx5_err_cqe.vendor_err_synd.get(entry) : 0);
-        ibv_wc.byte_len.set(completion, Integer.reverseBytes(mlx5_cqe64.byte_cnt.getInt(entry)));
-        if (kind == MLX5_CQE_REQ || failed) {
-            ibv_wc.opcode.set(completion, operationOf((int) (tail >>> 56)));
-            ibv_wc.wc_flags.set(completion, 0);
-        } else {
-            translateReceive(entry, kind, completion);
-        }
+    /// Returns whether two entries are of one queue pair, kind, operation and lap.
+    static boolean isAlike(long tail, long other) {
+        return ((tail ^ other) & ~0xFFFF_FF00L) == 0;
     }
 
-    private static void translateReceive(long entry, int kind, long completion) {
+    static boolean isFailure(long tail) {
+        return kindOf(tail) >= MLX5_CQE_REQ_ERR;
+    }
+
+    /// Fills all that a send's completion has.
+    static void translate(long entry, int pair, int operation, long token, long completion) {
+        ibv_wc.wr_id.set(completion, token);
+        ibv_wc.status.set(completion, IBV_WC_SUCCESS);
+        ibv_wc.opcode.set(completion, operation);
+        ibv_wc.vendor_err.set(completion, 0);
+        ibv_wc.byte_len.set(completion, Integer.reverseBytes(mlx5_cqe64.byte_cnt.getInt(entry)));
+        ibv_wc.qp_num.set(completion, pair);
+        ibv_wc.wc_flags.set(completion, 0);
+    }
+
+    static void addFailure(long entry, long completion) {
+        ibv_wc.status.set(completion, statusOf(mlx5_err_cqe.syndrome.getInt(entry)));
+        ibv_wc.vendor_err.set(completion, mlx5_err_cqe.vendor_err_synd.get(entry));
+    }
+
+    static void addArrival(long entry, long tail, long completion) {
         int origin = Integer.reverseBytes(mlx5_cqe64.flags_rqpn.getInt(entry));
-        boolean immediate = kind == MLX5_CQE_RESP_WR_IMM || kind == MLX5_CQE_RESP_SEND_IMM;
-        ibv_wc.opcode.set(completion, kind == MLX5_CQE_RESP_WR_IMM ? IBV_WC_RECV_RDMA_WITH_IMM : IBV_WC_RECV);
+        boolean immediate = kindOf(tail) == MLX5_CQE_RESP_WR_IMM || kindOf(tail) == MLX5_CQE_RESP_SEND_IMM;
         ibv_wc.wc_flags.set(
                 completion, (immediate ? IBV_WC_WITH_IMM : 0) | ((origin >>> 28 & 3) != 0 ? IBV_WC_GRH : 0));
         ibv_wc.imm_data.set(completion, mlx5_cqe64.imm_inval_pkey.get(entry));
@@ -123,8 +131,11 @@ final class Entries {
         return (int) tail >>> 4 & 0xF;
     }
 
-    private static int operationOf(int opcode) {
-        return switch (opcode) {
+    static int operationOf(long tail) {
+        if (!isSend(tail)) {
+            return kindOf(tail) == MLX5_CQE_RESP_WR_IMM ? IBV_WC_RECV_RDMA_WITH_IMM : IBV_WC_RECV;
+        }
+        return switch ((int) (tail >>> 56)) {
             case MLX5_OPCODE_RDMA_WRITE, MLX5_OPCODE_RDMA_WRITE_IMM -> IBV_WC_RDMA_WRITE;
             case MLX5_OPCODE_SEND, MLX5_OPCODE_SEND_IMM -> IBV_WC_SEND;
             case MLX5_OPCODE_RDMA_READ -> IBV_WC_RDMA_READ;

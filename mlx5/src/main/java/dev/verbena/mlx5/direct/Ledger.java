@@ -30,10 +30,6 @@ final class Ledger implements ReceiveTokens {
         return new Ledger(mask + 1, capacity);
     }
 
-    int room() {
-        return Math.max(0, capacity - outstanding());
-    }
-
     boolean isFull() {
         return outstanding() >= capacity;
     }
@@ -44,18 +40,21 @@ final class Ledger implements ReceiveTokens {
         entries[at + 1] = ++posted;
     }
 
+    long tokenAt(int counter) {
+        return entries[2 * (counter & mask)];
+    }
+
     /// Ends the request at a completion's counter, and all before it.
-    long retireThrough(int counter) {
-        int at = 2 * (counter & mask);
-        long token = entries[at];
-        RETIRED.setRelease(this, (int) entries[at + 1]);
-        return token;
+    void retireThrough(int counter) {
+        RETIRED.setRelease(this, (int) entries[2 * (counter & mask) + 1]);
     }
 
     /// A queue pair's own receives complete in order.
     @Override
     public long take(int counter) {
-        return retireThrough(retired);
+        long token = tokenAt(retired);
+        retireThrough(retired);
+        return token;
     }
 
     /// Ends the oldest requests, whose completions someone else took.

@@ -35,6 +35,11 @@ final class Members {
         }
     }
 
+    @SuppressWarnings("ReferenceEquality")
+    boolean isPresent(Member member) {
+        return find(member.number(), member.since()) == member;
+    }
+
     synchronized void join(Member member) {
         present.put(member.number(), member);
         rebuild();
@@ -50,11 +55,11 @@ final class Members {
         rebuild();
     }
 
-    /// Gives a stale receive's entry back to its shared queue, if it had one.
-    synchronized void discardReceive(int number, long position, int counter) {
+    /// Drops a stale entry. If it is a receive from a shared queue, that gets its entry back.
+    synchronized void discard(long tail, long position) {
         for (Departed past : departed) {
-            if (past.number() == number && position < past.until()) {
-                past.shared().take(counter);
+            if (!Entries.isSend(tail) && past.number() == Entries.queuePairOf(tail) && position < past.until()) {
+                past.shared().take(Entries.counterOf(tail));
                 return;
             }
         }

@@ -106,19 +106,21 @@ final class SendRing implements RequestPoster {
         if (!ready) {
             throw RequestPoster.refusal(EINVAL, 0);
         }
-        int count = Math.min(to - from, ledger.room());
-        if (count == 1) {
+        if (to - from == 1 && !ledger.isFull()) {
             int counter = producer;
             announce(counter, append(requests[from]));
-        } else if (count > 1) {
-            int last = 0;
-            for (int i = 0; i < count; i++) {
-                last = producer;
-                append(requests[from + i]);
-            }
+            return to;
+        }
+        int next = from;
+        int last = producer;
+        for (; next < to && !ledger.isFull(); next++) {
+            last = producer;
+            append(requests[next]);
+        }
+        if (next != from) {
             announce(last, 0);
         }
-        return from + count;
+        return next;
     }
 
     /// Posts one copy by the DMA engine, unless the ring is full.

@@ -11,7 +11,9 @@ public final class Ibverbs {
             "ibverbs",
             List.of("libibverbs.so.1", "libibverbs.so"),
             "install libibverbs1 and ibverbs-providers (Debian, Ubuntu) or libibverbs (Fedora, RHEL)",
-            Map.of());
+            // Otherwise libmlx5's poll copies small messages to their buffers with the processor, which crashes
+            // on a region that is closed, is a GPU's, or has an iova of its own.
+            Map.of("MLX5_SCATTER_TO_CQE", "0"));
 
     public static final CFunction ibv_fork_init = IBVERBS.function("int ibv_fork_init(void)");
     public static final CFunction ibv_get_device_list =

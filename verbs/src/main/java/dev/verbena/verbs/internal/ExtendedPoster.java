@@ -19,12 +19,13 @@ import dev.verbena.verbs.binding.VerbsStructs.ibv_send_wr;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_sge;
 
 /// Posts a finished batch through the `ibv_wr_` calls, so that no user code runs under the provider's lock.
-final class ExtendedPoster implements Poster {
+final class ExtendedPoster implements ListPoster {
     private static final int RXE_VENDOR = 0xFFFFFF;
+    private static final int MELLANOX_VENDOR = 0x02C9;
 
     private final boolean miscountsLists;
     private final long pair;
-    private final Poster plain;
+    private final ListPoster plain;
     private final boolean datagrams;
     private final CallTarget start = new CallTarget(ibv_qp_ex.wr_start);
     private final CallTarget complete = new CallTarget(ibv_qp_ex.wr_complete);
@@ -39,11 +40,16 @@ final class ExtendedPoster implements Poster {
     private final CallTarget setInline = new CallTarget(ibv_qp_ex.wr_set_inline_data);
     private final CallTarget setBuffers = new CallTarget(ibv_qp_ex.wr_set_sge_list);
 
-    ExtendedPoster(long plainPair, Poster plain, boolean datagrams, DeviceAttributes device) {
+    ExtendedPoster(long plainPair, ListPoster plain, boolean datagrams, DeviceAttributes device) {
         this.plain = plain;
         miscountsLists = device.vendorId() == RXE_VENDOR;
         pair = Calls.create(Ibverbs.ibv_qp_to_qp_ex, plainPair);
         this.datagrams = datagrams;
+    }
+
+    /// On a full queue, rdma-core 44's libmlx5 writes the refused request over the last one that it accepted.
+    static boolean suits(DeviceAttributes device) {
+        return device.vendorId() != MELLANOX_VENDOR;
     }
 
     /// Returns false for a batch that must go by `ibv_post_send`. In rdma-core 44, rxe takes every buffer of

@@ -69,7 +69,7 @@ public abstract class Internals {
     /// Returns what guards a queue pair's posts, and refuses one of another domain.
     public abstract Confined postingOf(QueuePair pair, ProtectionDomain domain);
 
-    public abstract ReceiveBatch receiveBatch(ProtectionDomain domain, Confined queue, Poster poster, int buffers);
+    public abstract ReceiveBatch receiveBatch(ProtectionDomain domain, Confined queue, ListPoster poster, int buffers);
 
     public abstract int maskOf(MemoryAccess... access);
 

@@ -4,7 +4,7 @@ import dev.verbena.verbs.binding.VerbsCalls;
 import java.lang.foreign.MemorySegment;
 
 /// Posts through one of the context's three posting functions.
-final class LibraryPoster implements Poster {
+final class LibraryPoster implements ListPoster {
     private final MemorySegment function;
     private final long queue;
 

@@ -11,6 +11,7 @@ import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_INIT_ATTR_PD;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
 
 import dev.verbena.ffi.Scratch;
+import dev.verbena.verbs.DeviceAttributes;
 import dev.verbena.verbs.Ece;
 import dev.verbena.verbs.QueuePair;
 import dev.verbena.verbs.binding.Ibverbs;
@@ -58,17 +59,11 @@ final class LibraryQueuePair implements RawQueuePair {
     @Override
     public RequestPoster sends() {
         boolean datagrams = options.type() == QueuePair.Type.UD;
-        Poster plain = new LibraryPoster(context.operation(ibv_context_ops.post_send), pair);
+        ListPoster plain = new LibraryPoster(context.operation(ibv_context_ops.post_send), pair);
+        DeviceAttributes device = options.domain().device().attributes();
+        boolean byCalls = options.extended() && ExtendedPoster.suits(device);
         return RequestList.ofSends(
-                options.extended()
-                        ? new ExtendedPoster(
-                                pair,
-                                plain,
-                                datagrams,
-                                options.domain().device().attributes())
-                        : plain,
-                datagrams,
-                options.sendBuffers());
+                byCalls ? new ExtendedPoster(pair, plain, datagrams, device) : plain, datagrams, options.sendBuffers());
     }
 
     @Override

@@ -15,7 +15,7 @@ import java.lang.foreign.MemorySegment;
 ///
 /// Sends and receives begin with the same four members.
 public final class RequestList implements RequestPoster {
-    private final Poster poster;
+    private final ListPoster poster;
     private final boolean sends;
     private final boolean datagrams;
     private final int stride;
@@ -25,7 +25,7 @@ public final class RequestList implements RequestPoster {
 
     private final long start;
 
-    private RequestList(Poster poster, boolean sends, boolean datagrams, int buffers) {
+    private RequestList(ListPoster poster, boolean sends, boolean datagrams, int buffers) {
         this.poster = poster;
         this.sends = sends;
         this.datagrams = datagrams;
@@ -37,11 +37,11 @@ public final class RequestList implements RequestPoster {
         }
     }
 
-    static RequestList ofSends(Poster poster, boolean datagrams, int buffers) {
+    static RequestList ofSends(ListPoster poster, boolean datagrams, int buffers) {
         return new RequestList(poster, true, datagrams, buffers);
     }
 
-    public static RequestList ofReceives(Poster poster, int buffers) {
+    public static RequestList ofReceives(ListPoster poster, int buffers) {
         return new RequestList(poster, false, false, buffers);
     }
 
