@@ -148,6 +148,10 @@ public final class DmaEngine implements AutoCloseable {
     @Override
     public void close() {
         confined.exclusively(() -> {
+            // The queue pair outlives this call if a parent is closing, and the ranges must be free before that.
+            if (oldest != next && confined.lifetime.isOpen()) {
+                queue.halt();
+            }
             confined.lifetime.close();
             while (oldest != next) {
                 handler.onCopied(

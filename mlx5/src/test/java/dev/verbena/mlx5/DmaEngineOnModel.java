@@ -1,5 +1,7 @@
 package dev.verbena.mlx5;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -114,6 +116,19 @@ class DmaEngineOnModel extends OnModel {
         assertThat(done).containsExactly("1 the DMA engine was closed first");
         assertThat(ModelControl.objects()).as("the context").isOne();
         assertThatIllegalStateException().isThrownBy(engine::poll);
+    }
+
+    @Test
+    void aCancelledCopyHasStoppedByTheTimeItIsReported() {
+        open(true);
+        source.segment().fill((byte) 1);
+        DmaEngine stepping = Mlx5Device.of(domain.device()).openDmaEngine(domain, (_, _) -> ModelControl.step());
+        ModelControl.pause(true);
+        stepping.copy(source, 0, target, 0, 8, 1);
+
+        stepping.close();
+
+        assertThat(target.segment().get(JAVA_LONG, 0)).isZero();
     }
 
     @Test

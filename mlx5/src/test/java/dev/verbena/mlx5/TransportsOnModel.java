@@ -1,5 +1,8 @@
 package dev.verbena.mlx5;
 
+import java.time.Duration;
+import java.util.Optional;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -119,6 +122,22 @@ class TransportsOnModel extends OnModel {
                 .cause()
                 .hasMessageContaining("CREATE_GENERAL_OBJECT");
         roundTrip(joined, 64);
+    }
+
+    @Test
+    void aGgaWriteCompletesOnlyAfterTheFlushThatFollowsIt() {
+        joined.connect("gga,tcp@mlx5_0", "gga,tcp@mlx5_1");
+        RemoteRegion remote = joined.client.endpoint.remote(joined.server.fabric.allocate(64).share(Access.READ_WRITE).key());
+        ModelControl.pause(true);
+        joined.client.endpoint.write(joined.client.fabric.allocate(64), 0, remote, 0, 64, 0);
+
+        ModelControl.step();
+        joined.client.worker.await(Duration.ofMillis(5));
+        assertThat(joined.client.completions).isEmpty();
+
+        ModelControl.step();
+        joined.client.worker.poll();
+        assertThat(joined.client.completions).containsExactly(Optional.empty());
     }
 
     @Test

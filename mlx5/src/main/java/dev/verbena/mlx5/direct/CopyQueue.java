@@ -1,5 +1,8 @@
 package dev.verbena.mlx5.direct;
 
+import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_2ERR_QP;
+import dev.verbena.mlx5.binding.Ifc.query_qp_in;
+
 import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_INIT2INIT_QP;
 
 import dev.verbena.ffi.Undo;
@@ -111,6 +114,12 @@ public final class CopyQueue {
                 .post();
         pair.sends().clear();
         return posted;
+    }
+
+    /// Stops the engine at once, for a caller that keeps the queue pair from being destroyed. It may be closed.
+    public void halt() {
+        Mailbox command = Mailbox.command(MLX5_CMD_OP_2ERR_QP, query_qp_in.SIZE).set(query_qp_in.qpn, pair.number());
+        Devx.run(Mlx5dv.mlx5dv_devx_obj_modify, Internals.get().handleOf(pair).address(), command, create_qp_out.SIZE);
     }
 
     /// Destroys the queue pair, and then its scratchpad.
