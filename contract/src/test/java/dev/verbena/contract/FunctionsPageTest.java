@@ -1,15 +1,14 @@
 package dev.verbena.contract;
 
-import dev.verbena.mlx5.binding.DvQueues;
-import dev.verbena.mlx5.binding.Steering;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.verbena.ffi.CFunction;
 import dev.verbena.ffi.CMethod;
 import dev.verbena.lab.Lab;
 import dev.verbena.mlx5.binding.Cuda;
+import dev.verbena.mlx5.binding.DvQueues;
 import dev.verbena.mlx5.binding.Mlx5dv;
+import dev.verbena.mlx5.binding.Steering;
 import dev.verbena.mlx5.binding.VendorPort;
 import dev.verbena.ofi.binding.Exports;
 import dev.verbena.ofi.binding.Tables;
@@ -49,7 +48,14 @@ class FunctionsPageTest {
     @Test
     void everyBoundFunctionHasARow() throws IOException {
         Stream<String> exported = Stream.of(
-                        Exports.class, Ibverbs.class, Rdmacm.class, Mlx5dv.class, VendorPort.class, Cuda.class, Steering.class, DvQueues.class)
+                        Exports.class,
+                        Ibverbs.class,
+                        Rdmacm.class,
+                        Mlx5dv.class,
+                        VendorPort.class,
+                        Cuda.class,
+                        Steering.class,
+                        DvQueues.class)
                 .flatMap(binding -> Stream.of(binding.getFields()))
                 .filter(field -> field.getType() == CFunction.class)
                 .map(Field::getName);

@@ -1,8 +1,5 @@
 package dev.verbena.contract;
 
-import dev.verbena.lab.Model;
-import dev.verbena.lab.ModelControl;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -16,6 +13,8 @@ import dev.verbena.Worker;
 import dev.verbena.lab.Child;
 import dev.verbena.lab.Guest;
 import dev.verbena.lab.Jvm;
+import dev.verbena.lab.Model;
+import dev.verbena.lab.ModelControl;
 import dev.verbena.lab.Network;
 import java.io.File;
 import java.io.IOException;

@@ -1,8 +1,7 @@
 package dev.verbena.mlx5;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;

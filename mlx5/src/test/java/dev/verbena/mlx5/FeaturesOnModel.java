@@ -252,6 +252,7 @@ class FeaturesOnModel extends OnModel {
             }
             assertThat(ModelControl.objects()).isEqualTo(before);
         });
-        assertThat(refusals).isEqualTo(6).isEqualTo(failures.get());
+        assertThat(refusals).isEqualTo(6);
+        assertThat(failures).as("failures in both rounds").hasValue(2 * refusals);
     }
 }

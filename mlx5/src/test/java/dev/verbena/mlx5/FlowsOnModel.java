@@ -221,7 +221,8 @@ class FlowsOnModel extends OnModel {
             }
             assertThat(ModelControl.objects()).isEqualTo(before);
         });
-        assertThat(refusals).isEqualTo(7).isEqualTo(failures.get());
+        assertThat(refusals).isEqualTo(7);
+        assertThat(failures).as("failures in both rounds").hasValue(2 * refusals);
     }
 
     @Test

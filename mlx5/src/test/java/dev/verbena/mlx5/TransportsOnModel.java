@@ -1,8 +1,5 @@
 package dev.verbena.mlx5;
 
-import java.time.Duration;
-import java.util.Optional;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -13,8 +10,10 @@ import dev.verbena.RemoteRegion;
 import dev.verbena.TransportException;
 import dev.verbena.core.memory.Key;
 import dev.verbena.lab.ModelControl;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.Optional;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -127,7 +126,8 @@ class TransportsOnModel extends OnModel {
     @Test
     void aGgaWriteCompletesOnlyAfterTheFlushThatFollowsIt() {
         joined.connect("gga,tcp@mlx5_0", "gga,tcp@mlx5_1");
-        RemoteRegion remote = joined.client.endpoint.remote(joined.server.fabric.allocate(64).share(Access.READ_WRITE).key());
+        RemoteRegion remote = joined.client.endpoint.remote(
+                joined.server.fabric.allocate(64).share(Access.READ_WRITE).key());
         ModelControl.pause(true);
         joined.client.endpoint.write(joined.client.fabric.allocate(64), 0, remote, 0, 64, 0);
 

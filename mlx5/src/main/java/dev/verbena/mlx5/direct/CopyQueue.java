@@ -1,8 +1,6 @@
 package dev.verbena.mlx5.direct;
 
 import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_2ERR_QP;
-import dev.verbena.mlx5.binding.Ifc.query_qp_in;
-
 import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_INIT2INIT_QP;
 
 import dev.verbena.ffi.Undo;
@@ -11,6 +9,7 @@ import dev.verbena.mlx5.binding.Ifc.cmd_hca_cap;
 import dev.verbena.mlx5.binding.Ifc.create_qp_out;
 import dev.verbena.mlx5.binding.Ifc.init2init_qp_in;
 import dev.verbena.mlx5.binding.Ifc.qpc_ext;
+import dev.verbena.mlx5.binding.Ifc.query_qp_in;
 import dev.verbena.mlx5.binding.Mlx5dv;
 import dev.verbena.verbs.CompletionQueue;
 import dev.verbena.verbs.MemoryAccess;
