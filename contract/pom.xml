@@ -11,7 +11,7 @@
   <description>The one test suite that holds every transport to the transport API's rules. Never shipped.</description>
 
   <properties>
-    <contract.transports>tcp ofi:tcp ofi:shm</contract.transports>
+    <contract.transports>shm tcp ofi:tcp ofi:shm</contract.transports>
   </properties>
 
   <dependencies>
@@ -57,13 +57,27 @@
             </configuration>
           </execution>
           <execution>
+            <id>shm-unmapped</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <includes>AccessTest,MemoryTest,MessagesTest</includes>
+              <reportNameSuffix>shm-unmapped</reportNameSuffix>
+              <systemPropertyVariables>
+                <verbena.shm.regions>0</verbena.shm.regions>
+                <verbena.contract.transports>shm</verbena.contract.transports>
+              </systemPropertyVariables>
+            </configuration>
+          </execution>
+          <execution>
             <id>layered</id>
             <goals>
               <goal>test</goal>
             </goals>
             <configuration>
               <skip>${quick}</skip>
-              <excludedGroups>has-own-device</excludedGroups>
+              <excludedGroups>runs-once</excludedGroups>
               <reportNameSuffix>layered</reportNameSuffix>
               <systemPropertyVariables>
                 <verbena.contract.transports>ofi:tcp;ofi_rxm</verbena.contract.transports>
@@ -77,7 +91,7 @@
             </goals>
             <configuration>
               <skip>${withoutLibfabric2}</skip>
-              <excludedGroups>has-own-device</excludedGroups>
+              <excludedGroups>runs-once</excludedGroups>
               <reportNameSuffix>libfabric-2</reportNameSuffix>
               <systemPropertyVariables>
                 <verbena.library.fabric>${env.VERBENA_LAB_LIBFABRIC2}</verbena.library.fabric>
@@ -92,7 +106,7 @@
             </goals>
             <configuration>
               <skip>${quick}</skip>
-              <excludedGroups>has-own-device</excludedGroups>
+              <excludedGroups>runs-once</excludedGroups>
               <reportNameSuffix>hardware-rules</reportNameSuffix>
               <systemPropertyVariables>
                 <verbena.contract.standIn>true</verbena.contract.standIn>
@@ -107,7 +121,7 @@
             </goals>
             <configuration>
               <skip>${quick}</skip>
-              <excludedGroups>has-own-device</excludedGroups>
+              <excludedGroups>runs-once</excludedGroups>
               <reportNameSuffix>nio</reportNameSuffix>
               <argLine>--illegal-native-access=deny</argLine>
               <systemPropertyVariables>

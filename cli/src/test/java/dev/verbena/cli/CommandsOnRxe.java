@@ -22,7 +22,7 @@ class CommandsOnRxe {
     @Test
     void aRealFileIsCopiedOverVerbsWhetherOrNotItIsNamed(@TempDir Path served) throws IOException {
         Path file = Path.of(System.getProperty("java.home"), "lib", "server", "libjvm.so");
-        try (Cli.Server server = Cli.serve("--dir", served)) {
+        try (Cli.Server server = Cli.serve("--dir", served, "--transport", "verbs,tcp")) {
             for (List<String> naming : List.of(List.of("--transport", "verbs"), List.<String>of())) {
                 Object[] words = Stream.concat(Stream.of("copy", file, server.address(), "--json"), naming.stream())
                         .toArray();

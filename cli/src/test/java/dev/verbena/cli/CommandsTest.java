@@ -29,7 +29,7 @@ class CommandsTest {
     @Test
     void infoSaysWhatWorksAndWhyTheRestDoesNot() {
         var transports = transports(Cli.run("info", "--json"));
-        Stream.of("tcp", "ofi:tcp", "ofi:shm")
+        Stream.of("shm", "tcp", "ofi:tcp", "ofi:shm")
                 .forEach(name -> assertThat(transports.get(name))
                         .containsEntry("available", "true")
                         .containsEntry("reason", "null"));
@@ -54,8 +54,8 @@ class CommandsTest {
                         .successfully()
                         .lines()
                         .skip(1))
-                .hasSize(3)
-                .allMatch(line -> line.startsWith("tcp "));
+                .map(line -> line.substring(0, 4))
+                .containsExactly("shm ", "shm ", "shm ", "tcp ", "tcp ", "tcp ");
         assertOneSentence(
                 Child.run(Cli.command(NO_LIBFABRIC, "perf", "--transport", "ofi:tcp")),
                 1,

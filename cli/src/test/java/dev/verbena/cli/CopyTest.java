@@ -53,7 +53,7 @@ class CopyTest {
         Path modules = Path.of(System.getProperty("java.home"), "lib", "modules");
         try (Cli.Server server = Cli.serve("--dir", served)) {
             assertThat(server.address()).startsWith("127.0.0.1:");
-            for (String transport : List.of("ofi:shm", "ofi:tcp", "tcp")) {
+            for (String transport : List.of("shm", "ofi:shm", "ofi:tcp", "tcp")) {
                 Child.Result result = Cli.run("copy", modules, server.address(), "--transport", transport, "--json");
                 assertThat(Cli.json(result.successfully()))
                         .containsOnlyKeys("transport", "bytes", "seconds")
@@ -151,7 +151,7 @@ class CopyTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"tcp", "ofi:tcp", "ofi:shm"})
+    @ValueSource(strings = {"shm", "tcp", "ofi:tcp", "ofi:shm"})
     void aKilledClientLeavesNothingAndAKilledServerNoFinalName(String transport)
             throws IOException, InterruptedException {
         try (Cli.Server server = Cli.serve("--dir", served)) {

@@ -40,7 +40,7 @@ class ConnectingTest extends Contract {
         Endpoint endpoint = connect().endpoint;
         assertThat(endpoint.lanes()).extracting(Lane::role).containsExactly(Lane.Role.MESSAGES, Lane.Role.MEMORY);
         assertThat(endpoint.lanes()).extracting(Lane::transport).containsExactly(messageTransport(), transport);
-        assertThat(endpoint.passedOver().keySet()).isEqualTo(carriesMessages() ? Set.of() : Set.of("tcp"));
+        assertThat(endpoint.passedOver().keySet()).isEqualTo(carriesMessages() ? Set.of() : Set.of("verbs", "tcp"));
         assertThat(endpoint.remoteAddress()).isEqualTo(peer().address());
     }
 
@@ -74,7 +74,7 @@ class ConnectingTest extends Contract {
 
     @Test
     void aNamedDeviceMustExist() {
-        assumeTrue(!transport.equals("tcp"), "tcp has no devices");
+        assumeTrue(!transport.matches("tcp|shm"), "these have no devices");
         assertThatThrownBy(() -> reopen(builder -> builder.device("absent0")))
                 .hasMessageContaining("no device 'absent0'");
     }
@@ -115,7 +115,9 @@ class ConnectingTest extends Contract {
         assertThat(endpoint.passedOver().get("ofi:absent")).contains("no provider 'absent'");
 
         reopen(_ -> patient());
-        String automatic = transport.endsWith("verbs") ? transport : transport.equals("mlx5") ? "verbs" : "tcp";
+        String automatic = transport.endsWith("verbs") || transport.equals("shm")
+                ? transport
+                : transport.equals("mlx5") ? "verbs" : "tcp";
         assertThat(connect(peer).endpoint.lanes()).extracting(Lane::transport).containsOnly(automatic);
     }
 

@@ -58,6 +58,7 @@ abstract class Contract {
             AccessTest.class,
             ClosingTest.class,
             LivenessTest.class,
+            LostPeerTest.class,
             ThreadsTest.class
         };
     }
@@ -167,7 +168,7 @@ abstract class Contract {
 
     /// Returns the transport of the message lane, which is left automatic by one that carries only memory traffic.
     String messageTransport() {
-        return carriesMessages() ? transport : "verbs";
+        return carriesMessages() ? transport : "shm";
     }
 
     /// Returns whether Verbena makes native calls in this JVM. Without them it runs on NIO.

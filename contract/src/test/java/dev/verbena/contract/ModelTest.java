@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /// The whole suite on the ConnectX model, between two functions of one adapter.
 @Tag("slow")
-@Tag("has-own-device")
+@Tag("runs-once")
 class ModelTest {
     @ParameterizedTest
     @CsvSource({"roce, mlx5", "ib, mlx5 gga"})

@@ -12,6 +12,7 @@ import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
 import dev.verbena.Share;
 import dev.verbena.TransportException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -64,6 +65,9 @@ final class Peer implements EndpointHandler {
     /// Answers, and pauses for good.
     static final int PAUSE = 11;
 
+    /// Has later regions be memory that Verbena did not allocate, which `shm` cannot map, and answers.
+    static final int FOREIGN = 12;
+
     private final Fabric fabric;
     private final AtomicLong sleepMillis;
     private final Queue<byte[]> outbox = new ArrayDeque<>();
@@ -76,6 +80,7 @@ final class Peer implements EndpointHandler {
     private long toStream;
     private boolean closeAfterStream;
     private boolean reading;
+    private boolean foreign;
     private long writesLeft;
     private long writesFailed;
 
@@ -135,6 +140,10 @@ final class Peer implements EndpointHandler {
                 remote = endpoint.remote(Arrays.copyOfRange(message.toByteArray(), 17, message.length()));
                 transfer(endpoint);
             }
+            case FOREIGN -> {
+                foreign = true;
+                answer(0);
+            }
             case ABORT -> endpoint.abort();
             case PAUSE -> {
                 endpoint.pause();
@@ -189,7 +198,7 @@ final class Peer implements EndpointHandler {
     }
 
     private void allocate(long size, long seed) {
-        region = fabric.allocate(size);
+        region = foreign ? fabric.register(Arena.ofAuto().allocate(size, Long.BYTES)) : fabric.allocate(size);
         if (size <= 64 << 20) {
             Pattern.fill(region.segment(), seed);
         }

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Timeout;
 
 /// The whole suite, on the transports that need a kernel RDMA device.
 @Tag("slow")
-@Tag("has-own-device")
+@Tag("runs-once")
 class SoftRoceTest {
     @Test
     @Timeout(value = 20, unit = TimeUnit.MINUTES)

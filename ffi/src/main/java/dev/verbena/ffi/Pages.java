@@ -1,8 +1,9 @@
 package dev.verbena.ffi;
 
-import static dev.verbena.ffi.libc.Libc.MADV_DONTNEED;
 import static dev.verbena.ffi.libc.Libc.MAP_ANONYMOUS;
+import static dev.verbena.ffi.libc.Libc.MAP_FIXED;
 import static dev.verbena.ffi.libc.Libc.MAP_PRIVATE;
+import static dev.verbena.ffi.libc.Libc.MAP_SHARED;
 import static dev.verbena.ffi.libc.Libc.PROT_READ;
 import static dev.verbena.ffi.libc.Libc.PROT_WRITE;
 
@@ -14,7 +15,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
-/// Zeroed, page-aligned memory that shares no page with any other. Thread-safe.
+/// Page-aligned memory that shares no page with any other. Thread-safe.
 ///
 /// Its segment throws once the pages are freed, so a view that a user kept cannot crash the JVM.
 public final class Pages {
@@ -29,7 +30,7 @@ public final class Pages {
     private final boolean mapped = NativeAccess.obstacle() == null;
     private volatile boolean retired;
 
-    /// Reserves the memory. On Linux a page takes up room only once it is touched.
+    /// Reserves zeroed memory. On Linux a page takes up room only once it is touched.
     ///
     /// @throws IOException if the system refuses
     public Pages(long size) throws IOException {
@@ -45,6 +46,16 @@ public final class Pages {
         } catch (OutOfMemoryError | ArithmeticException e) {
             throw new IOException("out of memory", e);
         }
+    }
+
+    /// Maps a file that cannot shrink.
+    ///
+    /// @throws IOException if the system refuses
+    public Pages(int descriptor, long size, boolean writable) throws IOException {
+        retryLingering();
+        long address =
+                Libc.mmap.callForErrno(0, size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, descriptor, 0);
+        segment = RawMemory.view(Errno.check("mmap", address), size, arena);
     }
 
     /// Refuses a segment whose memory could vanish while a device uses it.
@@ -97,7 +108,13 @@ public final class Pages {
             return false;
         }
         if (mapped && retired) {
-            Libc.madvise.call(segment.address(), segment.byteSize(), MADV_DONTNEED);
+            Libc.mmap.call(
+                    segment.address(),
+                    segment.byteSize(),
+                    PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+                    -1,
+                    0);
         } else if (mapped) {
             Libc.munmap.call(segment.address(), segment.byteSize());
         }

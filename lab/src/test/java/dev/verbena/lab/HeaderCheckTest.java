@@ -8,6 +8,7 @@ import dev.verbena.ffi.CStruct;
 import dev.verbena.ffi.NativeLibrary;
 import dev.verbena.ffi.libc.Epoll;
 import dev.verbena.ffi.libc.Errno;
+import dev.verbena.ffi.libc.Fcntl;
 import dev.verbena.ffi.libc.Libc;
 import dev.verbena.ffi.libc.Sockets;
 import java.io.IOException;
@@ -38,10 +39,11 @@ class HeaderCheckTest {
                         "sys/mman.h",
                         "sys/resource.h",
                         "sys/socket.h",
+                        "sys/stat.h",
                         "sys/timerfd.h",
                         "sys/uio.h",
                         "unistd.h")
-                .bindings(Libc.class, Errno.class, Epoll.class, Sockets.class);
+                .bindings(Libc.class, Errno.class, Epoll.class, Fcntl.class, Sockets.class);
         assertThat(check.refuted(folder)).isEmpty();
     }
 

@@ -49,7 +49,7 @@ class StandInTest {
     void aMissingLibraryIsAReasonAndTcpStillWorks() {
         assertThat(on("/absent/libfabric.so.1").run(Probe.class).successfully())
                 .contains("/absent/libfabric.so.1: cannot open shared object file")
-                .endsWith("[tcp]");
+                .endsWith("[shm, tcp]");
     }
 
     @Test

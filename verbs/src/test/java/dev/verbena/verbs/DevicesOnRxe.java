@@ -82,9 +82,9 @@ class DevicesOnRxe {
                             .getMessage());
                 }
             }
-            TransportStatus verbs = Fabric.survey().getFirst();
+            TransportStatus verbs = Surveyed.verbs();
             System.out.println(verbs.name() + " " + verbs.available() + " " + verbs.details());
-            try (Fabric fabric = Fabric.open()) {
+            try (Fabric fabric = Fabric.builder().transports("verbs,tcp").open()) {
                 System.out.println(connect(fabric).passedOver());
             }
         }
@@ -139,7 +139,7 @@ class DevicesOnRxe {
                     .orElseThrow();
             assertThat(event).hasToString("port error");
             assertThat(event.port()).hasValue(1);
-            assertThat(Fabric.survey().getFirst().details())
+            assertThat(Surveyed.verbs().details())
                     .anyMatch(line -> line.contains("rxe1 is unusable: no port is active"));
         } finally {
             shell("rdma link delete rxe1; ip link delete lab1");

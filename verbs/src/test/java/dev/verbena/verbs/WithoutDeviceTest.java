@@ -33,7 +33,7 @@ class WithoutDeviceTest {
 
     static final class Survey {
         public static void main(String[] arguments) {
-            System.out.println(Fabric.survey().getFirst().reason());
+            System.out.println(Surveyed.verbs().reason());
             try (Fabric fabric = Fabric.open()) {
                 System.out.println(fabric.transports());
             }
@@ -47,13 +47,13 @@ class WithoutDeviceTest {
                         .run(Survey.class)
                         .successfully())
                 .contains("libibverbs could not be loaded", "/absent/libibverbs.so.1")
-                .endsWith("[tcp]");
+                .endsWith("[shm, tcp]");
         assertThat(new Jvm()
                         .property("verbena.library.ibverbs", scripted)
                         .run(Survey.class)
                         .successfully())
                 .contains("finds no RDMA device")
-                .endsWith("[tcp]");
+                .endsWith("[shm, tcp]");
     }
 
     @Test

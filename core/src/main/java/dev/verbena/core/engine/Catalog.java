@@ -3,6 +3,7 @@ package dev.verbena.core.engine;
 import dev.verbena.Lane;
 import dev.verbena.TransportException;
 import dev.verbena.TransportStatus;
+import dev.verbena.core.shm.ShmProvider;
 import dev.verbena.core.tcp.TcpProvider;
 import dev.verbena.spi.Settings;
 import dev.verbena.spi.TransportProvider;
@@ -25,7 +26,7 @@ public final class Catalog {
     }
 
     public static Catalog load() {
-        List<TransportProvider> providers = new ArrayList<>(List.of(new TcpProvider()));
+        List<TransportProvider> providers = new ArrayList<>(List.of(new ShmProvider(), new TcpProvider()));
         ServiceLoader.load(TransportProvider.class, Catalog.class.getClassLoader())
                 .forEach(providers::add);
         return new Catalog(providers);

@@ -7,6 +7,7 @@ import dev.verbena.Region;
 import dev.verbena.Worker;
 import dev.verbena.core.memory.LocalRegion;
 import dev.verbena.core.memory.ShareTable;
+import dev.verbena.core.shm.ShmProvider;
 import dev.verbena.ffi.Lifetime;
 import dev.verbena.ffi.Pages;
 import dev.verbena.spi.GpuRange;
@@ -25,10 +26,12 @@ public final class HostFabric implements Fabric, GpuRange.Registrar {
     final Lifetime lifetime;
 
     private final Lifetime regions;
+    private final boolean hasShm;
 
     HostFabric(Settings settings, Selection selection) {
         this.settings = settings;
         this.selection = selection;
+        hasShm = selection.names().contains(ShmProvider.NAME);
         regions = new Lifetime("fabric", selection::close);
         lifetime = new Lifetime("fabric", regions::close);
         for (Selection.Candidate candidate : selection.usable()) {
@@ -48,7 +51,7 @@ public final class HostFabric implements Fabric, GpuRange.Registrar {
 
     @Override
     public Region allocate(long size) {
-        return adopt(() -> LocalRegion.allocate(shares, size));
+        return adopt(() -> hasShm ? LocalRegion.allocateShareable(shares, size) : LocalRegion.allocate(shares, size));
     }
 
     @Override

@@ -41,6 +41,9 @@ public final class LocalRegion implements Region, Memory {
 
     private volatile boolean reusable = true;
 
+    /// Set before the region is handed out.
+    private @Nullable SharedPages shared;
+
     private LocalRegion(
             ShareTable table, MemorySegment segment, @Nullable GpuRange gpu, Runnable free, Runnable retire) {
         this.gpu = gpu;
@@ -48,6 +51,17 @@ public final class LocalRegion implements Region, Memory {
         this.segment = segment;
         this.free = free;
         this.retire = retire;
+    }
+
+    /// Allocates memory that `shm` peers can map, or ordinary memory if that cannot be had.
+    public static LocalRegion allocateShareable(ShareTable table, long size) {
+        SharedPages pages = size > 0 ? SharedPages.allocate(size) : null;
+        if (pages == null) {
+            return allocate(table, size);
+        }
+        LocalRegion region = new LocalRegion(table, pages.segment().asSlice(0, size), null, pages::free, pages::retire);
+        region.shared = pages;
+        return region;
     }
 
     public static LocalRegion allocate(ShareTable table, long size) {
@@ -77,6 +91,11 @@ public final class LocalRegion implements Region, Memory {
     /// Returns whether a device can be given this memory.
     public boolean suits(Device device) {
         return gpu == null || device.reachesGpus();
+    }
+
+    /// Returns null unless other processes can map it.
+    public @Nullable SharedPages shared() {
+        return shared;
     }
 
     long address() {

@@ -1,6 +1,5 @@
 package dev.verbena.core.tcp;
 
-import dev.verbena.TransportException;
 import dev.verbena.core.wire.Frames;
 
 /// The frames of the `tcp` transport, and the offsets in their bodies.
@@ -21,7 +20,7 @@ final class DataFrames {
     /// A read's bytes follow. The argument is their number.
     static final int DATA = 39;
 
-    /// Ends the oldest request. The argument is a status, and the body is an atomic's old word.
+    /// Ends the oldest request. The argument is a [Verdict], and the body is an atomic's old word.
     static final int RESULT = 40;
 
     static final int SECRET = 0;
@@ -32,12 +31,6 @@ final class DataFrames {
     static final int EXPECTED = 24;
     static final int REQUEST_SIZE = 32;
 
-    static final int OK = 0;
-    static final int NO_SUCH_SHARE = 1;
-    static final int OUT_OF_BOUNDS = 2;
-    static final int READ_ONLY = 3;
-    static final int MISALIGNED = 4;
-
     /// Bounds how long one transfer can hold up the messages behind it.
     static final int MAX_PIECE = 1 << 20;
 
@@ -45,15 +38,4 @@ final class DataFrames {
     static final int MAX_REQUESTS = 128;
 
     private DataFrames() {}
-
-    static TransportException refusal(int status) {
-        String reason = switch (status) {
-            case NO_SUCH_SHARE -> "the share is closed, or the key is wrong; ask the peer for a new key";
-            case OUT_OF_BOUNDS -> "the range is outside the share";
-            case READ_ONLY -> "the share is read-only";
-            case MISALIGNED -> "the word is not aligned to 8 bytes";
-            default -> "status " + status;
-        };
-        return new TransportException(TransportException.Kind.ACCESS, "the peer refused the access: " + reason);
-    }
 }

@@ -1,5 +1,6 @@
 package dev.verbena.core.tcp;
 
+import dev.verbena.core.memory.Verdict;
 import dev.verbena.core.wire.FrameWriter;
 import dev.verbena.core.wire.Frames;
 import dev.verbena.core.wire.Payload;
@@ -98,12 +99,12 @@ final class Requester {
     void onResult(int status, long value) {
         Pending pending = at(oldest);
         // An early result would end the loan while the writer still reads the region.
-        if (oldest == next || pending.sending || (status == DataFrames.OK && pending.dataDue > 0)) {
+        if (oldest == next || pending.sending || (status == Verdict.OK && pending.dataDue > 0)) {
             throw Frames.violation("a result before its transfer");
         }
         oldest++;
         pending.local = null;
-        owner.pieceDone(pending.transferId, value, status == DataFrames.OK ? null : DataFrames.refusal(status));
+        owner.pieceDone(pending.transferId, value, status == Verdict.OK ? null : Verdict.refusal(status));
     }
 
     private Pending at(int index) {

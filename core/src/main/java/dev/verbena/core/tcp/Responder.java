@@ -1,24 +1,23 @@
 package dev.verbena.core.tcp;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.util.Objects.requireNonNull;
 
+import dev.verbena.core.memory.RangeTable;
+import dev.verbena.core.memory.Verdict;
 import dev.verbena.core.wire.FrameWriter;
 import dev.verbena.core.wire.Frames;
 import dev.verbena.core.wire.Payload;
 import dev.verbena.spi.LittleEndian;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.VarHandle;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /// Carries out a peer's reads, writes and atomics, checking each against the range that it names.
 final class Responder {
-    private static final VarHandle WORD = JAVA_LONG.varHandle();
 
     /// A request that has no result yet. The share may close at any moment, even half-way through it.
     private final class Answer implements Payload {
-        TcpDevice.@Nullable Range range;
+        RangeTable.@Nullable Range range;
         int status;
         long value;
         long offset;
@@ -29,13 +28,13 @@ final class Responder {
 
         @Override
         public @Nullable MemorySegment pin() {
-            if (status != DataFrames.OK) {
+            if (status != Verdict.OK) {
                 return null;
             }
             if (range != null && range.pin()) {
                 return range.memory;
             }
-            status = DataFrames.NO_SUCH_SHARE;
+            status = Verdict.NO_SUCH_SHARE;
             return null;
         }
 
@@ -52,13 +51,13 @@ final class Responder {
     }
 
     private final StreamOwner owner;
-    private final TcpDevice device;
+    private final RangeTable device;
     private final FrameWriter writer;
     private final Answer[] ring = new Answer[DataFrames.MAX_REQUESTS];
     private int oldest;
     private int next;
 
-    Responder(StreamOwner owner, TcpDevice device) {
+    Responder(StreamOwner owner, RangeTable device) {
         this.owner = owner;
         this.device = device;
         writer = owner.writer();
@@ -75,9 +74,9 @@ final class Responder {
         Answer answer = at(next++);
         answer.range = device.find(slot, buffer.get(LittleEndian.LONG, body + DataFrames.SECRET));
         answer.offset = buffer.get(LittleEndian.LONG, body + DataFrames.OFFSET);
-        answer.status = check(answer.range, answer.offset, length, type != DataFrames.READ, atomic);
+        answer.status = Verdict.on(answer.range, answer.offset, length, type != DataFrames.READ, atomic);
         answer.value = 0;
-        answer.dataDue = type == DataFrames.READ && answer.status == DataFrames.OK ? (int) length : 0;
+        answer.dataDue = type == DataFrames.READ && answer.status == Verdict.OK ? (int) length : 0;
         answer.streaming = type == DataFrames.WRITE;
         if (answer.streaming) {
             owner.reader().expect(answer, answer.offset, (int) length);
@@ -110,28 +109,14 @@ final class Responder {
         }
     }
 
-    private static int check(TcpDevice.@Nullable Range range, long offset, long length, boolean write, boolean atomic) {
-        if (range == null) {
-            return DataFrames.NO_SUCH_SHARE;
-        }
-        if (offset < 0 || offset > range.memory.byteSize() - length) {
-            return DataFrames.OUT_OF_BOUNDS;
-        }
-        if (write && !range.writable) {
-            return DataFrames.READ_ONLY;
-        }
-        return atomic && (range.memory.address() + offset) % Long.BYTES != 0 ? DataFrames.MISALIGNED : DataFrames.OK;
-    }
-
     private static void applyAtomic(Answer answer, int type, long operand, long expected) {
         MemorySegment memory = answer.pin();
         if (memory == null) {
             return;
         }
         try {
-            answer.value = type == DataFrames.FETCH_AND_ADD
-                    ? (long) WORD.getAndAdd(memory, answer.offset, operand)
-                    : (long) WORD.compareAndExchange(memory, answer.offset, expected, operand);
+            answer.value =
+                    Verdict.applyAtomic(memory, answer.offset, type == DataFrames.FETCH_AND_ADD, operand, expected);
         } finally {
             answer.unpin();
         }

@@ -1,5 +1,6 @@
 package dev.verbena.core.tcp;
 
+import dev.verbena.core.memory.RangeTable;
 import dev.verbena.core.wire.FrameReader;
 import dev.verbena.core.wire.FrameWriter;
 import dev.verbena.core.wire.Frames;
@@ -18,14 +19,14 @@ final class TcpLink implements Link, FrameReader.Receiver {
     static final int FIRST_WINDOW = 256 << 10;
 
     private final StreamOwner owner;
-    private final TcpDevice device;
+    private final RangeTable device;
     private final ReceiveWindow window;
     private final FrameWriter writer;
     private @Nullable Requester requester;
     private @Nullable Responder responder;
     private long credits = FIRST_WINDOW;
 
-    TcpLink(StreamOwner owner, TcpDevice device, ReceiveWindow window) {
+    TcpLink(StreamOwner owner, RangeTable device, ReceiveWindow window) {
         this.owner = owner;
         this.device = device;
         this.window = window;

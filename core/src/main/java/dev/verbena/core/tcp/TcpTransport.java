@@ -1,6 +1,7 @@
 package dev.verbena.core.tcp;
 
 import dev.verbena.Lane;
+import dev.verbena.core.memory.RangeTable;
 import dev.verbena.spi.Device;
 import dev.verbena.spi.Driver;
 import dev.verbena.spi.DriverHost;
@@ -17,7 +18,7 @@ final class TcpTransport implements Transport {
     private static final int LARGE_WINDOW = 4 << 20;
     private static final int LARGE_WINDOWS_PER_WORKER = 16;
 
-    private final TcpDevice device = new TcpDevice();
+    private final RangeTable device = new RangeTable();
 
     @Override
     public Set<Lane.Role> roles() {

@@ -153,6 +153,6 @@ class LanesTest {
         assertThatThrownBy(
                         () -> Fabric.builder().transports("tcp,carrier-pigeon").open())
                 .isInstanceOf(IllegalArgumentException.class)
-                .hasMessage("there is no transport named 'carrier-pigeon'; use tcp");
+                .hasMessage("there is no transport named 'carrier-pigeon'; use shm or tcp");
     }
 }

@@ -12,9 +12,10 @@ public final class Libc {
     public static final int PROT_READ = 1;
     public static final int PROT_WRITE = 2;
     public static final int PROT_EXEC = 4;
+    public static final int MAP_SHARED = 1;
     public static final int MAP_PRIVATE = 2;
+    public static final int MAP_FIXED = 0x10;
     public static final int MAP_ANONYMOUS = 0x20;
-    public static final int MADV_DONTNEED = 4;
     public static final int O_NONBLOCK = 0x800;
     public static final int O_CLOEXEC = 0x80000;
     public static final int FIONBIO = 0x5421;
@@ -33,7 +34,6 @@ public final class Libc {
     public static final CFunction mmap = LIBC.function("void *mmap(void *, size_t, int, int, int, off_t)");
     public static final CFunction munmap = LIBC.function("int munmap(void *, size_t)");
     public static final CFunction mprotect = LIBC.function("int mprotect(void *, size_t, int)");
-    public static final CFunction madvise = LIBC.function("int madvise(void *, size_t, int)");
     public static final CFunction read = LIBC.function("ssize_t read(int, void *, size_t)");
     public static final CFunction write = LIBC.function("ssize_t write(int, const void *, size_t)");
     public static final CFunction close = LIBC.function("int close(int)");

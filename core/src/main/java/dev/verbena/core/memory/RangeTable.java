@@ -1,7 +1,6 @@
-package dev.verbena.core.tcp;
+package dev.verbena.core.memory;
 
 import dev.verbena.Access;
-import dev.verbena.core.memory.Secrets;
 import dev.verbena.spi.Device;
 import dev.verbena.spi.Encoder;
 import dev.verbena.spi.Memory;
@@ -12,8 +11,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/// The ranges that `tcp` peers may reach. Thread-safe, and free of locks for those who look them up.
-final class TcpDevice implements Device {
+/// The ranges that peers may have this process read and write for them.
+/// Thread-safe, and free of locks for those who look them up.
+public final class RangeTable implements Device {
     private static final Registration NOTHING_TO_REGISTER = new Registration() {
         @Override
         public boolean isOpen() {
@@ -28,10 +28,10 @@ final class TcpDevice implements Device {
     private volatile @Nullable Range[] slots = new Range[16];
 
     /// An exported range.
-    final class Range implements Export {
+    public final class Range implements Export {
         private static final int CLOSED = Integer.MIN_VALUE;
 
-        final MemorySegment memory;
+        public final MemorySegment memory;
         final boolean writable;
         private final int slot;
         private final long secret = Secrets.next();
@@ -44,7 +44,7 @@ final class TcpDevice implements Device {
         }
 
         /// Holds off [#close] for one copy or system call, unless it has begun.
-        boolean pin() {
+        public boolean pin() {
             if (pins.incrementAndGet() > 0) {
                 return true;
             }
@@ -52,7 +52,7 @@ final class TcpDevice implements Device {
             return false;
         }
 
-        void unpin() {
+        public void unpin() {
             pins.decrementAndGet();
         }
 
@@ -71,6 +71,9 @@ final class TcpDevice implements Device {
             }
         }
     }
+
+    /// Starts empty.
+    public RangeTable() {}
 
     @Override
     public String name() {
@@ -98,8 +101,7 @@ final class TcpDevice implements Device {
         return range;
     }
 
-    @Nullable
-    Range find(int slot, long secret) {
+    public @Nullable Range find(int slot, long secret) {
         @Nullable Range[] table = slots;
         Range range = slot >= 0 && slot < table.length ? table[slot] : null;
         return range != null && range.secret == secret ? range : null;

@@ -1,0 +1,152 @@
+package dev.verbena.contract;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.verbena.Endpoint;
+import dev.verbena.Fabric;
+import dev.verbena.Lane;
+import dev.verbena.Listener;
+import dev.verbena.Region;
+import dev.verbena.RemoteRegion;
+import dev.verbena.TransportException.Kind;
+import dev.verbena.Worker;
+import dev.verbena.ffi.RawMemory;
+import dev.verbena.lab.Child;
+import dev.verbena.lab.Jvm;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/// What `shm` promises beyond the contract.
+@Tag("runs-once")
+class ShmTest {
+    private final PeerProcess peer = PeerProcess.inside(Contract.sharedJvm(), "shm", "127.0.0.1");
+    private final Fabric fabric = Fabric.builder()
+            .transports("shm,tcp")
+            .closeTimeout(Duration.ofMillis(200))
+            .open();
+    private final Worker worker = fabric.newWorker();
+
+    @AfterEach
+    void close() {
+        fabric.close();
+        peer.close();
+    }
+
+    private Client connect() {
+        return new Client().connect(worker, peer.address());
+    }
+
+    /// Returns where this process has mapped rings, its own and its peers'.
+    private static List<Long> rings() throws IOException {
+        return Files.readAllLines(Path.of("/proc/self/maps")).stream()
+                .filter(line -> line.contains("memfd:verbena-ring"))
+                .map(line -> Long.parseLong(line, 0, line.indexOf('-'), 16))
+                .toList();
+    }
+
+    @Test
+    void allocatedMemoryIsReachedWhileItsOwnerDoesNotPoll() {
+        Client client = connect();
+        RemoteRegion remote = client.share(4096);
+        Region local = fabric.allocate(16);
+        client.ask(Peer.SLEEP, 60_000);
+
+        local.segment().set(JAVA_LONG, 0, 40);
+        client.succeed(() -> client.endpoint.write(local, 0, remote, 8, 8, 0));
+        assertThat(client.succeed(() -> client.endpoint.fetchAndAdd(remote, 8, 2, 0)))
+                .isEqualTo(40);
+        client.succeed(() -> client.endpoint.read(local, 8, remote, 8, 8, 0));
+
+        assertThat(local.segment().get(JAVA_LONG, 8)).isEqualTo(42);
+    }
+
+    @Test
+    void aScribbleFailsOnlyItsOwnEndpoint() throws IOException {
+        Client bystander = connect();
+        List<Long> before = rings();
+        Client victim = connect();
+        Client.during(worker, 50);
+        List<Long> damaged =
+                rings().stream().filter(ring -> !before.contains(ring)).toList();
+
+        // The second record of each ring: its right stamp, and a length that no ring holds.
+        damaged.forEach(ring -> RawMemory.setLong(ring + 4096 + 64, 2L << 32 | 0x01FF_FFFF));
+        // An idle ring is not looked at.
+        victim.send(new byte[1]);
+
+        assertThat(damaged).hasSize(2);
+        assertThat(victim.untilClosed()).hasMessageContaining("damaged the shared memory");
+        assertThat(victim.cause.kind()).isEqualTo(Kind.PROTOCOL);
+        assertThat(bystander.ask(Peer.COUNT, 1)).isZero();
+    }
+
+    /// Both sides sleep with no timeout to speak of, so a lost wake-up is a hang.
+    @Test
+    void noWakeUpIsLostAsEndpointsGoIdleAndBusyAgain() throws Exception {
+        int ringsBefore = rings().size();
+        Worker echo = fabric.newWorker();
+        MemorySegment ping = MemorySegment.ofArray(new byte[1]);
+        Listener listener = echo.listen(
+                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+                request -> echo.accept(request, (client, _) -> client.send(ping)));
+        AtomicBoolean done = new AtomicBoolean();
+        Thread echoing = Thread.ofPlatform().daemon().start(() -> {
+            while (!done.get()) {
+                echo.await(Duration.ofHours(1));
+            }
+        });
+        AtomicInteger answers = new AtomicInteger();
+        List<Endpoint> clients = Stream.generate(
+                        () -> worker.connect(listener.address(), (_, _) -> answers.incrementAndGet()))
+                .limit(40)
+                .toList();
+        Client.until(worker, () -> clients.stream().allMatch(Endpoint::isConnected));
+
+        Random random = new Random(5);
+        for (int round = 1; round <= 2000; round++) {
+            assertThat(clients.get(random.nextInt(clients.size())).send(ping)).isTrue();
+            for (int polls = random.nextInt(1 << random.nextInt(16)); polls > 0; polls--) {
+                worker.poll();
+            }
+            while (answers.get() < round && !Thread.currentThread().isInterrupted()) {
+                worker.await(Duration.ofHours(1));
+            }
+        }
+        done.set(true);
+        echo.wakeUp();
+        echoing.join();
+        fabric.close();
+
+        assertThat(answers).hasValue(2000);
+        assertThat(rings()).hasSizeLessThanOrEqualTo(ringsBefore);
+    }
+
+    @Test
+    void aPeerInAnotherContainerGetsTcpAndTheReason() {
+        List<String> command =
+                new ArrayList<>(List.of("unshare", "--map-current-user", "--pid", "--kill-child", "--mount-proc"));
+        command.addAll(new Jvm().option("-XX:-UsePerfData").command(PeerMain.class));
+        try (PeerProcess contained = PeerProcess.owning(Child.start(command), "shm,tcp")) {
+            Client client = new Client().connect(worker, contained.address());
+
+            assertThat(client.endpoint.lanes()).extracting(Lane::transport).containsOnly("tcp");
+            assertThat(client.endpoint.passedOver().get("shm")).contains("one process namespace");
+            assertThat(client.ask(Peer.COUNT, 1)).isZero();
+        }
+    }
+}

@@ -1,0 +1,158 @@
+package dev.verbena.core.shm;
+
+import dev.verbena.TransportException;
+import dev.verbena.ffi.Undo;
+import dev.verbena.spi.Driver;
+import dev.verbena.spi.DriverHost;
+import dev.verbena.spi.Link;
+import dev.verbena.spi.LinkOwner;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/// The `shm` transport on one worker. It polls only the links that have been busy lately, and the rest ring.
+final class ShmDriver implements Driver {
+    /// After this many polls with nothing to do, about a millisecond, a link is left to ring.
+    private static final int COOLING_POLLS = 16_384;
+
+    final ShmDevice device;
+    final Bell bell;
+    private final Map<Bell.Address, Bell.Rope> ropes = new HashMap<>();
+    private final List<@Nullable ShmLink> links = new ArrayList<>();
+    private final BitSet numbers = new BitSet();
+    private final IntConsumer onRing = this::onRing;
+    private ShmLink[] watched = new ShmLink[8];
+    private int count;
+
+    ShmDriver(ShmDevice device, DriverHost host) {
+        this.device = device;
+        try (Undo undo = new Undo()) {
+            bell = new Bell();
+            undo.add(bell::close);
+            host.watch(bell.descriptor);
+            var _ = undo.keep();
+        } catch (IOException e) {
+            throw shortage(e);
+        }
+    }
+
+    @Override
+    public Link newLink(LinkOwner owner) {
+        int number = numbers.nextClearBit(0);
+        ShmLink link;
+        try {
+            link = new ShmLink(this, owner, number);
+        } catch (IOException e) {
+            throw shortage(e);
+        }
+        numbers.set(number);
+        if (number == links.size()) {
+            links.add(link);
+        }
+        links.set(number, link);
+        return link;
+    }
+
+    @Override
+    public int poll() {
+        if (bell.wasRung()) {
+            answerBell();
+        }
+        int work = 0;
+        for (int i = 0; i < count; i++) {
+            ShmLink link = watched[i];
+            work += link.poll();
+            // The last one stays, since watching it costs next to nothing.
+            if (link.idlePolls > COOLING_POLLS && count > 1 && link.askForBell()) {
+                unwatch(i--);
+            }
+        }
+        return work;
+    }
+
+    /// The links stay watched through one sleep, so that a wake-up delivers before it reads the pipe.
+    @Override
+    public Rest arm() {
+        answerBell();
+        for (int i = 0; i < count; i++) {
+            ShmLink link = watched[i];
+            if (!link.askForBell()) {
+                return Rest.BUSY;
+            }
+            if (link.idlePolls > COOLING_POLLS) {
+                unwatch(i--);
+            }
+            link.idlePolls += COOLING_POLLS / 2;
+        }
+        return Rest.SLEEP;
+    }
+
+    @Override
+    public void close() {
+        bell.close();
+    }
+
+    void watch(ShmLink link) {
+        if (count == watched.length) {
+            watched = Arrays.copyOf(watched, 2 * count);
+        }
+        watched[count++] = link;
+        link.watched = true;
+    }
+
+    Bell.Rope ropeTo(int process, Bell.Address address) throws IOException {
+        Bell.Rope rope = ropes.get(address);
+        if (rope == null) {
+            rope = new Bell.Rope(process, address);
+            ropes.put(address, rope);
+        }
+        rope.users++;
+        return rope;
+    }
+
+    void release(Bell.Rope rope) {
+        if (--rope.users == 0) {
+            ropes.values().remove(rope);
+            rope.close();
+        }
+    }
+
+    void forget(ShmLink link, int number) {
+        numbers.clear(number);
+        links.set(number, null);
+        if (link.watched) {
+            unwatch(Arrays.asList(watched).indexOf(link));
+        }
+    }
+
+    private void answerBell() {
+        if (!bell.answer(onRing)) {
+            numbers.stream().forEach(onRing);
+        }
+    }
+
+    private void onRing(int number) {
+        ShmLink link = number >= 0 && number < links.size() ? links.get(number) : null;
+        if (link != null) {
+            link.wake();
+        }
+    }
+
+    private void unwatch(int index) {
+        watched[index].watched = false;
+        watched[index] = watched[--count];
+    }
+
+    private static TransportException shortage(IOException cause) {
+        return new TransportException(
+                TransportException.Kind.RESOURCE,
+                "shared memory cannot be had (" + cause.getMessage() + "); check `ulimit -n` and free memory",
+                cause);
+    }
+}
