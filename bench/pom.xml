@@ -8,7 +8,7 @@
     <version>0.1.0-SNAPSHOT</version>
   </parent>
   <artifactId>verbena-bench</artifactId>
-  <description>Verbena beside C, measured in one run. Never shipped.</description>
+  <description>Verbena beside C and its peers, measured in one run. Never shipped.</description>
 
   <dependencies>
     <dependency>
@@ -27,6 +27,16 @@
       <groupId>dev.verbena</groupId>
       <artifactId>verbena-lab</artifactId>
       <scope>compile</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.aeron</groupId>
+      <artifactId>aeron-all</artifactId>
+      <version>1.49.3</version>
+    </dependency>
+    <dependency>
+      <groupId>org.openucx</groupId>
+      <artifactId>jucx</artifactId>
+      <version>1.18.1</version>
     </dependency>
   </dependencies>
 </project>

@@ -29,14 +29,10 @@ public final class Comparison {
         }
 
         String title() {
-            String bytes = size < 1024 ? size + " B" : size < 1 << 20 ? size / 1024 + " KiB" : (size >> 20) + " MiB";
             return (mode.equals("tagged") ? "`ofi` API, tagged, " + provider : "`ofi:" + provider + "`, " + mode) + ", "
-                    + bytes;
+                    + bytes(size);
         }
     }
-
-    /// One side's figures: half a round trip in ns, or MB/s.
-    record Figures(double best, double median, long garbage, long operations) {}
 
     private static final List<Case> CASES = List.of(
             new Case("tcp", "tagged", 8, 1.05),
@@ -67,6 +63,10 @@ public final class Comparison {
         });
     }
 
+    static String bytes(int size) {
+        return size < 1024 ? size + " B" : size < 1 << 20 ? size / 1024 + " KiB" : (size >> 20) + " MiB";
+    }
+
     static Path compile(Path folder) {
         Path program = folder.resolve("ofi_peer");
         Gcc.run("-O3", "-o", program, Lab.root().resolve("bench/src/main/c/ofi_peer.c"), "-lfabric")
@@ -84,12 +84,14 @@ public final class Comparison {
                 .toList();
         List<String> java =
                 new Jvm().property("verbena.library.fabric", library).command(Player.class);
-        String[] arguments = {row.provider(), row.mode(), String.valueOf(row.size())};
-        List<List<Pair.Round>> rounds = List.of(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+        String size = String.valueOf(row.size());
+        String[] arguments = {row.provider(), row.mode(), size};
+        String subject = row.mode().equals("tagged") ? row.provider() : "ofi:" + row.provider();
+        List<List<Runner.Round>> rounds = List.of(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
         for (int launch = 0; launch < effort.launches(); launch++) {
             try (Pair first = new Pair(c, arguments);
                     Pair second = new Pair(threaded, arguments);
-                    Pair third = new Pair(java, arguments)) {
+                    Pair third = new Pair(java, subject, row.mode(), size)) {
                 List<Pair> pairs = List.of(first, second, third);
                 pairs.forEach(pair -> pair.run(100));
                 long operations =
@@ -105,20 +107,9 @@ public final class Comparison {
                 }
             }
         }
-        return rounds.stream().map(each -> summarize(row, each)).toList();
-    }
-
-    private static Figures summarize(Case row, List<Pair.Round> rounds) {
-        double[] figures = rounds.stream()
-                .mapToDouble(round -> (double) round.nanos() / (double) round.operations())
-                .sorted()
-                .map(nanos -> row.isLatency() ? nanos / 2 : 1000.0 * row.size() / nanos)
-                .toArray();
-        return new Figures(
-                figures[0],
-                figures[figures.length / 2],
-                rounds.stream().mapToLong(Pair.Round::garbage).sum(),
-                rounds.stream().mapToLong(Pair.Round::operations).sum());
+        return rounds.stream()
+                .map(each -> Figures.of(each, nanos -> row.isLatency() ? nanos / 2 : 1000.0 * row.size() / nanos))
+                .toList();
     }
 
     /// Shared memory's speed jumps between two levels with the placement of virtual cores, so it compares bests.
@@ -142,6 +133,6 @@ public final class Comparison {
                 row.target(),
                 met ? "" : ", **missed**",
                 compared.applyAsDouble(java) / compared.applyAsDouble(all.get(1)),
-                (double) java.garbage() / (double) java.operations());
+                java.garbagePerOperation());
     }
 }

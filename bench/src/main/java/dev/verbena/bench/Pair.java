@@ -5,10 +5,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /// A client and a server, each on a core of its own. Between rounds both block, and use no processor time.
-final class Pair implements AutoCloseable {
-    /// The client's time for a round, and the garbage of both ends.
-    record Round(long operations, long nanos, long garbage) {}
-
+final class Pair implements Runner {
     private final Child server;
     private final Child client;
 
@@ -20,12 +17,17 @@ final class Pair implements AutoCloseable {
         server.writeLine(client.readLine());
     }
 
-    Round run(long operations) {
+    @Override
+    public Round run(long operations) {
         server.writeLine(String.valueOf(operations));
         client.writeLine(String.valueOf(operations));
         String[] result = client.readLine().split(" ", -1);
         long serverGarbage = Long.parseLong(server.readLine().split(" ", -1)[1]);
         return new Round(operations, Long.parseLong(result[0]), Long.parseLong(result[1]) + serverGarbage);
+    }
+
+    long clientPid() {
+        return client.pid();
     }
 
     /// Lets both ends exit by themselves, so that they remove their shared memory.

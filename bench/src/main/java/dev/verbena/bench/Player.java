@@ -13,13 +13,22 @@ abstract class Player {
     /// Runs a number of operations. The server is given the same number.
     abstract void run(long operations);
 
-    /// Takes the arguments of `ofi_peer.c`.
+    /// Takes the arguments of `ofi_peer.c`, with a transport or a peer's name for the provider.
+    ///
+    /// In the mode `stream`, messages go one way and the last is answered.
+    /// In `sleep`, an operation is a nanosecond of waiting.
     public static void main(String[] arguments) throws IOException {
         boolean client = arguments[0].equals("client");
         int size = Integer.parseInt(arguments[3]);
-        Player player = arguments[2].equals("tagged")
-                ? new TaggedPlayer(client, arguments[1], size)
-                : new TransportPlayer(client, "ofi:" + arguments[1], arguments[2], size);
+        String mode = arguments[2];
+        Player player = switch (arguments[1]) {
+            case "aeron" -> new AeronPlayer(client, mode, size);
+            case "jucx" -> new JucxPlayer(client, mode, size);
+            case "nio", "unix" -> new SocketPlayer(client, arguments[1].equals("unix"), mode, size);
+            case "memcpy" -> new MemcpyPlayer(client, size);
+            case String name when mode.equals("tagged") -> new TaggedPlayer(client, name, size);
+            case String name -> new TransportPlayer(client, name, mode, size);
+        };
         var threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
         for (String line = IN.readLine(); line != null; line = IN.readLine()) {
             long operations = Long.parseLong(line);

@@ -20,33 +20,43 @@ import java.time.Duration;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
-/// A ping-pong, or a stream of reads or writes, through the transport API.
+/// A ping-pong, or a stream of messages, reads or writes, through the transport API.
 final class TransportPlayer extends Player implements EndpointHandler {
     private static final int WINDOW = 8;
 
+    /// How many more connections the two workers have, on which nothing is sent.
+    private static final int IDLE = Integer.getInteger("idle", 0);
+
     private final boolean client;
     private final boolean messages;
+    private final boolean streaming;
     private final boolean writing;
+    private final boolean sleeping;
     private final Worker worker;
     private final Region memory;
     private @Nullable Endpoint endpoint;
     private @Nullable RemoteRegion remote;
+    private int connections;
     private long received;
     private long pending;
 
     TransportPlayer(boolean client, String transport, String mode, int size) throws IOException {
         this.client = client;
         messages = mode.equals("send");
+        streaming = mode.equals("stream");
+        sleeping = mode.equals("sleep");
+        OtherTransports.exercise();
         writing = mode.equals("write");
         Fabric fabric = Fabric.builder().transports(transport).open();
         worker = fabric.newWorker();
         memory = fabric.allocate(size);
         memory.segment().fill((byte) 1);
         String key = "";
+        InetSocketAddress address = null;
         if (client) {
             String[] server = IN.readLine().split(" ", -1);
             key = server[1];
-            worker.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(server[0])), this);
+            address = new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(server[0]));
             System.out.println();
         } else {
             Listener listener = worker.listen(
@@ -56,15 +66,30 @@ final class TransportPlayer extends Player implements EndpointHandler {
                     + HexFormat.of().formatHex(memory.share(Access.READ_WRITE).key()));
             IN.readLine();
         }
-        while (endpoint == null) {
-            worker.await(Duration.ofSeconds(1));
+        for (int started = 0; connections <= IDLE; worker.await(Duration.ofSeconds(1))) {
+            if (address != null && started == connections) {
+                worker.connect(address, this);
+                started++;
+            }
         }
-        remote = client ? endpoint.remote(HexFormat.of().parseHex(key)) : null;
+        remote = client ? requireNonNull(endpoint).remote(HexFormat.of().parseHex(key)) : null;
     }
 
     @Override
     void run(long operations) {
-        if (!client) {
+        if (sleeping) {
+            for (long end = System.nanoTime() + operations; end - System.nanoTime() > 0; ) {
+                worker.await(Duration.ofNanos(Math.max(0, end - System.nanoTime())));
+            }
+        } else if (streaming && client) {
+            for (long i = 0; i < operations; i++) {
+                send(memory.size());
+            }
+            awaitMessages(1);
+        } else if (streaming) {
+            awaitMessages(operations);
+            send(1);
+        } else if (!client) {
             awaitMessages(messages ? operations : 1);
         } else if (messages) {
             for (long i = 0; i < operations; i++) {
@@ -78,7 +103,7 @@ final class TransportPlayer extends Player implements EndpointHandler {
 
     @Override
     public void onConnected(Endpoint connected) {
-        endpoint = connected;
+        endpoint = connections++ == 0 ? connected : endpoint;
     }
 
     @Override

@@ -14,7 +14,7 @@ class ComparisonTest {
     @CsvSource({"shm, tagged, 65536", "tcp, send, 8", "tcp, write, 1048576"})
     void everySideCompletesTheSameWork(String provider, String mode, int size, @TempDir Path folder) {
         var row = new Comparison.Case(provider, mode, size, 1);
-        List<Comparison.Figures> all = Comparison.measure(
+        List<Figures> all = Comparison.measure(
                 row, Comparison.compile(folder), "libfabric.so.1", new Comparison.Effort(1, 1, 0, 0));
         assertThat(all).hasSize(3).allMatch(figures -> figures.median() > 0);
         assertThat(all.getFirst().operations()).isEqualTo(all.getLast().operations());

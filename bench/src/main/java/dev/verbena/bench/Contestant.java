@@ -1,0 +1,76 @@
+package dev.verbena.bench;
+
+import dev.verbena.lab.Jvm;
+import dev.verbena.lab.Lab;
+import java.util.List;
+import java.util.stream.Stream;
+
+/// A way to move bytes between two processes.
+enum Contestant {
+    SHM("Verbena `shm`"),
+    SHM_CROWDED("Verbena `shm`, 1,000 idle endpoints"),
+    UCX("UCX, C"),
+    JUCX("JUCX"),
+    AERON("Aeron IPC"),
+    LIBFABRIC("libfabric `shm`, C"),
+    MEMCPY("`memcpy`"),
+    TCP("Verbena `tcp`"),
+    TCP_CROWDED("Verbena `tcp`, 1,000 idle endpoints"),
+    NIO("NIO on loopback"),
+    UNIX("Unix domain socket");
+
+    final String title;
+
+    Contestant(String title) {
+        this.title = title;
+    }
+
+    boolean isJava() {
+        return this != UCX && this != LIBFABRIC;
+    }
+
+    Runner launch(String mode, int size) {
+        String bytes = String.valueOf(size);
+        Jvm jvm = new Jvm();
+        return switch (this) {
+            case SHM, SHM_CROWDED -> new Pair(java(jvm.property("idle", this == SHM ? 0 : 1000)), "shm", mode, bytes);
+            case TCP, TCP_CROWDED -> new Pair(java(jvm.property("idle", this == TCP ? 0 : 1000)), "tcp", mode, bytes);
+            case UCX -> new UcxPerftest(mode, size);
+            case JUCX ->
+                new Pair(
+                        Stream.of(
+                                        UcxPerftest.ENVIRONMENT,
+                                        List.of("LD_LIBRARY_PATH=" + Lab.ucx().resolve("lib")),
+                                        java(jvm))
+                                .flatMap(List::stream)
+                                .toList(),
+                        "jucx",
+                        mode,
+                        bytes);
+            case AERON ->
+                new Pair(
+                        java(jvm.option("--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED")
+                                .property("agrona.disable.bounds.checks", true)),
+                        "aeron",
+                        mode,
+                        bytes);
+            case LIBFABRIC ->
+                new Pair(
+                        List.of(
+                                "env",
+                                "LD_PRELOAD=" + Lab.libfabric2(),
+                                Comparison.compile(Lab.root().resolve("bench/target"))
+                                        .toString()),
+                        "shm",
+                        "tagged",
+                        bytes);
+            case MEMCPY -> new Pair(java(jvm), "memcpy", mode, bytes);
+            case NIO -> new Pair(java(jvm), "nio", mode, bytes);
+            case UNIX -> new Pair(java(jvm), "unix", mode, bytes);
+        };
+    }
+
+    private static List<String> java(Jvm jvm) {
+        return jvm.option("-Xmx256m").command(Player.class);
+    }
+}

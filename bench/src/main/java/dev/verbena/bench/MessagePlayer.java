@@ -1,0 +1,46 @@
+package dev.verbena.bench;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+
+/// The ping-pong and the stream, for a peer that can send and receive a message of a fixed size.
+abstract class MessagePlayer extends Player {
+    private final boolean client;
+    private final boolean streaming;
+
+    MessagePlayer(boolean client, String mode) {
+        this.client = client;
+        streaming = !mode.equals("send");
+    }
+
+    abstract void send() throws IOException;
+
+    abstract void receive(long count) throws IOException;
+
+    /// Returns when nothing that was sent needs this side any more.
+    void drain() throws IOException {}
+
+    @Override
+    final void run(long operations) {
+        try {
+            for (long i = 0; i < (streaming ? 1 : operations); i++) {
+                turn(streaming ? operations : 1);
+            }
+            drain();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private void turn(long messages) throws IOException {
+        if (client) {
+            for (long i = 0; i < messages; i++) {
+                send();
+            }
+            receive(1);
+        } else {
+            receive(messages);
+            send();
+        }
+    }
+}
