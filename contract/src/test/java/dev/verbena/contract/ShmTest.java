@@ -79,7 +79,11 @@ class ShmTest {
     void aScribbleFailsOnlyItsOwnEndpoint() throws IOException {
         Client bystander = connect();
         List<Long> before = rings();
-        Client victim = connect();
+        // An answer would overwrite the scribble, so this server gives none.
+        Listener mute = worker.listen(
+                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+                request -> worker.accept(request, (_, _) -> {}));
+        Client victim = new Client().connect(worker, mute.address());
         Client.during(worker, 50);
         List<Long> damaged =
                 rings().stream().filter(ring -> !before.contains(ring)).toList();
@@ -89,7 +93,7 @@ class ShmTest {
         // An idle ring is not looked at.
         victim.send(new byte[1]);
 
-        assertThat(damaged).hasSize(2);
+        assertThat(damaged).as("two rings, each mapped by both ends").hasSize(4);
         assertThat(victim.untilClosed()).hasMessageContaining("damaged the shared memory");
         assertThat(victim.cause.kind()).isEqualTo(Kind.PROTOCOL);
         assertThat(bystander.ask(Peer.COUNT, 1)).isZero();

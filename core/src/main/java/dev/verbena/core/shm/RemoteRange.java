@@ -5,17 +5,26 @@ import static java.util.Objects.requireNonNull;
 import dev.verbena.core.memory.SharedFile;
 import dev.verbena.core.memory.SharedPages;
 import dev.verbena.core.memory.Verdict;
+import dev.verbena.ffi.Downcalls;
 import dev.verbena.ffi.Pages;
+import dev.verbena.ffi.libc.Libc;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.Transfer;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /// A peer's share: its name for asking the owner, and a mapping of it if one could be had.
 final class RemoteRange implements Link.RemoteKey {
     private static final int NAME_SIZE = Integer.BYTES + Long.BYTES;
+
+    /// From here on libc copies faster than the JVM's own loop.
+    private static final int LONG_COPY = 8192;
+
+    private static final MethodHandle MEMMOVE = Libc.memmove.handle();
 
     private record Mapped(Pages pages, MemorySegment whole, MemorySegment share, int slot, boolean writable) {}
 
@@ -53,9 +62,9 @@ final class RemoteRange implements Link.RemoteKey {
                     map.share(), there, kind == Transfer.Kind.FETCH_AND_ADD, transfer.operand(), transfer.expected());
         }
         if (kind == Transfer.Kind.READ) {
-            MemorySegment.copy(map.share(), there, transfer.local().segment(), transfer.localOffset() + offset, length);
+            copy(map.share(), there, transfer.local().segment(), transfer.localOffset() + offset, length);
         } else {
-            MemorySegment.copy(transfer.local().segment(), transfer.localOffset() + offset, map.share(), there, length);
+            copy(transfer.local().segment(), transfer.localOffset() + offset, map.share(), there, length);
         }
         return 0;
     }
@@ -64,6 +73,21 @@ final class RemoteRange implements Link.RemoteKey {
     public void release() {
         if (mapped != null) {
             mapped.pages().free();
+        }
+    }
+
+    /// The engine keeps the local region open until the piece is done.
+    private static void copy(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long length) {
+        if (length < LONG_COPY) {
+            MemorySegment.copy(from, fromOffset, to, toOffset, length);
+            return;
+        }
+        Objects.checkFromIndexSize(fromOffset, length, from.byteSize());
+        Objects.checkFromIndexSize(toOffset, length, to.byteSize());
+        try {
+            var _ = (long) MEMMOVE.invokeExact(to.address() + toOffset, from.address() + fromOffset, length);
+        } catch (Throwable t) {
+            throw Downcalls.rethrow(t);
         }
     }
 

@@ -43,15 +43,17 @@ final class RingReader {
                 handler.onRecord(kind, offset + Layout.HEADER, length);
             }
         }
-        if (count > 0) {
-            Layout.release(base + Layout.READ, position);
-        }
         return count;
     }
 
     /// Says that the user is done with a message.
     void consumed(int length) {
         consumed += Layout.sizeOf(length);
+    }
+
+    /// Tells the writer how far we are. A writer that has no room spins on these words, so this is done seldom.
+    void publish() {
+        Layout.release(base + Layout.READ, position);
         Layout.release(base + Layout.CONSUMED, consumed);
     }
 }

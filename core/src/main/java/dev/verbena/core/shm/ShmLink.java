@@ -301,6 +301,7 @@ final class ShmLink implements Link, RingReader.Handler {
     }
 
     private void settle() {
+        reader.publish();
         VarHandle.fullFence();
         ringIfWanted(unsettled);
         unsettled = 0;

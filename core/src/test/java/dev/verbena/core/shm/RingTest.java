@@ -35,7 +35,13 @@ class RingTest {
     }
 
     private int takeAll() {
-        return reader.read((_, _, length) -> reader.consumed(length), Integer.MAX_VALUE);
+        return read((_, _, length) -> reader.consumed(length), Integer.MAX_VALUE);
+    }
+
+    private int read(RingReader.Handler handler, int most) {
+        int count = reader.read(handler, most);
+        reader.publish();
+        return count;
     }
 
     @ParameterizedTest
@@ -56,9 +62,9 @@ class RingTest {
             } else {
                 assertThat(sent).as("what fills a ring that refused").isNotEmpty();
             }
-            reader.read(check, random.nextInt(40) == 0 ? random.nextInt(80) : 0);
+            read(check, random.nextInt(40) == 0 ? random.nextInt(80) : 0);
         }
-        reader.read(check, Integer.MAX_VALUE);
+        read(check, Integer.MAX_VALUE);
         assertThat(sent).isEmpty();
     }
 
@@ -81,11 +87,12 @@ class RingTest {
     void messagesThatWereReadButNotConsumedHoldBackOnlyMessages() {
         int held = 0;
         for (; send(new byte[1000]); held++) {
-            reader.read((_, _, _) -> {}, 1);
+            read((_, _, _) -> {}, 1);
         }
         assertThat(held).isEqualTo(Layout.CAPACITY / Layout.sizeOf(1000));
         assertThat(writer.reserve(1000)).isNotZero();
         reader.consumed(1000);
+        reader.publish();
         assertThat(writer.hasGainedRoom()).isTrue();
         assertThat(send(new byte[1000])).isTrue();
     }

@@ -31,6 +31,7 @@ public final class Libc {
     public static final CFunction strerror = LIBC.function("char *strerror(int)");
     public static final CFunction calloc = LIBC.function("void *calloc(size_t, size_t)");
     public static final CFunction free = LIBC.function("void free(void *)");
+    public static final CFunction memmove = LIBC.function("void *memmove(void *, const void *, size_t)");
     public static final CFunction mmap = LIBC.function("void *mmap(void *, size_t, int, int, int, off_t)");
     public static final CFunction munmap = LIBC.function("int munmap(void *, size_t)");
     public static final CFunction mprotect = LIBC.function("int mprotect(void *, size_t, int)");
