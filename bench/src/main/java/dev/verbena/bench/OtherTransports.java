@@ -32,7 +32,8 @@ final class OtherTransports {
                     new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
                     request -> worker.accept(request, (_, _) -> {}));
             Endpoint client = worker.connect(listener.address(), (_, _) -> {});
-            while (!client.isConnected()) {
+            // Using an endpoint that has failed to connect throws its cause.
+            while (!client.send(memory.segment())) {
                 worker.poll();
             }
             RemoteRegion remote = client.remote(memory.share(Access.READ).key());
