@@ -31,8 +31,12 @@ final class AeronPlayer extends MessagePlayer {
     private final UnsafeBuffer message;
     private long received;
     private long driverRanAt;
-    private final FragmentHandler counter =
-            (_, _, _, header) -> received += (header.flags() & FrameDescriptor.END_FRAG_FLAG) == 0 ? 0 : 1;
+    private final FragmentHandler counter = (buffer, offset, length, header) -> {
+        for (int at = 0; at <= length - Long.BYTES; at += CACHE_LINE) {
+            sink += buffer.getLong(offset + at);
+        }
+        received += (header.flags() & FrameDescriptor.END_FRAG_FLAG) == 0 ? 0 : 1;
+    };
 
     AeronPlayer(boolean client, String mode, int size) throws IOException {
         super(client, mode);

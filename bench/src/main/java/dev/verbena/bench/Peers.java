@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 /// Arguments: an optional pattern that picks races by their title, and then nothing is plotted.
 public final class Peers {
     private static final Comparison.Effort EFFORT =
-            new Comparison.Effort(Integer.getInteger("launches", 1), 15, 0, 1_500_000_000L);
+            new Comparison.Effort(Integer.getInteger("launches", 1), 20, 30_000, 2_500_000_000L);
 
     /// Compares bests on shared memory, whose speed jumps between two levels, and medians elsewhere.
     private record Target(String race, Contestant ours, Contestant theirs, double limit) {}

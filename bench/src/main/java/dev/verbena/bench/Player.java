@@ -10,6 +10,11 @@ import java.lang.management.ManagementFactory;
 abstract class Player {
     static final BufferedReader IN = new BufferedReader(new java.io.InputStreamReader(System.in, US_ASCII));
 
+    static final int CACHE_LINE = 64;
+
+    /// A receiver that is handed a message in place adds a word of each line here, so that it pays for fetching them.
+    long sink;
+
     /// Runs a number of operations. The server is given the same number.
     abstract void run(long operations);
 

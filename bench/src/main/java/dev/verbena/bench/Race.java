@@ -27,7 +27,7 @@ record Race(String mode, int size, List<Contestant> contestants) {
                 for (Contestant contestant : contestants) {
                     Runner runner = contestant.launch(mode, size);
                     running.add(runner::close);
-                    long operations = warmUp(runner, contestant.isJava() ? effort.warmUpNanos() : 0);
+                    long operations = warmUp(runner, contestant.isJava() ? effort : new Comparison.Effort(1, 0, 0, 0));
                     List<Runner.Round> results = rounds.computeIfAbsent(contestant, _ -> new ArrayList<>());
                     turns.add(() -> results.add(runner.run(operations)));
                 }
@@ -43,11 +43,14 @@ record Race(String mode, int size, List<Contestant> contestants) {
     }
 
     /// Returns how many operations fill a round.
-    private static long warmUp(Runner runner, long nanos) {
+    private static long warmUp(Runner runner, Comparison.Effort effort) {
         long operations = 100;
-        for (long spent = 0, rounds = 0; rounds < 2 || spent < nanos; rounds++) {
+        for (long spent = 0, done = 0, rounds = 0;
+                rounds < 2 || spent < effort.warmUpNanos() || done < effort.warmUpOperations();
+                rounds++) {
             long took = runner.run(operations).nanos();
             spent += took;
+            done += operations;
             operations = Math.max(16, operations * ROUND_NANOS / took);
         }
         return operations;

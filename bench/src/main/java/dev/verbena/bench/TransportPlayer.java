@@ -14,6 +14,7 @@ import dev.verbena.RemoteRegion;
 import dev.verbena.TransportException;
 import dev.verbena.Worker;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -34,6 +35,7 @@ final class TransportPlayer extends Player implements EndpointHandler {
     private final boolean sleeping;
     private final Worker worker;
     private final Region memory;
+    private final MemorySegment payload;
     private @Nullable Endpoint endpoint;
     private @Nullable RemoteRegion remote;
     private int connections;
@@ -50,7 +52,7 @@ final class TransportPlayer extends Player implements EndpointHandler {
         Fabric fabric = Fabric.builder().transports(transport).open();
         worker = fabric.newWorker();
         memory = fabric.allocate(size);
-        memory.segment().fill((byte) 1);
+        payload = memory.segment().fill((byte) 1);
         String key = "";
         InetSocketAddress address = null;
         if (client) {
@@ -83,7 +85,7 @@ final class TransportPlayer extends Player implements EndpointHandler {
             }
         } else if (streaming && client) {
             for (long i = 0; i < operations; i++) {
-                send(memory.size());
+                send(payload.byteSize());
             }
             awaitMessages(1);
         } else if (streaming) {
@@ -93,7 +95,7 @@ final class TransportPlayer extends Player implements EndpointHandler {
             awaitMessages(messages ? operations : 1);
         } else if (messages) {
             for (long i = 0; i < operations; i++) {
-                send(memory.size());
+                send(payload.byteSize());
                 awaitMessages(1);
             }
         } else {
@@ -109,7 +111,10 @@ final class TransportPlayer extends Player implements EndpointHandler {
     @Override
     public void onMessage(Endpoint source, Message message) {
         received++;
-        if (messages && !client && !source.send(memory.segment())) {
+        for (int at = 0; at <= message.length() - Long.BYTES; at += CACHE_LINE) {
+            sink += message.getLong(at);
+        }
+        if (messages && !client && !source.send(payload)) {
             throw new IllegalStateException("a ping-pong ran out of credit");
         }
     }
@@ -142,7 +147,7 @@ final class TransportPlayer extends Player implements EndpointHandler {
     }
 
     private void send(long length) {
-        while (!requireNonNull(endpoint).send(memory.segment(), 0, (int) length)) {
+        while (!requireNonNull(endpoint).send(payload, 0, (int) length)) {
             worker.poll();
         }
     }

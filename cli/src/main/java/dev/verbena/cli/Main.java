@@ -2,7 +2,10 @@ package dev.verbena.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.verbena.Fabric;
 import dev.verbena.TransportException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
@@ -27,12 +30,18 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
-        System.exit(new CommandLine(new Main())
+        // Debian's libfabric sleeps for most of 0.4 s as it loads, and picocli takes as long to start.
+        CompletableFuture<?> loading = arguments.length > 0 && arguments[0].equals("info")
+                ? CompletableFuture.supplyAsync(Fabric::survey).exceptionally(_ -> List.of())
+                : CompletableFuture.completedFuture(null);
+        int status = new CommandLine(new Main())
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler((e, _) -> wrongUsage(e))
                 .setExecutionExceptionHandler((e, _, _) -> failed(e))
-                .execute(arguments));
+                .execute(arguments);
+        loading.join();
+        System.exit(status);
     }
 
     /// Prints one line on standard error.

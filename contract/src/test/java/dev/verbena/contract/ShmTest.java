@@ -2,8 +2,10 @@ package dev.verbena.contract;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.verbena.Endpoint;
+import dev.verbena.EndpointHandler;
 import dev.verbena.Fabric;
 import dev.verbena.Lane;
 import dev.verbena.Listener;
@@ -12,6 +14,7 @@ import dev.verbena.RemoteRegion;
 import dev.verbena.TransportException.Kind;
 import dev.verbena.Worker;
 import dev.verbena.ffi.RawMemory;
+import dev.verbena.ffi.libc.Fcntl;
 import dev.verbena.lab.Child;
 import dev.verbena.lab.Jvm;
 import java.io.IOException;
@@ -30,6 +33,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /// What `shm` promises beyond the contract.
 @Tag("runs-once")
@@ -152,5 +156,78 @@ class ShmTest {
             assertThat(client.endpoint.passedOver().get("shm")).contains("one process namespace");
             assertThat(client.ask(Peer.COUNT, 1)).isZero();
         }
+    }
+
+    @Test
+    void anotherUserCanOpenNothingAndGetsTcp() throws IOException {
+        assumeTrue(Fcntl.geteuid.call() == 0 || System.getenv("CI") != null, "only root can become another user");
+        connect().share(4096);
+        List<String> files;
+        try (Stream<Path> all = Files.list(Path.of("/proc/" + peer.child().pid() + "/fd"))) {
+            files = all.map(Path::toString)
+                    .filter(file -> Child.run(List.of("readlink", file)).out().contains("memfd:verbena"))
+                    .toList();
+        }
+        // The stranger may read any file, or it could not load our classes.
+        List<String> stranger =
+                List.of("setpriv", "--reuid=65534", "--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search");
+        assertThat(files).isNotEmpty().allSatisfy(file -> {
+            List<String> open = List.of("head", "-c1", file);
+            assertThat(Child.run(open).status()).isZero();
+            assertThat(Child.run(Stream.concat(stranger.stream(), open.stream()).toList())
+                            .err())
+                    .contains("Permission denied");
+        });
+
+        List<String> command = Stream.concat(stranger.stream(), new Jvm().command(PeerMain.class).stream())
+                .toList();
+        try (PeerProcess other = PeerProcess.owning(Child.start(command), "shm,tcp")) {
+            Client client = new Client().connect(worker, other.address());
+            assertThat(client.endpoint.lanes()).extracting(Lane::transport).containsOnly("tcp");
+            assertThat(client.endpoint.passedOver().get("shm")).contains("another user");
+        }
+    }
+
+    /// Two workers that never sleep, and a message that goes back and forth between them.
+    static final class Spinners {
+        static final int MESSAGES = 1_000_000;
+
+        public static void main(String[] arguments) {
+            try (Fabric fabric = Fabric.builder()
+                    .transports("shm")
+                    .closeTimeout(Duration.ofMillis(1))
+                    .open()) {
+                Worker server = fabric.newWorker();
+                Worker client = fabric.newWorker();
+                AtomicInteger count = new AtomicInteger();
+                MemorySegment ball = MemorySegment.ofArray(new byte[8]);
+                EndpointHandler player = (endpoint, _) -> {
+                    if (count.incrementAndGet() < MESSAGES) {
+                        endpoint.send(ball);
+                    }
+                };
+                Listener listener = server.listen(
+                        new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+                        request -> server.accept(request, player));
+                Endpoint first = client.connect(listener.address(), player);
+                for (boolean served = false; count.get() < MESSAGES; served = served || first.send(ball)) {
+                    server.poll();
+                    client.poll();
+                }
+            }
+        }
+    }
+
+    @Test
+    void aPollingWorkerMakesNoSystemCallForAMessage(@TempDir Path folder) throws IOException {
+        Path summary = folder.resolve("calls");
+        List<String> command = new ArrayList<>(List.of("strace", "-fc", "-U", "calls,name", "-o", summary.toString()));
+        command.addAll(new Jvm().command(Spinners.class));
+        Child.run(command).successfully();
+
+        // These include the JVM's own, and one look at the sockets each millisecond.
+        String total = Files.readAllLines(summary).getLast().strip();
+        assertThat(total).endsWith(" total");
+        assertThat(Long.parseLong(total.split(" ", -1)[0])).isBetween(1L, Spinners.MESSAGES / 10L);
     }
 }

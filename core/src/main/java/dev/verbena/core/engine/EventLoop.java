@@ -42,9 +42,6 @@ public final class EventLoop implements Worker {
 
     private static final long LONGEST_NAP = 8 * MILLISECOND;
 
-    /// Reading the clock costs as much as a message, so a busy worker does it seldom.
-    private static final int BUSY_POLLS_PER_CLOCK_READ = 16;
-
     final HostFabric fabric;
     final ThreadGuard guard = new ThreadGuard("worker");
     final BufferPool buffers = new BufferPool();
@@ -55,6 +52,7 @@ public final class EventLoop implements Worker {
     final Set<Session> sessions = new LinkedHashSet<>();
     final Set<Reception> listeners = new LinkedHashSet<>();
 
+    private final Pacer pacer = new Pacer();
     private final Lifetime lifetime = new Lifetime("worker", () -> {});
     private final ArrayDeque<Session> scheduled = new ArrayDeque<>();
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
@@ -67,7 +65,6 @@ public final class EventLoop implements Worker {
     private long epoch;
 
     private int work;
-    private int busyPolls;
     private boolean polling;
     private boolean workedSinceRest;
     private long idleSince;
@@ -278,6 +275,7 @@ public final class EventLoop implements Worker {
 
     /// Returns how long the worker may sleep on its poller, in nanoseconds.
     private long allowedRest() {
+        pacer.reset();
         if (hasTasks || !scheduled.isEmpty()) {
             return 0;
         }
@@ -313,8 +311,9 @@ public final class EventLoop implements Worker {
             }
             int polled = drivers.poll();
             work += polled;
-            if (work == 0 || ++busyPolls % BUSY_POLLS_PER_CLOCK_READ == 0) {
+            if (!pacer.skips()) {
                 long now = System.nanoTime();
+                pacer.saw(now);
                 sockets.pollIfDue(now);
                 ticker.advance(now);
             }

@@ -16,7 +16,6 @@ import static dev.verbena.ffi.libc.Sockets.TCP_KEEPINTVL;
 import static dev.verbena.ffi.libc.Sockets.TCP_NODELAY;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
-import dev.verbena.ffi.ErrnoBlock;
 import dev.verbena.ffi.libc.Sockets;
 import dev.verbena.ffi.libc.Sockets.tcp_info;
 import java.io.IOException;
@@ -32,7 +31,6 @@ final class LinuxSocket extends LinuxDescriptor implements TcpSocket {
     private static final int TCP_RTO_MAX_MS = 44;
 
     private final Arena arena = Arena.ofAuto();
-    private final MemorySegment errno = ErrnoBlock.allocate(arena);
     private final MemorySegment option = arena.allocate(tcp_info.ROOM, 8);
     private final MemorySegment optionLength = arena.allocate(JAVA_INT);
     private final InetSocketAddress remote;
@@ -81,7 +79,7 @@ final class LinuxSocket extends LinuxDescriptor implements TcpSocket {
 
     @Override
     public int read(MemorySegment target, long offset, int length) throws IOException {
-        int result = Syscalls.recv(errno, descriptor(), addressOf(target, offset, length), length);
+        int result = Syscalls.recv(descriptor(), addressOf(target, offset, length), length);
         if (result == -EAGAIN) {
             return 0;
         }
@@ -91,7 +89,7 @@ final class LinuxSocket extends LinuxDescriptor implements TcpSocket {
     @Override
     public int write(MemorySegment source, long offset, int length, boolean more) throws IOException {
         int flags = more ? MSG_NOSIGNAL | MSG_MORE : MSG_NOSIGNAL;
-        int result = Syscalls.send(errno, descriptor(), addressOf(source, offset, length), length, flags);
+        int result = Syscalls.send(descriptor(), addressOf(source, offset, length), length, flags);
         return result == -EAGAIN ? 0 : checked(result);
     }
 

@@ -1,23 +1,23 @@
 package dev.verbena.core.socket;
 
+import static dev.verbena.ffi.libc.Errno.EAGAIN;
+
+import dev.verbena.ffi.CFunction;
 import dev.verbena.ffi.Downcalls;
-import dev.verbena.ffi.ErrnoBlock;
+import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.libc.Epoll;
 import dev.verbena.ffi.libc.Libc;
 import dev.verbena.ffi.libc.Sockets;
-import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 
 /// The system calls on the data path. Each returns a negative number if it fails.
 ///
-/// Only `send` and `recv` return the negated errno. Capturing it makes garbage until the JIT has fully
-/// compiled the caller, which takes long for a call that is made once a millisecond.
-///
 /// None is a `critical` call: the saving is lost in a system call's cost, and a large copy would hold
 /// up the JVM's safepoints.
 final class Syscalls {
-    private static final MethodHandle SEND = Sockets.send.handleForErrno();
-    private static final MethodHandle RECV = Sockets.recv.handleForErrno();
+    private static final MethodHandle SEND = Sockets.send.handle();
+    private static final MethodHandle RECV = Sockets.recv.handle();
+    private static final MethodHandle ERRNO_LOCATION = Libc.__errno_location.handle();
     private static final MethodHandle READ = Libc.read.handle();
     private static final MethodHandle WRITE = Libc.write.handle();
     private static final MethodHandle EPOLL_WAIT = Epoll.epoll_wait.handle();
@@ -27,17 +27,21 @@ final class Syscalls {
 
     private Syscalls() {}
 
-    static int send(MemorySegment errno, int socket, long address, long length, int flags) {
+    /// Returns the negated errno if it fails.
+    static int send(int socket, long address, long length, int flags) {
         try {
-            return outcome((long) SEND.invokeExact(errno, socket, address, length, flags), errno);
+            long result = (long) SEND.invokeExact(socket, address, length, flags);
+            return result >= 0 ? (int) result : explain(Sockets.send, socket, address, length, flags);
         } catch (Throwable t) {
             throw Downcalls.rethrow(t);
         }
     }
 
-    static int recv(MemorySegment errno, int socket, long address, long length) {
+    /// Returns the negated errno if it fails.
+    static int recv(int socket, long address, long length) {
         try {
-            return outcome((long) RECV.invokeExact(errno, socket, address, length, 0), errno);
+            long result = (long) RECV.invokeExact(socket, address, length, 0);
+            return result >= 0 ? (int) result : explain(Sockets.recv, socket, address, length, 0);
         } catch (Throwable t) {
             throw Downcalls.rethrow(t);
         }
@@ -92,7 +96,15 @@ final class Syscalls {
         }
     }
 
-    private static int outcome(long result, MemorySegment errno) {
-        return result < 0 ? -ErrnoBlock.read(errno) : (int) result;
+    /// Capturing errno makes garbage unless C2 inlines the call, so it is read afterwards, when the JVM may have
+    /// overwritten it. A false `EAGAIN` is harmless, since a broken socket stays broken. Any other value is
+    /// believed only if the call fails again; the socket gives its real reason just once.
+    private static int explain(CFunction function, int socket, long address, long length, int flags) throws Throwable {
+        int errno = RawMemory.getInt((long) ERRNO_LOCATION.invokeExact());
+        if (errno == EAGAIN) {
+            return -EAGAIN;
+        }
+        int again = (int) function.callForErrno(socket, address, length, flags);
+        return again > 0 || again == -EAGAIN || errno <= 0 ? again : -errno;
     }
 }

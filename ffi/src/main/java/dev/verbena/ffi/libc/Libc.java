@@ -29,6 +29,7 @@ public final class Libc {
     public static final CFunction sigaction =
             LIBC.function("int sigaction(int, const struct sigaction *, struct sigaction *)");
     public static final CFunction strerror = LIBC.function("char *strerror(int)");
+    public static final CFunction __errno_location = LIBC.function("int *__errno_location(void)");
     public static final CFunction calloc = LIBC.function("void *calloc(size_t, size_t)");
     public static final CFunction free = LIBC.function("void free(void *)");
     public static final CFunction memmove = LIBC.function("void *memmove(void *, const void *, size_t)");
