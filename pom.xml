@@ -16,6 +16,7 @@
     <module>verbs</module>
     <module>mlx5</module>
     <module>ofi</module>
+    <module>netty</module>
     <module>cli</module>
     <module>examples</module>
     <module>bench</module>
@@ -60,6 +61,11 @@
       </dependency>
       <dependency>
         <groupId>dev.verbena</groupId>
+        <artifactId>verbena-netty</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.verbena</groupId>
         <artifactId>verbena-lab</artifactId>
         <version>${project.version}</version>
         <scope>test</scope>
@@ -78,6 +84,20 @@
         <groupId>org.junit</groupId>
         <artifactId>junit-bom</artifactId>
         <version>6.1.3</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.netty</groupId>
+        <artifactId>netty-bom</artifactId>
+        <version>4.2.21.Final</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.grpc</groupId>
+        <artifactId>grpc-bom</artifactId>
+        <version>1.85.1</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>

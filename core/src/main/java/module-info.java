@@ -8,6 +8,7 @@ import org.jspecify.annotations.NullMarked;
 module dev.verbena.core {
     requires static transitive org.jspecify;
     requires dev.verbena.ffi;
+    requires jdk.jfr;
     requires jdk.net;
 
     exports dev.verbena;

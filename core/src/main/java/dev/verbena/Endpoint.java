@@ -6,7 +6,7 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
 
-/// A connection to one peer. Belongs to its worker's thread, except for [#close] and [#abort].
+/// A connection to one peer. Belongs to its worker's thread, except for [#close], [#abort] and [#counters].
 ///
 /// **No room.** `send` and each operation return false if they accepted nothing: the queue is full,
 /// or the endpoint is not yet connected or is about to end. [EndpointHandler#onWritable] or
@@ -42,6 +42,9 @@ public sealed interface Endpoint extends AutoCloseable permits Connection {
     /// Returns why each of the connecting side's other transports is not in use, by name.
     Map<String, String> passedOver();
 
+    /// Returns what the endpoint has done so far. Safe from any thread, where it may lag, and after closing.
+    Counters counters();
+
     /// Returns the size of the largest message, at least 64 KiB. Larger data goes by read and write.
     int maxMessageSize();
 
@@ -55,7 +58,7 @@ public sealed interface Endpoint extends AutoCloseable permits Connection {
     /// @throws IllegalStateException if the endpoint has not connected
     boolean needsPeerProgress();
 
-    /// Sends a copy of a segment, which may be on the heap. It may wait for the next poll to leave.
+    /// Sends a copy of a segment, which may be on the heap. It may wait for the next poll, or [#push], to leave.
     boolean send(MemorySegment message);
 
     /// Sends a copy of part of a segment.
@@ -69,6 +72,9 @@ public sealed interface Endpoint extends AutoCloseable permits Connection {
             MemorySegment payload,
             long payloadOffset,
             int payloadLength);
+
+    /// Sends at once what `send` is holding for the next poll, as `tcp` does to gather a burst into one write.
+    void push();
 
     /// Opens the peer's shared range for operations on this endpoint.
     ///

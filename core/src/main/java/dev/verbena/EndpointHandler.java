@@ -17,7 +17,8 @@ public interface EndpointHandler {
     /// Ends an operation. The completion is valid only until this returns.
     default void onCompletion(Endpoint endpoint, Completion completion) {}
 
-    /// Says that there may be room again, after a call returned false.
+    /// Says that there may be room again, after a call returned false. A paused endpoint also gets it
+    /// when its peer closes, and is then no longer connected.
     default void onWritable(Endpoint endpoint) {}
 
     /// Comes last and exactly once, after every operation has completed. By default it logs a failure.

@@ -4,6 +4,7 @@ import dev.verbena.core.engine.Catalog;
 import dev.verbena.core.engine.FabricBuilder;
 import dev.verbena.core.engine.HostFabric;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 
@@ -26,7 +27,7 @@ public sealed interface Fabric extends AutoCloseable permits HostFabric {
         return Catalog.load().survey();
     }
 
-    /// Returns the names of the transports that this fabric can use, the preferred one first.
+    /// Returns the transports for connections that name none, the preferred one first.
     List<String> transports();
 
     Worker newWorker();
@@ -78,9 +79,18 @@ public sealed interface Fabric extends AutoCloseable permits HostFabric {
         /// Sets how long [Endpoint#close] may take to deliver what it accepted, 5 s by default.
         Builder closeTimeout(Duration timeout);
 
+        /// Names a file with the secret that peers must prove, in place of the variable `VERBENA_SECRET`.
+        ///
+        /// A secret is text of at least 16 characters, less any white space around it. It is never sent. Both
+        /// ends need the same one, or none.
+        Builder secretFile(Path file);
+
+        /// Sets how many endpoints the fabric may have at once, 65,536 by default. Further ones fail at once.
+        Builder maxEndpoints(int most);
+
         /// Opens the fabric, and loads the native libraries of its transports.
         ///
-        /// @throws IllegalArgumentException if a name is no transport's
+        /// @throws IllegalArgumentException if a name is no transport's, or the secret is unreadable or short
         /// @throws TransportException if none of the named transports works on this host
         Fabric open();
     }

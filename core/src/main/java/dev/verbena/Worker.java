@@ -15,6 +15,11 @@ public sealed interface Worker extends AutoCloseable permits EventLoop {
     /// Starts to connect, and never blocks. The handler gets `onConnected`, or `onClosed` with the cause.
     Endpoint connect(InetSocketAddress address, EndpointHandler handler);
 
+    /// Connects with options of its own.
+    ///
+    /// @throws IllegalArgumentException if a name in them is no transport's
+    Endpoint connect(InetSocketAddress address, EndpointOptions options, EndpointHandler handler);
+
     /// Listens for connections. Port 0 takes a free one.
     ///
     /// @throws TransportException if the address cannot be bound
@@ -25,7 +30,13 @@ public sealed interface Worker extends AutoCloseable permits EventLoop {
     /// If the request has expired, the handler gets `onClosed`.
     ///
     /// @throws IllegalStateException if the request was already answered
+    /// @throws IllegalArgumentException if the listener's fabric has another secret than this worker's
     Endpoint accept(ConnectionRequest request, EndpointHandler handler);
+
+    /// Accepts with options of its own.
+    ///
+    /// @throws IllegalArgumentException also if a name in them is no transport's
+    Endpoint accept(ConnectionRequest request, EndpointOptions options, EndpointHandler handler);
 
     /// Does the work that is ready, and never sleeps. Handlers must not call it.
     ///

@@ -1,18 +1,13 @@
 package dev.verbena.core.engine;
 
-import dev.verbena.Lane;
-import dev.verbena.TransportException;
 import dev.verbena.TransportStatus;
 import dev.verbena.core.shm.ShmProvider;
 import dev.verbena.core.tcp.TcpProvider;
-import dev.verbena.spi.Settings;
 import dev.verbena.spi.TransportProvider;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.ServiceLoader;
-import java.util.Set;
 import java.util.stream.Collectors;
 
 /// The transport providers on the module or class path, in their automatic order.
@@ -38,31 +33,14 @@ public final class Catalog {
                 .toList();
     }
 
-    /// Opens the named transports, or the automatic ones if none is named.
-    Selection open(List<String> names, Settings settings) {
-        names.forEach(this::providerOf);
-        Selection selection = new Selection();
-        for (String name : names) {
-            selection.add(
-                    name, EnumSet.allOf(Lane.Role.class), () -> providerOf(name).open(name, settings));
-        }
-        // A list of transports that carry only memory traffic leaves the message lane automatic.
-        boolean memoryOnly = !selection.usable().isEmpty() && !selection.serves(Lane.Role.MESSAGES);
-        if (names.isEmpty() || memoryOnly) {
-            Set<Lane.Role> roles = memoryOnly ? EnumSet.of(Lane.Role.MESSAGES) : EnumSet.allOf(Lane.Role.class);
-            for (TransportProvider provider : providers) {
-                provider.automatic().forEach(name -> selection.add(name, roles, () -> provider.open(name, settings)));
-            }
-        }
-        if (selection.usable().isEmpty()) {
-            throw new TransportException(
-                    TransportException.Kind.NO_TRANSPORT,
-                    "no named transport works on this host: " + Selection.explain(selection.unusable()));
-        }
-        return selection;
+    /// Returns the names to use when the user gives none.
+    List<String> automatic() {
+        return providers.stream()
+                .flatMap(provider -> provider.automatic().stream())
+                .toList();
     }
 
-    private TransportProvider providerOf(String name) {
+    TransportProvider providerOf(String name) {
         return providers.stream()
                 .filter(provider -> provider.owns(name))
                 .findFirst()

@@ -7,14 +7,22 @@ import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Encoder;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /// The connecting side of a handshake, which decides.
 final class ClientHandshake extends Handshake {
+    static final String NOT_NEEDED = "a transport earlier in the list works";
+
     private final Deque<Selection.Candidate> untried = new ArrayDeque<>();
     private final Duration attemptTimeout;
+    private final @Nullable Secret secret;
+    private final byte[] nonce = Secret.newNonce();
+    private byte @Nullable [] serverNonce;
     private boolean welcomed;
     private boolean provedByPeer;
     private long attemptNanosLeft;
@@ -22,13 +30,16 @@ final class ClientHandshake extends Handshake {
     ClientHandshake(Session session, PeerSocket socket) {
         super(session, socket);
         HostFabric fabric = session.loop.fabric;
-        attemptTimeout = fabric.settings.connectTimeout().dividedBy(3);
+        attemptTimeout = Collections.min(List.of(timeout, fabric.settings.connectTimeout()))
+                .dividedBy(3);
+        secret = fabric.admission.secret;
         passedOver.putAll(selection.unusable());
         socket.send(
                 Frames.HELLO,
                 0,
                 new Hello(
                                 fabric.shares.fabricId(),
+                                nonce,
                                 selection.usable().stream()
                                         .map(Selection.Candidate::offer)
                                         .toList())
@@ -37,6 +48,10 @@ final class ClientHandshake extends Handshake {
 
     @Override
     void onFrame(int type, int argument, Decoder body) {
+        if (type == Frames.CHALLENGE && !welcomed && serverNonce == null) {
+            onChallenge(body.bytes());
+            return;
+        }
         if (welcomed == (type == Frames.WELCOME)) {
             throw outOfTurn(type);
         }
@@ -96,7 +111,22 @@ final class ClientHandshake extends Handshake {
                 : "nothing came through " + current.candidate.name() + "; check the path, or allow another transport";
     }
 
+    private void onChallenge(byte[] challenge) {
+        if (secret == null) {
+            throw new TransportException(
+                    TransportException.Kind.REJECTED, "the server wants a secret, and we have none; " + Secret.REMEDY);
+        }
+        serverNonce = challenge;
+        socket.send(Frames.PROOF, 0, new Encoder().bytes(secret.proof(Secret.Side.CLIENT, nonce, challenge)));
+    }
+
     private void onWelcome(Decoder body) {
+        byte[] proof = body.bytes();
+        if (secret != null
+                && (serverNonce == null || !secret.isProved(proof, Secret.Side.SERVER, nonce, serverNonce))) {
+            throw new TransportException(
+                    TransportException.Kind.REJECTED, "the server did not prove the secret; " + Secret.REMEDY);
+        }
         welcomed = true;
         peerFabric = body.int64();
         for (Selection.Candidate candidate : selection.usable()) {
@@ -113,7 +143,7 @@ final class ClientHandshake extends Handshake {
         Set<Lane.Role> roles = EnumSet.copyOf(candidate.roles());
         roles.retainAll(missing);
         if (roles.isEmpty()) {
-            passedOver.put(candidate.name(), "a transport earlier in the list works");
+            passedOver.put(candidate.name(), NOT_NEEDED);
             return;
         }
         provedByPeer = false;

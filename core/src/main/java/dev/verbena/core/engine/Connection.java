@@ -2,6 +2,7 @@ package dev.verbena.core.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.verbena.Counters;
 import dev.verbena.Endpoint;
 import dev.verbena.Lane;
 import dev.verbena.Region;
@@ -25,6 +26,7 @@ public final class Connection implements Endpoint {
     private final Session session;
     private final EventLoop loop;
     private final ThreadGuard guard;
+    private final Tally tally;
     private @Nullable Link messages;
 
     /// Set by whichever thread closes, so that its next call throws.
@@ -36,6 +38,7 @@ public final class Connection implements Endpoint {
         this.session = session;
         this.loop = loop;
         guard = loop.guard;
+        tally = session.tally;
     }
 
     void opened(Link messageLink) {
@@ -131,13 +134,31 @@ public final class Connection implements Endpoint {
             if (mayStart()
                     && requireNonNull(messages)
                             .send(header, headerOffset, headerLength, payload, payloadOffset, payloadLength)) {
-                session.farewell.countMessage();
+                tally.messagesSent++;
+                tally.bytesSent += headerLength + payloadLength;
                 return true;
             }
             return noRoom();
         } finally {
             turn.exit();
         }
+    }
+
+    @Override
+    public void push() {
+        Turn turn = guard.enter();
+        try {
+            if (session.isOpen()) {
+                session.flushNow();
+            }
+        } finally {
+            turn.exit();
+        }
+    }
+
+    @Override
+    public Counters counters() {
+        return tally.snapshot();
     }
 
     @Override
@@ -302,6 +323,7 @@ public final class Connection implements Endpoint {
     }
 
     private boolean noRoom() {
+        tally.refusals++;
         session.wantRoom();
         return false;
     }

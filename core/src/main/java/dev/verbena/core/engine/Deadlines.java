@@ -21,10 +21,9 @@ final class Deadlines {
 
     void startConnecting(Handshake handshake) {
         set(
-                settings.connectTimeout().toNanos(),
+                handshake.timeout.toNanos(),
                 () -> new TransportException(
-                        Kind.TIMED_OUT,
-                        "after " + Failures.show(settings.connectTimeout()) + ", " + handshake.delay()));
+                        Kind.TIMED_OUT, "after " + Failures.show(handshake.timeout) + ", " + handshake.delay()));
     }
 
     void startClosing() {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.verbena.ConnectionRequest;
 import dev.verbena.Endpoint;
 import dev.verbena.EndpointHandler;
+import dev.verbena.EndpointOptions;
 import dev.verbena.Fabric;
 import dev.verbena.Listener;
 import dev.verbena.ListenerHandler;
@@ -96,9 +97,14 @@ public final class EventLoop implements Worker {
 
     @Override
     public Endpoint connect(InetSocketAddress address, EndpointHandler handler) {
+        return connect(address, Preferences.NONE, handler);
+    }
+
+    @Override
+    public Endpoint connect(InetSocketAddress address, EndpointOptions options, EndpointHandler handler) {
         requireNonNull(address, "address");
         requireNonNull(handler, "handler");
-        return whileOpen(() -> Session.connect(this, address, handler));
+        return whileOpen(() -> Opening.connect(this, address, (Preferences) options, handler));
     }
 
     @Override
@@ -109,8 +115,13 @@ public final class EventLoop implements Worker {
 
     @Override
     public Endpoint accept(ConnectionRequest request, EndpointHandler handler) {
+        return accept(request, Preferences.NONE, handler);
+    }
+
+    @Override
+    public Endpoint accept(ConnectionRequest request, EndpointOptions options, EndpointHandler handler) {
         requireNonNull(handler, "handler");
-        return whileOpen(() -> Session.accept(this, (Visitor) request, handler));
+        return whileOpen(() -> Opening.accept(this, (Visitor) request, (Preferences) options, handler));
     }
 
     @Override

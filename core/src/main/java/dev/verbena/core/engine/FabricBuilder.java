@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.verbena.Fabric;
 import dev.verbena.spi.Settings;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -17,6 +18,8 @@ public final class FabricBuilder implements Fabric.Builder {
 
     private List<String> transports = List.of();
     private @Nullable String device;
+    private @Nullable Path secretFile;
+    private int maxEndpoints = 65_536;
     private Duration connectTimeout = Duration.ofSeconds(10);
     private Duration stallTimeout = Duration.ofSeconds(30);
     private Duration livenessTimeout = Duration.ofSeconds(15);
@@ -24,11 +27,7 @@ public final class FabricBuilder implements Fabric.Builder {
 
     @Override
     public Fabric.Builder transports(String... names) {
-        transports = Stream.of(names)
-                .flatMap(list -> Stream.of(list.split(",", -1)))
-                .map(name -> name.strip().toLowerCase(Locale.ROOT))
-                .distinct()
-                .toList();
+        transports = parseNames(names);
         return this;
     }
 
@@ -63,12 +62,36 @@ public final class FabricBuilder implements Fabric.Builder {
     }
 
     @Override
-    public Fabric open() {
-        Settings settings = new Settings(device, connectTimeout, stallTimeout, livenessTimeout, closeTimeout);
-        return new HostFabric(settings, Catalog.load().open(transports, settings));
+    public Fabric.Builder secretFile(Path file) {
+        secretFile = requireNonNull(file, "file");
+        return this;
     }
 
-    private static Duration atLeast(Duration least, Duration timeout, String which) {
+    @Override
+    public Fabric.Builder maxEndpoints(int most) {
+        if (most < 1) {
+            throw new IllegalArgumentException("a fabric needs room for at least one endpoint, not " + most);
+        }
+        maxEndpoints = most;
+        return this;
+    }
+
+    @Override
+    public Fabric open() {
+        Settings settings = new Settings(device, connectTimeout, stallTimeout, livenessTimeout, closeTimeout);
+        Secret secret = secretFile == null ? Secret.fromEnvironment() : Secret.fromFile(secretFile);
+        return new HostFabric(settings, Catalog.load(), transports, new Admission(secret, maxEndpoints));
+    }
+
+    static List<String> parseNames(String... names) {
+        return Stream.of(names)
+                .flatMap(list -> Stream.of(list.split(",", -1)))
+                .map(name -> name.strip().toLowerCase(Locale.ROOT))
+                .distinct()
+                .toList();
+    }
+
+    static Duration atLeast(Duration least, Duration timeout, String which) {
         if (timeout.compareTo(least) < 0) {
             throw new IllegalArgumentException(
                     "the " + which + " timeout must be at least " + least.toMillis() + " ms");

@@ -10,15 +10,10 @@ import dev.verbena.spi.Encoder;
 /// sent. Each says that it is done once that many have arrived. The count is what keeps the socket's
 /// news from overtaking messages on a faster or slower lane.
 final class Farewell {
-    private long messagesSent;
     private long peerMessages = -1;
     private boolean saidGoodbye;
     private boolean saidDone;
     private boolean peerIsDone;
-
-    void countMessage() {
-        messagesSent++;
-    }
 
     void onGoodbye(Decoder body) {
         peerMessages = body.int64();
@@ -40,12 +35,12 @@ final class Farewell {
     }
 
     /// Says what can be said. Call it only once this side's operations have finished.
-    void advance(PeerSocket socket, long messagesArrived) {
+    void advance(PeerSocket socket, Tally tally) {
         if (!saidGoodbye) {
             saidGoodbye = true;
-            socket.send(Frames.GOODBYE, 0, new Encoder().int64(messagesSent));
+            socket.send(Frames.GOODBYE, 0, new Encoder().int64(tally.messagesSent));
         }
-        if (!saidDone && peerHasFinished(messagesArrived)) {
+        if (!saidDone && peerHasFinished(tally.messagesReceived)) {
             saidDone = true;
             socket.send(Frames.DONE, 0, new Encoder());
             socket.writer.seal();

@@ -1,6 +1,7 @@
 package dev.verbena.core.engine;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.verbena.Lane;
 import dev.verbena.TransportException;
@@ -8,6 +9,7 @@ import dev.verbena.core.wire.Frames;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Encoder;
 import dev.verbena.spi.Link;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
@@ -44,6 +46,8 @@ abstract sealed class Handshake permits ClientHandshake, ServerHandshake {
     final Session session;
     final PeerSocket socket;
     final Selection selection;
+    final Duration timeout;
+    final long startedAt = System.nanoTime();
     final Map<String, String> passedOver = new LinkedHashMap<>();
     final Set<Lane.Role> missing = EnumSet.allOf(Lane.Role.class);
     long peerFabric;
@@ -58,7 +62,8 @@ abstract sealed class Handshake permits ClientHandshake, ServerHandshake {
     Handshake(Session session, PeerSocket socket) {
         this.session = session;
         this.socket = socket;
-        selection = session.loop.fabric.selection;
+        selection = session.loop.fabric.transports.select(session.options.transports());
+        timeout = requireNonNullElse(session.options.connectTimeout(), session.loop.fabric.settings.connectTimeout());
     }
 
     abstract void onFrame(int type, int argument, Decoder body);

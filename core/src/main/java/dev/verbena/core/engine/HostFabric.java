@@ -19,7 +19,8 @@ import java.util.function.Supplier;
 /// The fabric. Its transports close once its last worker and region have gone.
 public final class HostFabric implements Fabric, GpuRange.Registrar {
     final Settings settings;
-    final Selection selection;
+    final Transports transports;
+    final Admission admission;
     final ShareTable shares = new ShareTable();
 
     /// The workers' parent. Regions close only after the last worker, whose handlers and peers still use them.
@@ -28,20 +29,18 @@ public final class HostFabric implements Fabric, GpuRange.Registrar {
     private final Lifetime regions;
     private final boolean hasShm;
 
-    HostFabric(Settings settings, Selection selection) {
+    HostFabric(Settings settings, Catalog catalog, List<String> names, Admission admission) {
         this.settings = settings;
-        this.selection = selection;
-        hasShm = selection.names().contains(ShmProvider.NAME);
-        regions = new Lifetime("fabric", selection::close);
+        this.admission = admission;
+        transports = new Transports(catalog, names, settings, shares);
+        hasShm = transports.usual.names().contains(ShmProvider.NAME);
+        regions = new Lifetime("fabric", transports::close);
         lifetime = new Lifetime("fabric", regions::close);
-        for (Selection.Candidate candidate : selection.usable()) {
-            candidate.transport().devices().forEach(shares::numberOf);
-        }
     }
 
     @Override
     public List<String> transports() {
-        return selection.names();
+        return transports.usual.names();
     }
 
     @Override

@@ -70,8 +70,8 @@ public final class Inbox {
     private static final int FIRST_CAPACITY = 4096;
 
     private final Session session;
+    private final Tally tally;
     private final Delivery delivery = new Delivery();
-    private long arrived;
     private boolean paused;
 
     /// Each kept message is its length and then its bytes, from `first` up to `end`.
@@ -83,10 +83,7 @@ public final class Inbox {
 
     Inbox(Session session) {
         this.session = session;
-    }
-
-    long arrived() {
-        return arrived;
+        tally = session.tally;
     }
 
     boolean isEmpty() {
@@ -98,7 +95,8 @@ public final class Inbox {
     }
 
     void receive(MemorySegment buffer, long offset, int length) {
-        arrived++;
+        tally.messagesReceived++;
+        tally.bytesReceived += length;
         if (first == end && mayDeliver()) {
             deliver(buffer, offset, length);
         } else {

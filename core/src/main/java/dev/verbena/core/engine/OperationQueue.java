@@ -146,6 +146,7 @@ final class OperationQueue {
     /// The handler sees a copy, because it may start an operation that takes the slot just freed.
     private void report() {
         Operation operation = at(oldest++);
+        session.tally.count(operation);
         Operation completion = session.completion;
         completion.token = operation.token;
         completion.value = operation.value;

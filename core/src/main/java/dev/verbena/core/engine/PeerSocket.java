@@ -39,13 +39,13 @@ final class PeerSocket implements Poller.Ready, FrameReader.Receiver {
     private long sinceDeliveryCheck;
 
     /// Takes a socket that is connecting, or one whose hello a listener has read.
-    PeerSocket(Session session, TcpSocket socket, boolean connecting) {
+    PeerSocket(Session session, TcpSocket socket, boolean connecting, boolean preambleSent) {
         this.session = session;
         this.socket = socket;
         this.connecting = connecting;
         loop = session.loop;
         reader = new FrameReader(socket, loop.buffers, connecting, this);
-        writer = new FrameWriter(socket, loop.buffers);
+        writer = new FrameWriter(socket, loop.buffers, !preambleSent);
     }
 
     void start() throws IOException {

@@ -7,12 +7,17 @@ import dev.verbena.core.socket.TcpListener;
 import dev.verbena.core.socket.TcpSocket;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.SequencedSet;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /// A listener, with the clients that it has not yet handed over.
 public final class Reception implements Listener {
+    /// Clients that have not finished their hello, and requests that no worker has answered.
+    private static final int MOST_GREETING = 1024;
+
     private static final int MOST_WAITING = 4096;
 
     private final EventLoop loop;
@@ -20,6 +25,7 @@ public final class Reception implements Listener {
     private final InetSocketAddress address;
     private final ListenerHandler handler;
     private final Set<Visitor> waiting = ConcurrentHashMap.newKeySet();
+    private final SequencedSet<Visitor> greeting = new LinkedHashSet<>();
     private boolean closed;
     private boolean failing;
 
@@ -89,6 +95,10 @@ public final class Reception implements Listener {
         }
     }
 
+    void greeted(Visitor visitor) {
+        greeting.remove(visitor);
+    }
+
     /// Safe from any thread.
     void forget(Visitor visitor) {
         waiting.remove(visitor);
@@ -107,12 +117,31 @@ public final class Reception implements Listener {
                 }
                 failing = false;
                 Visitor visitor = new Visitor(loop, this, client);
-                waiting.add(visitor);
-                visitor.greet(waiting.size() <= MOST_WAITING);
+                admit(visitor);
             }
         } catch (IOException e) {
             rest(e);
         }
+    }
+
+    /// The oldest silent client makes way, so that a crowd of them cannot shut out one that speaks.
+    private void admit(Visitor visitor) {
+        if (greeting.size() == MOST_GREETING) {
+            greeting.getFirst().turnAway(crowded(MOST_GREETING + " later clients came before it finished its hello"));
+        }
+        if (waiting.size() - greeting.size() >= MOST_WAITING) {
+            visitor.turnAway(crowded(MOST_WAITING + " requests are waiting for the server's answer"));
+        } else if (closed) {
+            visitor.expire("the listener has closed");
+        } else {
+            waiting.add(visitor);
+            greeting.add(visitor);
+            visitor.greet();
+        }
+    }
+
+    private static TransportException crowded(String reason) {
+        return new TransportException(TransportException.Kind.RESOURCE, reason + "; try again later");
     }
 
     /// The client stays queued, so the socket stays readable: without a rest the worker would spin.

@@ -14,7 +14,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/// The transports that one fabric may use, in order of preference. Not changed once the fabric is open.
+/// The transports that a connection may use, in order of preference. Not changed once it is in use.
 final class Selection {
     /// A transport, and the lanes that it may be chosen for.
     record Candidate(String name, Transport transport, Set<Lane.Role> roles) {
@@ -84,9 +84,5 @@ final class Selection {
     String whyNot(String name) {
         return unusable.getOrDefault(
                 name, "it is not allowed; name it there too, or use " + String.join(" or ", names()));
-    }
-
-    void close() {
-        usable.forEach(candidate -> candidate.transport().close());
     }
 }

@@ -20,10 +20,10 @@ final class ServerHandshake extends Handshake {
     private int tries;
     private boolean announced;
 
-    ServerHandshake(Session session, PeerSocket socket, Hello hello) {
+    ServerHandshake(Session session, PeerSocket socket, Hello hello, byte[] proof) {
         super(session, socket);
         peerFabric = hello.fabricId();
-        Encoder welcome = new Encoder().int64(session.loop.fabric.shares.fabricId());
+        Encoder welcome = new Encoder().bytes(proof).int64(session.loop.fabric.shares.fabricId());
         for (Hello.Offer offer : hello.offers()) {
             Selection.Candidate answer = selection.answering(offer);
             if (answer != null) {

@@ -2,7 +2,6 @@ package dev.verbena.core.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.verbena.Endpoint;
 import dev.verbena.EndpointHandler;
 import dev.verbena.TransportException;
 import dev.verbena.TransportException.Kind;
@@ -42,6 +41,8 @@ final class Session implements StreamOwner, Ticker.Timed {
     final InetSocketAddress remoteAddress;
     final Connection endpoint;
     final Callbacks callbacks;
+    final Preferences options;
+    final Tally tally = new Tally();
     final Inbox inbox = new Inbox(this);
     final Farewell farewell = new Farewell();
     final Operation completion = new Operation(-1);
@@ -54,57 +55,39 @@ final class Session implements StreamOwner, Ticker.Timed {
     private @Nullable Handshake handshake;
     private @Nullable Established established;
     private @Nullable TransportException failure;
+    private boolean admitted;
     private boolean closedHere;
     private boolean scheduled;
     private boolean watched;
     private boolean wantsRoom;
     private boolean roomSeen;
 
-    private Session(EventLoop loop, InetSocketAddress remoteAddress, EndpointHandler handler, boolean initiator) {
+    Session(
+            EventLoop loop,
+            InetSocketAddress remoteAddress,
+            Preferences options,
+            EndpointHandler handler,
+            boolean initiator) {
         this.loop = loop;
         this.remoteAddress = remoteAddress;
+        this.options = options;
         this.initiator = initiator;
         deadlines = new Deadlines(loop.fabric.settings);
         endpoint = new Connection(this, loop);
         callbacks = new Callbacks(this, endpoint, handler);
+        loop.sessions.add(this);
     }
 
-    static Endpoint connect(EventLoop loop, InetSocketAddress address, EndpointHandler handler) {
-        Session session = new Session(loop, address, handler, true);
-        loop.sessions.add(session);
-        try {
-            if (address.isUnresolved()) {
-                throw Failures.unknownHost();
-            }
-            session.begin(loop.poller.connect(address), socket -> new ClientHandshake(session, socket));
-        } catch (IOException e) {
-            session.fail(PeerSocket.unreachable(e));
-        } catch (RuntimeException e) {
-            session.fail(e);
-        }
-        return session.endpoint;
+    /// Takes one of the fabric's places, or throws a failure of the given kind.
+    void admit(Kind refusal) {
+        loop.fabric.admission.enter(refusal);
+        admitted = true;
     }
 
-    static Endpoint accept(EventLoop loop, Visitor visitor, EndpointHandler handler) {
-        TcpSocket claimed = visitor.claim();
-        Session session = new Session(loop, visitor.remoteAddress(), handler, false);
-        loop.sessions.add(session);
+    /// Takes over a socket, on which the listener may already have sent the preamble.
+    void begin(TcpSocket raw, boolean preambleSent, Function<PeerSocket, Handshake> side) throws IOException {
         try {
-            if (claimed == null) {
-                throw new TransportException(Kind.TIMED_OUT, "the request expired before it was accepted");
-            }
-            session.begin(claimed, socket -> new ServerHandshake(session, socket, visitor.hello()));
-        } catch (IOException e) {
-            session.fail(new TransportException(Kind.RESOURCE, Failures.reason(e), e));
-        } catch (RuntimeException e) {
-            session.fail(e);
-        }
-        return session.endpoint;
-    }
-
-    private void begin(TcpSocket raw, Function<PeerSocket, Handshake> side) throws IOException {
-        try {
-            socket = new PeerSocket(this, raw, initiator);
+            socket = new PeerSocket(this, raw, initiator, preambleSent);
         } catch (RuntimeException e) {
             raw.close();
             throw e;
@@ -122,6 +105,7 @@ final class Session implements StreamOwner, Ticker.Timed {
 
     void open(Agreement agreement) {
         established = Established.of(this, agreement);
+        long took = System.nanoTime() - requireNonNull(handshake).startedAt;
         handshake = null;
         state = State.OPEN;
         deadlines.clear();
@@ -129,6 +113,7 @@ final class Session implements StreamOwner, Ticker.Timed {
         roomMayExist();
         schedule();
         endpoint.opened(agreement.messages());
+        Reports.connected(endpoint, initiator, took);
         callbacks.connected();
     }
 
@@ -260,8 +245,12 @@ final class Session implements StreamOwner, Ticker.Timed {
         PeerSocket peer = socket();
         parts.operations().post();
         parts.operations().complete();
-        if (state == State.OPEN && farewell.peerHasFinished(inbox.arrived())) {
+        if (state == State.OPEN && farewell.peerHasFinished(tally.messagesReceived)) {
             startClosing();
+            // `onClosed` waits for a paused inbox, and a sender must not wait for room meanwhile.
+            if (wantsRoom && !inbox.isEmpty()) {
+                callbacks.writable();
+            }
         }
         if (state == State.OPEN && wantsRoom && roomSeen) {
             wantsRoom = false;
@@ -269,7 +258,7 @@ final class Session implements StreamOwner, Ticker.Timed {
             callbacks.writable();
         }
         if (state == State.CLOSING && parts.operations().isEmpty()) {
-            farewell.advance(peer, inbox.arrived());
+            farewell.advance(peer, tally);
         }
         if (state == State.ENDING) {
             return;
@@ -318,6 +307,9 @@ final class Session implements StreamOwner, Ticker.Timed {
         state = State.CLOSED;
         releaseResources();
         loop.sessions.remove(this);
+        if (admitted) {
+            loop.fabric.admission.leave();
+        }
         TransportException cause = null;
         if (failure != null) {
             String peer = Failures.show(remoteAddress);
@@ -329,6 +321,7 @@ final class Session implements StreamOwner, Ticker.Timed {
             }
         }
         endpoint.refuseWork(cause);
+        Reports.ended(endpoint, cause);
         callbacks.closed(cause);
     }
 

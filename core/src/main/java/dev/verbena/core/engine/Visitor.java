@@ -11,17 +11,21 @@ import dev.verbena.core.wire.FrameReader;
 import dev.verbena.core.wire.FrameWriter;
 import dev.verbena.core.wire.Frames;
 import dev.verbena.spi.Decoder;
+import dev.verbena.spi.Encoder;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /// A client between its TCP connection and a worker's answer.
 ///
-/// Until its hello is whole, only the listener's thread knows it. After that any thread may answer,
-/// and whoever moves it out of `WAITING` owns the socket.
+/// Until its hello is whole, and it has proved any secret, only the listener's thread knows it. After that any
+/// thread may answer, and whoever moves it out of `WAITING` owns the socket.
 public final class Visitor implements ConnectionRequest, Ticker.Timed {
+    private static final int LONGEST_FRAME = 4096;
+
     private enum State {
         GREETING,
         WAITING,
@@ -35,6 +39,8 @@ public final class Visitor implements ConnectionRequest, Ticker.Timed {
     private final FrameReader reader;
     private final AtomicReference<State> state = new AtomicReference<>(State.GREETING);
     private @Nullable Hello hello;
+    private byte @Nullable [] challenge;
+    private boolean proved;
     private long nanosLeft;
 
     Visitor(EventLoop loop, Reception reception, TcpSocket socket) {
@@ -42,6 +48,7 @@ public final class Visitor implements ConnectionRequest, Ticker.Timed {
         this.reception = reception;
         this.socket = socket;
         reader = new FrameReader(socket, loop.buffers, true, this::onFrame);
+        reader.limit(LONGEST_FRAME);
         nanosLeft = loop.fabric.settings.connectTimeout().toNanos();
     }
 
@@ -69,11 +76,8 @@ public final class Visitor implements ConnectionRequest, Ticker.Timed {
         return state.get().compareTo(State.ANSWERED) < 0;
     }
 
-    void greet(boolean thereIsRoom) {
+    void greet() {
         try {
-            if (!thereIsRoom) {
-                throw new IOException("too many clients are waiting");
-            }
             socket.attach(loop.poller, _ -> readHello());
             loop.ticker.watch(this);
         } catch (IOException e) {
@@ -100,9 +104,27 @@ public final class Visitor implements ConnectionRequest, Ticker.Timed {
         return requireNonNull(hello);
     }
 
+    @Nullable
+    Secret secret() {
+        return loop.fabric.admission.secret;
+    }
+
+    boolean wasChallenged() {
+        return challenge != null;
+    }
+
+    /// Returns the server's proof of the secret, which is empty if there is none.
+    byte[] ourProof() {
+        Secret secret = secret();
+        return secret == null
+                ? new byte[0]
+                : secret.proof(Secret.Side.SERVER, hello().nonce(), requireNonNull(challenge));
+    }
+
     /// Called on the listener's thread.
     void expire(String reason) {
         if (state.compareAndSet(State.GREETING, State.EXPIRED)) {
+            reception.greeted(this);
             reader.close();
             dismiss(reason);
         } else if (state.compareAndSet(State.WAITING, State.EXPIRED)) {
@@ -120,41 +142,68 @@ public final class Visitor implements ConnectionRequest, Ticker.Timed {
             turnAway(e);
             return;
         }
-        if (hello != null && reader.isInsideFrame()) {
+        if (proved && reader.isInsideFrame()) {
             turnAway(Frames.violation("it did not wait for an answer"));
-        } else if (hello != null) {
+        } else if (proved) {
             socket.detach();
+            reception.greeted(this);
             state.set(State.WAITING);
             reception.offer(this);
         }
     }
 
     private void onFrame(int type, int argument, MemorySegment buffer, long offset, int length) {
-        if (type != Frames.HELLO || hello != null) {
+        Decoder body = new Decoder(buffer.asSlice(offset, length).toArray(JAVA_BYTE));
+        Secret secret = secret();
+        if (type == Frames.HELLO && hello == null) {
+            hello = Hello.decode(body);
+            proved = secret == null;
+            if (secret != null) {
+                byte[] nonce = Secret.newNonce();
+                say(writer -> writer.control(Frames.CHALLENGE, 0, new Encoder().bytes(nonce)));
+                challenge = nonce;
+            }
+        } else if (type == Frames.PROOF && secret != null && challenge != null && !proved) {
+            proved = secret.isProved(body.bytes(), Secret.Side.CLIENT, hello().nonce(), challenge);
+            if (!proved) {
+                throw new TransportException(TransportException.Kind.REJECTED, "the secret is wrong; " + Secret.REMEDY);
+            }
+        } else if (type == Frames.ABORT) {
+            throw Abort.decode(argument, body);
+        } else {
             throw Frames.violation("it did not begin with one hello");
         }
-        hello = Hello.decode(new Decoder(buffer.asSlice(offset, length).toArray(JAVA_BYTE)));
     }
 
-    private void turnAway(TransportException cause) {
+    void turnAway(TransportException cause) {
         expire(Failures.reason(cause));
-        reception.report(Failures.prefixed("turned away " + Failures.show(remoteAddress()), cause));
+        TransportException failure = Failures.prefixed("turned away " + Failures.show(remoteAddress()), cause);
+        Reports.failed(remoteAddress(), failure);
+        reception.report(failure);
     }
 
-    /// A fresh socket always has room for these few bytes. The worker's pool is not ours to use here.
     private void dismiss(String reason) {
         reception.forget(this);
         socket.detach();
-        BufferPool pool = new BufferPool();
         try {
-            FrameWriter writer = new FrameWriter(socket, pool);
-            Abort.send(writer, TransportException.Kind.REJECTED, reason);
-            writer.close();
+            say(writer -> Abort.send(writer, TransportException.Kind.REJECTED, reason));
         } catch (TransportException noMemory) {
             Failures.LOG.log(System.Logger.Level.DEBUG, "a client was not told why it was rejected", noMemory);
         } finally {
-            pool.close();
             socket.close();
+        }
+    }
+
+    /// A fresh socket always has room for these few bytes. The worker's pool is not ours to use on every thread.
+    private void say(Consumer<FrameWriter> frame) {
+        BufferPool pool = new BufferPool();
+        try {
+            FrameWriter writer = new FrameWriter(socket, pool, !wasChallenged());
+            frame.accept(writer);
+            writer.flush();
+            writer.close();
+        } finally {
+            pool.close();
         }
     }
 }

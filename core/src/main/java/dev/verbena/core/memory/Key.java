@@ -54,6 +54,9 @@ public record Key(
             long fabric = in.int64();
             long secret = in.int64();
             long size = in.int64();
+            if (size < 1) {
+                throw damaged(null);
+            }
             Map<Integer, byte[]> descriptors = new HashMap<>();
             for (int left = in.int16(); left > 0; left--) {
                 descriptors.put(in.int16(), in.bytes());

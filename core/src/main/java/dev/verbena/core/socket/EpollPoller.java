@@ -56,8 +56,8 @@ final class EpollPoller implements Poller {
     }
 
     @Override
-    public TcpSocket connect(InetSocketAddress address) throws IOException {
-        return LinuxSocket.connect(address);
+    public TcpSocket connect(InetSocketAddress address, @Nullable InetSocketAddress from) throws IOException {
+        return LinuxSocket.connect(address, from);
     }
 
     @Override

@@ -16,14 +16,19 @@ import static dev.verbena.ffi.libc.Sockets.TCP_KEEPINTVL;
 import static dev.verbena.ffi.libc.Sockets.TCP_NODELAY;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
+import dev.verbena.ffi.libc.Errno;
 import dev.verbena.ffi.libc.Sockets;
 import dev.verbena.ffi.libc.Sockets.tcp_info;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.net.BindException;
+import java.net.Inet6Address;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /// A connection on Linux.
 final class LinuxSocket extends LinuxDescriptor implements TcpSocket {
@@ -51,8 +56,13 @@ final class LinuxSocket extends LinuxDescriptor implements TcpSocket {
         }
     }
 
-    static LinuxSocket connect(InetSocketAddress address) throws IOException {
+    static LinuxSocket connect(InetSocketAddress address, @Nullable InetSocketAddress from) throws IOException {
         LinuxSocket socket = adopt(newSocket(address), address);
+        long bound = from == null ? 0 : socket.bindTo(from);
+        if (bound < 0) {
+            socket.close();
+            throw new BindException("cannot leave from " + from + ": " + Errno.describe((int) -bound));
+        }
         long result = socket.callWith(Sockets.connect, address);
         if (result < 0 && result != -EINPROGRESS) {
             socket.close();
@@ -122,6 +132,14 @@ final class LinuxSocket extends LinuxDescriptor implements TcpSocket {
         }
         boolean pending = tcp_info.tcpi_unacked.get(info) > 0 || tcp_info.tcpi_notsent_bytes.get(info) > 0;
         return pending ? Delivery.IN_FLIGHT : Delivery.SETTLED;
+    }
+
+    /// Java gives "any address" in either family, and the socket has the peer's.
+    private long bindTo(InetSocketAddress from) {
+        InetAddress any = InetAddress.ofLiteral(remote.getAddress() instanceof Inet6Address ? "::" : "0.0.0.0");
+        return callWith(
+                Sockets.bind,
+                from.getAddress().isAnyLocalAddress() ? new InetSocketAddress(any, from.getPort()) : from);
     }
 
     private static long addressOf(MemorySegment segment, long offset, int length) {

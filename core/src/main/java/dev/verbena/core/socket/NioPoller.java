@@ -7,6 +7,7 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import org.jspecify.annotations.Nullable;
 
 /// The poller for systems, or JVMs, where Verbena cannot make native calls.
 final class NioPoller implements Poller {
@@ -17,9 +18,14 @@ final class NioPoller implements Poller {
     }
 
     @Override
-    public TcpSocket connect(InetSocketAddress address) throws IOException {
+    public TcpSocket connect(InetSocketAddress address, @Nullable InetSocketAddress from) throws IOException {
         NioSocket socket = new NioSocket(SocketChannel.open(), address);
-        return socket.prepare(() -> socket.channel.connect(address));
+        return socket.prepare(() -> {
+            if (from != null) {
+                socket.channel.bind(from);
+            }
+            socket.channel.connect(address);
+        });
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.verbena.core.socket;
 import dev.verbena.ffi.NativeAccess;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
 
 /// Waits for one worker's sockets. Belongs to the worker's thread, except for [#wake].
 public sealed interface Poller permits EpollPoller, NioPoller {
@@ -16,7 +17,7 @@ public sealed interface Poller permits EpollPoller, NioPoller {
     }
 
     /// Begins to connect. The socket is finished with [TcpSocket#finishConnect] once it is writable.
-    TcpSocket connect(InetSocketAddress address) throws IOException;
+    TcpSocket connect(InetSocketAddress address, @Nullable InetSocketAddress from) throws IOException;
 
     TcpListener listen(InetSocketAddress address) throws IOException;
 

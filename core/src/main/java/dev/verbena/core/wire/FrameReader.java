@@ -30,6 +30,7 @@ public final class FrameReader {
     private final Receiver receiver;
 
     private @Nullable Buffer buffer;
+    private int longestBody = Frames.MAX_BODY;
     private int start;
     private int end;
     private int preambleSeen;
@@ -45,6 +46,11 @@ public final class FrameReader {
         this.pool = pool;
         this.receiver = receiver;
         preambleSeen = expectPreamble ? 0 : Frames.HEADER_SIZE;
+    }
+
+    /// Refuses a longer frame as soon as its header has come.
+    public void limit(int bodyLength) {
+        longestBody = bodyLength;
     }
 
     /// Sends the bytes after the current frame to a payload. Call it from [Receiver#onFrame].
@@ -143,8 +149,8 @@ public final class FrameReader {
         while (end - start >= Frames.HEADER_SIZE) {
             int word = in.bytes().get(LittleEndian.INT, start);
             int length = word >>> 8;
-            if (length > Frames.MAX_BODY) {
-                throw Frames.violation("a frame of " + length + " bytes");
+            if (length > longestBody) {
+                throw Frames.violation("a frame of " + length + " bytes, where the limit is " + longestBody);
             }
             if (end - start < Frames.HEADER_SIZE + length) {
                 return;

@@ -44,14 +44,16 @@ public final class FrameWriter {
     private long payloadOffset;
     private int payloadLeft;
 
-    /// Starts the stream with the preamble.
-    public FrameWriter(TcpSocket socket, BufferPool pool) {
+    /// Starts with the preamble, unless another writer has sent it.
+    public FrameWriter(TcpSocket socket, BufferPool pool, boolean sendPreamble) {
         this.socket = socket;
         this.pool = pool;
-        MemorySegment out = bytes();
-        MemorySegment.copy(Frames.MAGIC, 0, out, JAVA_BYTE, 0, Frames.MAGIC.length);
-        out.set(JAVA_BYTE, Frames.MAGIC.length, (byte) Frames.VERSION);
-        end = Frames.HEADER_SIZE;
+        if (sendPreamble) {
+            MemorySegment out = bytes();
+            MemorySegment.copy(Frames.MAGIC, 0, out, JAVA_BYTE, 0, Frames.MAGIC.length);
+            out.set(JAVA_BYTE, Frames.MAGIC.length, (byte) Frames.VERSION);
+            end = Frames.HEADER_SIZE;
+        }
     }
 
     /// Queues a frame that must not be refused.

@@ -24,6 +24,8 @@ public final class Frames {
     public static final int CHOOSE = 7;
     public static final int READY = 8;
 
+    public static final int CHALLENGE = 9;
+    public static final int PROOF = 10;
     public static final int GOODBYE = 16;
     public static final int DONE = 17;
     public static final int ABORT = 18;

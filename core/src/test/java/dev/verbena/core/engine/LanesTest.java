@@ -59,7 +59,7 @@ class LanesTest {
         Duration timeout = Duration.ofMillis(1500);
         Settings settings = new Settings(null, timeout, timeout, Duration.ofSeconds(2), timeout);
         fabric = new HostFabric(
-                settings, new Catalog(List.of(engine, new TcpProvider())).open(List.of(names), settings));
+                settings, new Catalog(List.of(engine, new TcpProvider())), List.of(names), new Admission(null, 100));
         worker = fabric.newWorker();
         Listener listener = worker.listen(
                 new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),

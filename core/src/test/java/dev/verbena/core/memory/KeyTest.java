@@ -26,7 +26,12 @@ class KeyTest {
         }
         Access access = random.nextBoolean() ? Access.READ : Access.READ_WRITE;
         return new Key(
-                random.nextLong(), random.nextLong(), random.nextLong(), access, random.nextBoolean(), descriptors);
+                random.nextLong(),
+                random.nextLong(),
+                random.nextLong(1, Long.MAX_VALUE),
+                access,
+                random.nextBoolean(),
+                descriptors);
     }
 
     @Test

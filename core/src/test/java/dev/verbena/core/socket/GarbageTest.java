@@ -1,17 +1,18 @@
 package dev.verbena.core.socket;
 
-import dev.verbena.lab.Allocations;
-import java.util.concurrent.atomic.AtomicInteger;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.verbena.Endpoint;
 import dev.verbena.Fabric;
+import dev.verbena.Listener;
+import dev.verbena.Worker;
+import dev.verbena.lab.Allocations;
+import dev.verbena.lab.Jvm;
+import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import dev.verbena.lab.Jvm;
-import dev.verbena.Listener;
-import java.lang.foreign.MemorySegment;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
-import dev.verbena.Worker;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class GarbageTest {
     /// Prints the garbage of a thousand round trips over `tcp`.
@@ -43,6 +44,7 @@ class GarbageTest {
     /// Whether C2 inlines a call, and so can remove its objects, differs from one program to the next.
     @Test
     void theSocketPathMakesNoneEvenWithoutEscapeAnalysis() {
-        assertThat(new Jvm().option("-XX:-DoEscapeAnalysis").run(PingPong.class).successfully()).isEqualTo("0");
+        assertThat(new Jvm().option("-XX:-DoEscapeAnalysis").run(PingPong.class).successfully())
+                .isEqualTo("0");
     }
 }

@@ -123,7 +123,7 @@ class FramingTest {
                 .checkAssert(seed -> {
                     Random random = new Random(seed);
                     ChoppySocket socket = new ChoppySocket(random);
-                    FrameWriter writer = new FrameWriter(socket, pool);
+                    FrameWriter writer = new FrameWriter(socket, pool, true);
                     List<String> written = new ArrayList<>();
                     List<String> read = new ArrayList<>();
                     FrameReader[] reader = new FrameReader[1];

@@ -1,0 +1,30 @@
+package dev.verbena;
+
+import dev.verbena.core.engine.Counts;
+
+/// What one endpoint had done at some moment. Immutable.
+public sealed interface Counters permits Counts {
+    /// Returns how many messages `send` accepted.
+    long messagesSent();
+
+    long bytesSent();
+
+    /// Returns how many messages arrived, including those that a pause holds back.
+    long messagesReceived();
+
+    long bytesReceived();
+
+    /// Returns how many reads, writes, atomics and flushes succeeded. The peer's are not counted.
+    long operationsSucceeded();
+
+    long operationsFailed();
+
+    /// Returns the size of the reads that succeeded.
+    long bytesRead();
+
+    /// Returns the size of the writes that succeeded.
+    long bytesWritten();
+
+    /// Returns how often a call found no room, and so returned false.
+    long refusals();
+}
