@@ -29,6 +29,16 @@
       <scope>compile</scope>
     </dependency>
     <dependency>
+      <groupId>dev.verbena</groupId>
+      <artifactId>verbena-examples</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport-native-epoll</artifactId>
+      <classifier>linux-x86_64</classifier>
+    </dependency>
+    <dependency>
       <groupId>io.aeron</groupId>
       <artifactId>aeron-all</artifactId>
       <version>1.49.3</version>

@@ -1,5 +1,7 @@
 package dev.verbena.bench;
 
+import java.util.Locale;
+
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Lab;
 import java.util.List;
@@ -17,7 +19,15 @@ enum Contestant {
     TCP("Verbena `tcp`"),
     TCP_CROWDED("Verbena `tcp`, 1,000 idle endpoints"),
     NIO("NIO on loopback"),
-    UNIX("Unix domain socket");
+    UNIX("Unix domain socket"),
+    NETTY_SPINNING("Netty on `shm`, spinning"),
+    NETTY_SHM("Netty on `shm`"),
+    NETTY_TCP("Netty on `tcp`"),
+    NETTY_EPOLL("Netty on epoll"),
+    NETTY_NIO("Netty on NIO"),
+    GRPC_SPINNING("gRPC on `shm`, spinning"),
+    GRPC_SHM("gRPC on `shm`"),
+    GRPC_EPOLL("gRPC on epoll");
 
     final String title;
 
@@ -66,6 +76,8 @@ enum Contestant {
                         bytes);
             case MEMCPY -> new Pair(java(jvm), "memcpy", mode, bytes);
             case NIO -> new Pair(java(jvm), "nio", mode, bytes);
+            case NETTY_SPINNING, NETTY_SHM, NETTY_TCP, NETTY_EPOLL, NETTY_NIO, GRPC_SPINNING, GRPC_SHM, GRPC_EPOLL ->
+                new Pair(java(jvm), name().toLowerCase(Locale.ROOT).replace('_', '-'), mode, bytes);
             case UNIX -> new Pair(java(jvm), "unix", mode, bytes);
         };
     }

@@ -56,7 +56,8 @@ public final class Footprint {
         try (Pair alone = sleepers(transport, 0);
                 Pair crowded = sleepers(transport, ENDPOINTS)) {
             alone.run(SLEEP.toNanos() / 5);
-            crowded.run(SLEEP.toNanos() / 5);
+            // The compiler is still busy with the handshakes for some seconds.
+            crowded.run(SLEEP.toNanos());
             long more = status(crowded.clientPid(), "VmRSS:") - status(alone.clientPid(), "VmRSS:");
             row("Resident memory for each `" + transport + "` endpoint, KiB", (double) more / ENDPOINTS, 128);
             Duration before = processorTime(crowded);

@@ -13,6 +13,7 @@ import static dev.verbena.bench.Contestant.UCX;
 import static dev.verbena.bench.Contestant.UNIX;
 import static java.util.Objects.requireNonNull;
 
+import dev.verbena.bench.Standings.Target;
 import dev.verbena.lab.Lab;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -30,9 +31,6 @@ public final class Peers {
     private static final Comparison.Effort EFFORT =
             new Comparison.Effort(Integer.getInteger("launches", 1), 20, 30_000, 2_500_000_000L);
 
-    /// Compares bests on shared memory, whose speed jumps between two levels, and medians elsewhere.
-    private record Target(String race, Contestant ours, Contestant theirs, double limit) {}
-
     private static final List<Target> TARGETS = List.of(
             new Target("ping-pong, 8 B", SHM, UCX, 1.1),
             new Target("ping-pong, 8 B", SHM, JUCX, 1.0 / 3),
@@ -49,17 +47,13 @@ public final class Peers {
     private Peers() {}
 
     public static void main(String[] arguments) throws IOException {
-        Pattern wanted = Pattern.compile(arguments.length == 0 ? "" : arguments[0]);
-        Map<Race, Map<Contestant, Figures>> results = new LinkedHashMap<>();
-        races().stream()
-                .filter(race -> wanted.matcher(race.title()).find())
-                .forEach(race -> results.put(race, race.run(EFFORT)));
-        printTargets(results);
-        printTable("Ping-pong, ns", results, "send");
-        printTable("Stream, MB/s", results, "stream");
-        printTable("Remote memory, MB/s", results, "read|write");
+        Standings standings = Standings.of(races(), EFFORT, arguments);
+        standings.printTargets(TARGETS);
+        standings.printTable("Ping-pong, ns", "send", true);
+        standings.printTable("Stream, MB/s", "stream", true);
+        standings.printTable("Remote memory, MB/s", "read|write", true);
         if (arguments.length == 0) {
-            Plot.write(Lab.root().resolve("docs/latency.svg"), "Half a round trip, ns (best round)", results, "send");
+            Plot.write(Lab.root().resolve("docs/latency.svg"), "Half a round trip, ns (best round)", standings.results(), "send");
             Plot.write(
                     Lab.root().resolve("docs/bandwidth.svg"),
                     "Stream of messages, MB/s (best round)",
@@ -83,54 +77,4 @@ public final class Peers {
         return races;
     }
 
-    private static void printTargets(Map<Race, Map<Contestant, Figures>> results) {
-        System.out.println("\n| Race | Ours | Beside | Ratio | Target |\n|---|---|---|--:|---|");
-        results.forEach((race, figures) -> TARGETS.stream()
-                .filter(target -> target.race().equals(race.title()))
-                .forEach(target -> {
-                    Figures ours = requireNonNull(figures.get(target.ours()));
-                    Figures theirs = requireNonNull(figures.get(target.theirs()));
-                    double ratio = target.ours() == SHM || target.ours() == SHM_CROWDED
-                            ? ours.best() / theirs.best()
-                            : ours.median() / theirs.median();
-                    boolean met = race.isLatency() ? ratio <= target.limit() : ratio >= target.limit();
-                    System.out.printf(
-                            Locale.ROOT,
-                            "| %s | %s | %s | %.2f | %s %.2f%s |%n",
-                            race.title(),
-                            target.ours().title,
-                            target.theirs().title,
-                            ratio,
-                            race.isLatency() ? "<=" : ">=",
-                            target.limit(),
-                            met ? "" : ", **missed**");
-                }));
-    }
-
-    private static void printTable(String heading, Map<Race, Map<Contestant, Figures>> results, String modes) {
-        List<Race> races = results.keySet().stream()
-                .filter(race -> race.mode().matches(modes))
-                .toList();
-        StringBuilder table = new StringBuilder("\n| " + heading + ", best / median |");
-        races.forEach(race -> table.append(" ")
-                .append(race.size() < 1 << 20 ? Comparison.bytes(race.size()) : race.title())
-                .append(" |"));
-        table.append(" Most garbage, B |\n|---|").append("--:|".repeat(races.size() + 1));
-        for (Contestant contestant : Contestant.values()) {
-            StringBuilder cells = new StringBuilder();
-            double garbage = -1;
-            for (Race race : races) {
-                Figures figures = requireNonNull(results.get(race)).get(contestant);
-                cells.append(
-                        figures == null
-                                ? " |"
-                                : String.format(Locale.ROOT, " %,.0f / %,.0f |", figures.best(), figures.median()));
-                garbage = figures == null ? garbage : Math.max(garbage, figures.garbagePerOperation());
-            }
-            if (garbage >= 0) {
-                table.append(String.format(Locale.ROOT, "%n| %s |%s %.2f |", contestant.title, cells, garbage));
-            }
-        }
-        System.out.println(table);
-    }
 }

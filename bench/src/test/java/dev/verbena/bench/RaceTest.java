@@ -15,7 +15,7 @@ class RaceTest {
     void everyKindOfProgramFinishesAStream() {
         assumeTrue(Lab.hasUcx(), "UCX is not installed");
         List<Contestant> all =
-                List.of(Contestant.SHM, Contestant.UCX, Contestant.JUCX, Contestant.AERON, Contestant.UNIX);
+                List.of(Contestant.SHM, Contestant.UCX, Contestant.JUCX, Contestant.AERON, Contestant.UNIX, Contestant.NETTY_EPOLL, Contestant.GRPC_SHM);
         assertThat(new Race("stream", 256, all).run(new Comparison.Effort(1, 1, 0, 0)))
                 .containsOnlyKeys(all)
                 .allSatisfy((_, figures) -> assertThat(figures.median()).isPositive());

@@ -2,6 +2,7 @@ package dev.verbena.examples;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.verbena.examples.grpc.GrpcOnRxe;
 import dev.verbena.lab.Guest;
 import dev.verbena.lab.Jvm;
 import java.util.concurrent.TimeUnit;
@@ -13,7 +14,7 @@ import org.junit.jupiter.api.Timeout;
 class SoftRoceTest {
     @Test
     @Timeout(value = 20, unit = TimeUnit.MINUTES)
-    void theVerbsExamplesPlayWithTheRealPrograms() {
-        assertThat(Guest.run(new Jvm(), CPeersOnRxe.class)).isEqualTo(10);
+    void theExamplesRunOnAKernelDevice() {
+        assertThat(Guest.run(new Jvm(), CPeersOnRxe.class, GrpcOnRxe.class)).isEqualTo(11);
     }
 }

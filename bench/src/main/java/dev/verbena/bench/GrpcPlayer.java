@@ -1,0 +1,106 @@
+package dev.verbena.bench;
+
+import io.grpc.CallOptions;
+import io.grpc.ClientCall;
+import io.grpc.stub.ClientCallStreamObserver;
+import io.grpc.stub.ClientCalls;
+import io.grpc.stub.ClientResponseObserver;
+import java.util.concurrent.CompletableFuture;
+import dev.verbena.examples.grpc.EchoService;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import io.grpc.ManagedChannel;
+import io.grpc.MethodDescriptor;
+import io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.NettyServerBuilder;
+import org.jspecify.annotations.Nullable;
+import io.grpc.Server;
+import static java.util.Objects.requireNonNull;
+
+/// Unary calls one after another, or one stream of requests, to the example's service. Callbacks run on the event loop.
+final class GrpcPlayer extends Player {
+    private final @Nullable ManagedChannel channel;
+    private final boolean streaming;
+    private final byte[] payload;
+
+    private final class Round implements ClientResponseObserver<byte[], byte[]> {
+        final CompletableFuture<Boolean> finished = new CompletableFuture<>();
+        long left;
+
+        @Override
+        public void beforeStart(ClientCallStreamObserver<byte[]> requests) {
+            if (streaming) {
+                requests.setOnReadyHandler(() -> {
+                    while (left > 0 && requests.isReady()) {
+                        requests.onNext(payload);
+                        if (--left == 0) {
+                            requests.onCompleted();
+                        }
+                    }
+                });
+            }
+        }
+
+        @Override
+        public void onNext(byte[] answer) {}
+
+        @Override
+        public void onError(Throwable cause) {
+            finished.completeExceptionally(cause);
+        }
+
+        @Override
+        public void onCompleted() {
+            if (left-- == 0) {
+                finished.complete(true);
+            } else {
+                ClientCalls.asyncUnaryCall(newCall(EchoService.ECHO), payload, this);
+            }
+        }
+    }
+
+    GrpcPlayer(boolean client, NettyBackend backend, String mode, int size) throws IOException {
+        streaming = mode.equals("stream");
+        payload = new byte[size];
+        if (client) {
+            channel = NettyChannelBuilder.forAddress(NettyBackend.loopback(Integer.parseInt(IN.readLine())))
+                    .channelType(backend.client(), InetSocketAddress.class)
+                    .eventLoopGroup(backend.group())
+                    .directExecutor()
+                    .usePlaintext()
+                    .build();
+            System.out.println();
+        } else {
+            channel = null;
+            Server server = NettyServerBuilder.forAddress(NettyBackend.loopback(0))
+                    .channelType(backend.server())
+                    .bossEventLoopGroup(backend.group())
+                    .workerEventLoopGroup(backend.group())
+                    .directExecutor()
+                    .addService(EchoService.definition())
+                    .build();
+            System.out.println(server.start().getPort());
+            IN.readLine();
+        }
+    }
+
+    @Override
+    void run(long operations) {
+        if (channel == null) {
+            return;
+        }
+        Round round = new Round();
+        round.left = operations;
+        if (streaming) {
+            var _ = ClientCalls.asyncClientStreamingCall(newCall(EchoService.MEASURE), round);
+        } else {
+            round.onCompleted();
+        }
+        round.finished.join();
+    }
+
+
+    private ClientCall<byte[], byte[]> newCall(MethodDescriptor<byte[], byte[]> method) {
+        return requireNonNull(channel).newCall(method, CallOptions.DEFAULT);
+    }
+}

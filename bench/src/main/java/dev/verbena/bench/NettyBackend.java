@@ -1,0 +1,53 @@
+package dev.verbena.bench;
+
+import io.netty.channel.Channel;
+import java.time.Duration;
+import io.netty.channel.EventLoopGroup;
+import dev.verbena.Fabric;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.ServerChannel;
+import dev.verbena.netty.VerbenaIoHandler;
+import dev.verbena.netty.VerbenaIoHandlerConfig;
+import dev.verbena.netty.VerbenaServerSocketChannel;
+import dev.verbena.netty.VerbenaSocketChannel;
+
+import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.socket.nio.NioSocketChannel;
+
+/// One of Netty's transports, with one event loop.
+record NettyBackend(EventLoopGroup group, Class<? extends Channel> client, Class<? extends ServerChannel> server) {
+    /// Takes `epoll`, `nio`, `spinning` or the name of one of our transports.
+    static NettyBackend named(String name) {
+        return switch (name) {
+            case "epoll" -> of(EpollIoHandler.newFactory(), EpollSocketChannel.class, EpollServerSocketChannel.class);
+            case "nio" -> of(NioIoHandler.newFactory(), NioSocketChannel.class, NioServerSocketChannel.class);
+            case "spinning" -> ours("shm", Duration.ofNanos(200_000));
+            default -> ours(name, Duration.ZERO);
+        };
+    }
+
+    static InetSocketAddress loopback(int port) {
+        return new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
+    }
+
+    private static NettyBackend ours(String transport, Duration spin) {
+        var config = new VerbenaIoHandlerConfig()
+                .setFabric(Fabric.builder().transports(transport).open())
+                .setSpinTime(spin);
+        return of(VerbenaIoHandler.newFactory(config), VerbenaSocketChannel.class, VerbenaServerSocketChannel.class);
+    }
+
+    private static NettyBackend of(
+            IoHandlerFactory factory, Class<? extends Channel> client, Class<? extends ServerChannel> server) {
+        var daemons = new DefaultThreadFactory("loop", true);
+        return new NettyBackend(new MultiThreadIoEventLoopGroup(1, daemons, factory), client, server);
+    }
+}

@@ -1,0 +1,38 @@
+package dev.verbena.bench;
+
+import java.util.List;
+
+import static dev.verbena.bench.Contestant.NETTY_SPINNING;
+import static dev.verbena.bench.Contestant.NETTY_SHM;
+import static dev.verbena.bench.Contestant.NETTY_TCP;
+import static dev.verbena.bench.Contestant.NETTY_EPOLL;
+import static dev.verbena.bench.Contestant.NETTY_NIO;
+import static dev.verbena.bench.Contestant.GRPC_SPINNING;
+import static dev.verbena.bench.Contestant.GRPC_SHM;
+import static dev.verbena.bench.Contestant.GRPC_EPOLL;
+import dev.verbena.bench.Standings.Target;
+
+/// Races the Netty transport against Netty's own, bare and under gRPC.
+///
+/// Arguments: an optional pattern that picks races by their title.
+public final class NettyPeers {
+    /// The compiler shares its core with the program, and has much to do.
+    private static final Comparison.Effort EFFORT = new Comparison.Effort(1, 30, 30_000, 8_000_000_000L);
+
+    private static final List<Contestant> ALL = List.of(NETTY_SPINNING, NETTY_SHM, NETTY_TCP, NETTY_EPOLL, NETTY_NIO, GRPC_SPINNING, GRPC_SHM, GRPC_EPOLL);
+
+    private NettyPeers() {}
+
+    public static void main(String[] arguments) {
+        Standings standings =
+                Standings.of(List.of(new Race("send", 64, ALL), new Race("stream", 64 << 10, ALL)), EFFORT, arguments);
+        standings.printTargets(List.of(
+                new Target("ping-pong, 64 B", NETTY_SPINNING, NETTY_EPOLL, 0.2),
+                new Target("ping-pong, 64 B", NETTY_SHM, NETTY_EPOLL, 1),
+                new Target("stream, 64 KiB", NETTY_SHM, NETTY_EPOLL, 2),
+                new Target("ping-pong, 64 B", NETTY_TCP, NETTY_NIO, 1.2),
+                new Target("stream, 64 KiB", NETTY_TCP, NETTY_NIO, 0.8)));
+        standings.printTable("Ping-pong, ns", "send", false);
+        standings.printTable("Stream, MB/s", "stream", false);
+    }
+}

@@ -1,0 +1,168 @@
+package dev.verbena.netty;
+
+import dev.verbena.Worker;
+import io.netty.channel.IoEvent;
+import io.netty.channel.IoHandle;
+import io.netty.channel.IoHandler;
+import io.netty.channel.IoHandlerContext;
+import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.IoOps;
+import io.netty.channel.IoRegistration;
+import io.netty.util.concurrent.ThreadAwareExecutor;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/// Runs Verbena's channels on one event loop, which owns it.
+///
+/// The worker's handlers only note what happened. Pipelines run after the poll, so they may do anything.
+public final class VerbenaIoHandler implements IoHandler {
+    private static final IoEvent READY = new IoEvent() {};
+    private static final int POLLS_PER_CLOCK_READ = 64;
+
+    final Worker worker;
+
+    private final ThreadAwareExecutor executor;
+    private final SharedFabric fabric;
+    private final long spinNanos;
+    private final Set<Registration> registrations = new HashSet<>();
+    private final ArrayDeque<Registration> ready = new ArrayDeque<>();
+    private @Nullable ByteBuffer staging;
+
+    /// One channel's place on this event loop.
+    final class Registration implements IoRegistration {
+        private final IoHandle handle;
+        private boolean scheduled;
+
+        private Registration(IoHandle handle) {
+            this.handle = handle;
+        }
+
+        VerbenaIoHandler handler() {
+            return VerbenaIoHandler.this;
+        }
+
+        /// Has the channel handled after the current poll, or the next.
+        void schedule() {
+            if (!scheduled) {
+                scheduled = true;
+                ready.add(this);
+            }
+        }
+
+        @Override
+        @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
+        public <T> T attachment() {
+            return (T) this;
+        }
+
+        @Override
+        public long submit(IoOps ops) {
+            throw new UnsupportedOperationException("Verbena's channels take no IoOps");
+        }
+
+        @Override
+        public boolean isValid() {
+            return registrations.contains(this);
+        }
+
+        @Override
+        public boolean cancel() {
+            return registrations.remove(this);
+        }
+    }
+
+    private VerbenaIoHandler(ThreadAwareExecutor executor, SharedFabric fabric, long spinNanos) {
+        this.executor = executor;
+        this.fabric = fabric;
+        this.spinNanos = spinNanos;
+        worker = fabric.newWorker();
+    }
+
+    /// Returns a factory whose event loops choose transports by themselves, and sleep as soon as they are idle.
+    public static IoHandlerFactory newFactory() {
+        return newFactory(new VerbenaIoHandlerConfig());
+    }
+
+    public static IoHandlerFactory newFactory(VerbenaIoHandlerConfig config) {
+        SharedFabric fabric = new SharedFabric(config.fabric);
+        long spinNanos = config.spinNanos;
+        return executor -> new VerbenaIoHandler(executor, fabric, spinNanos);
+    }
+
+    @Override
+    public int run(IoHandlerContext context) {
+        if (!ready.isEmpty() || !context.canBlock()) {
+            worker.poll();
+        } else if (spinNanos == 0 || !spin(context)) {
+            // A handler may leave the thread interrupted, and then it would never sleep again.
+            var _ = Thread.interrupted();
+            worker.await(Duration.ofNanos(context.delayNanos(System.nanoTime())));
+        }
+        // A channel that schedules itself again waits for the next run, so that tasks get their turn.
+        int handled = ready.size();
+        for (int left = handled; left > 0; left--) {
+            Registration next = ready.remove();
+            next.scheduled = false;
+            next.handle.handle(next, READY);
+        }
+        return handled;
+    }
+
+    @Override
+    public IoRegistration register(IoHandle handle) {
+        if (!isCompatible(handle.getClass())) {
+            throw new IllegalArgumentException("a Verbena event loop runs only Verbena's channels, not " + handle);
+        }
+        Registration registration = new Registration(handle);
+        registrations.add(registration);
+        return registration;
+    }
+
+    @Override
+    public void wakeup() {
+        if (!executor.isExecutorThread(Thread.currentThread())) {
+            worker.wakeUp();
+        }
+    }
+
+    @Override
+    public boolean isCompatible(Class<? extends IoHandle> handleType) {
+        return handleType == AbstractVerbenaChannel.Handle.class;
+    }
+
+    @Override
+    public void prepareToDestroy() {
+        List.copyOf(registrations).forEach(each -> ((AbstractVerbenaChannel.Handle) each.handle).close());
+    }
+
+    /// Waits, up to the fabric's close timeout, until what the channels wrote has been delivered.
+    @Override
+    public void destroy() {
+        fabric.close(worker);
+    }
+
+    /// Returns room for gathering one message. It is free again before any other code runs.
+    ByteBuffer staging() {
+        if (staging == null) {
+            staging = ByteBuffer.allocateDirect(StreamFormat.LONGEST_MESSAGE);
+        }
+        return staging;
+    }
+
+    /// Returns whether there is something to do.
+    private boolean spin(IoHandlerContext context) {
+        for (long start = 0, polls = 1; worker.poll() == 0 && context.canBlock(); polls++) {
+            if (polls == POLLS_PER_CLOCK_READ) {
+                start = System.nanoTime();
+            } else if (polls % POLLS_PER_CLOCK_READ == 0 && System.nanoTime() - start >= spinNanos) {
+                return false;
+            }
+        }
+        return true;
+    }
+}
