@@ -30,13 +30,16 @@ final class CopyCommand implements Runnable {
     private @Nullable HostPort server;
 
     @Mixin
-    private TransportOption transports = new TransportOption();
+    private FabricOptions options = new FabricOptions();
 
     @Option(
             names = "--timeout",
             paramLabel = "SECONDS",
             description = "Give up after this long without progress (default: 30).")
     private double timeoutSeconds = 30;
+
+    @Option(names = "--replace", description = "Replace files that the server already has.")
+    private boolean replace;
 
     @Option(names = "--json", description = "Print one JSON object.")
     private boolean json;
@@ -52,7 +55,7 @@ final class CopyCommand implements Runnable {
         }
         Duration timeout = Duration.ofMillis(Math.round(timeoutSeconds * 1000));
         Fabric.Builder builder = Fabric.builder().connectTimeout(timeout).stallTimeout(timeout);
-        try (Fabric fabric = transports.open(builder, List::of)) {
+        try (Fabric fabric = options.open(builder, List::of)) {
             List<SourceEntry> entries = SourceEntry.list(requireNonNull(source));
             try (Conversation conversation = new Conversation(fabric, requireNonNull(server), timeout)) {
                 conversation.open(Packet.COPY_SERVICE);
@@ -65,7 +68,7 @@ final class CopyCommand implements Runnable {
         long bytes = entries.stream().mapToLong(SourceEntry::size).sum();
         long start = System.nanoTime();
         try (Progress progress = new Progress(bytes)) {
-            new CopySender(conversation, progress).send(entries);
+            new CopySender(conversation, progress, replace).send(entries);
         }
         double seconds = (System.nanoTime() - start) / 1e9;
         String transport = conversation.transport(Lane.Role.MEMORY);

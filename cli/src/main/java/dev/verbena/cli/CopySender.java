@@ -14,12 +14,14 @@ import java.util.List;
 final class CopySender {
     private final Conversation conversation;
     private final Progress progress;
+    private final boolean replace;
     private final Region ring;
     private final long[] lengths = new long[CopyService.SLOTS];
     private long sent;
     private long confirmed;
 
-    CopySender(Conversation conversation, Progress progress) {
+    CopySender(Conversation conversation, Progress progress, boolean replace) {
+        this.replace = replace;
         this.conversation = conversation;
         this.progress = progress;
         ring = conversation.worker.fabric().allocate(CopyService.RING_SIZE);
@@ -45,7 +47,8 @@ final class CopySender {
                     new Packet(CopyService.FILE)
                             .text(entry.name())
                             .text(entry.permissions())
-                            .number(entry.size()),
+                            .number(entry.size())
+                            .number(replace ? 1 : 0),
                     0);
             for (long left = entry.size(); left > 0; ) {
                 awaitAllBut(CopyService.SLOTS - 1);

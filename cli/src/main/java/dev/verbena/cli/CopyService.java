@@ -17,7 +17,7 @@ final class CopyService implements Service {
     /// `name, permissions`
     static final int FOLDER = 11;
 
-    /// `name, permissions, size`
+    /// `name, permissions, size, replace`
     static final int FILE = 12;
 
     /// `length, checksum` of the bytes in this request's slot.
@@ -73,7 +73,8 @@ final class CopyService implements Service {
         }
         steps[(int) (received % SLOTS)] = switch (type) {
             case FOLDER -> new Step(() -> destination.makeFolder(request.text(), request.text()), true);
-            case FILE -> new Step(() -> begin(request.text(), request.text(), request.number()), true);
+            case FILE ->
+                new Step(() -> begin(request.text(), request.text(), request.number(), request.number() != 0), true);
             case CHUNK -> fetch(source, request.number(), request.number());
             case END -> new Step(this::end, true);
             default -> throw Packet.malformed();
@@ -123,11 +124,11 @@ final class CopyService implements Service {
         }
     }
 
-    private void begin(String name, String permissions, long size) {
+    private void begin(String name, String permissions, long size, boolean replace) {
         if (file != null || size < 0) {
             throw Packet.malformed();
         }
-        file = destination.begin(name, permissions, size);
+        file = destination.begin(name, permissions, size, replace);
     }
 
     private void end() {

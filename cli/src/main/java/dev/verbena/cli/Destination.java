@@ -1,15 +1,20 @@
 package dev.verbena.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
-import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.AtomicMoveNotSupportedException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
 
-/// The server's folder, which no name from a client can lead out of. Thread-safe.
+/// The server's folder, which no name or symbolic link can lead out of. Thread-safe.
 final class Destination {
     private final Path root;
 
@@ -24,50 +29,85 @@ final class Destination {
         }
     }
 
+    static Path hiddenName() {
+        return Path.of(".verbena-" + UUID.randomUUID() + ".part");
+    }
+
     void makeFolder(String name, String permissions) {
-        Path folder = resolve(name);
-        try {
-            // We must be able to fill it, whatever the original allows.
-            Files.createDirectory(folder, attributes(permissions.replaceFirst("^...", "rwx")));
-        } catch (FileAlreadyExistsException e) {
-            requireFolder(folder, name);
+        List<Path> parts = parse(name);
+        // We must be able to fill it, whatever the original allows.
+        FileAttribute<?>[] attributes = attributes(permissions.replaceFirst("^...", "rwx"));
+        try (Folder parent = openParent(parts, name)) {
+            synchronized (this) {
+                if (parent.find(parts.getLast()) == null) {
+                    create(parent, parts.getLast(), name, attributes);
+                }
+            }
+            requireFolder(parent, parts.getLast(), name);
         } catch (IOException e) {
             throw new Failure("cannot make the folder " + name, e);
         }
     }
 
-    PartialFile begin(String name, String permissions, long size) {
-        Path target = resolve(name);
-        if (Files.isDirectory(target, LinkOption.NOFOLLOW_LINKS)) {
-            throw new Failure(
-                    "cannot write " + name + ", because a folder has that name; remove it or rename the source");
+    PartialFile begin(String name, String permissions, long size, boolean replace) {
+        List<Path> parts = parse(name);
+        FileAttribute<?>[] attributes = attributes(permissions);
+        try {
+            return new PartialFile(
+                    this,
+                    new PartialFile.Goal(name, parts.getLast(), size, replace),
+                    openParent(parts, name),
+                    attributes);
+        } catch (IOException e) {
+            throw new Failure("cannot write " + name, e);
         }
-        return new PartialFile(name, target, size, attributes(permissions));
     }
 
-    /// Returns a path whose every parent is a real folder under the root.
-    private Path resolve(String name) {
-        Path path = root;
+    /// Java can make a folder only by its path. So it is made in the root, whose path is safe, and then moved.
+    private void create(Folder parent, Path last, String name, FileAttribute<?>[] attributes) throws IOException {
+        Path hidden = Files.createDirectory(root.resolve(hiddenName()), attributes);
+        try (Folder top = new Folder(root)) {
+            top.move(requireNonNull(hidden.getFileName()), parent, last);
+        } catch (AtomicMoveNotSupportedException e) {
+            throw new Failure("cannot make the folder " + name + " on another file system; serve that one's folder");
+        } finally {
+            Files.deleteIfExists(hidden);
+        }
+    }
+
+    private List<Path> parse(String name) {
+        List<Path> parts = new ArrayList<>();
         for (String part : name.split("/", -1)) {
-            requireFolder(path, name);
             Path next;
             try {
-                next = path.resolve(part);
+                next = root.resolve(part);
             } catch (InvalidPathException e) {
                 throw new Failure("the name " + name
                         + " is not valid on the server; if it is not ASCII, start the server with LC_ALL=C.UTF-8");
             }
-            if (part.matches("\\.{0,2}") || !path.equals(next.getParent())) {
+            if (part.matches("\\.{0,2}") || !root.equals(next.getParent())) {
                 throw new Failure("the name " + name + " leads outside the server's folder");
             }
-            path = next;
+            parts.add(next.getFileName());
         }
-        return path;
+        return parts;
     }
 
-    private static void requireFolder(Path path, String name) {
-        if (!Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
-            throw new Failure("cannot write " + name + ", because " + path.getFileName()
+    private Folder openParent(List<Path> parts, String name) throws IOException {
+        Folder folder = new Folder(root);
+        for (Path part : parts.subList(0, parts.size() - 1)) {
+            try (Folder outer = folder) {
+                requireFolder(outer, part, name);
+                folder = outer.open(part);
+            }
+        }
+        return folder;
+    }
+
+    private static void requireFolder(Folder parent, Path part, String name) throws IOException {
+        BasicFileAttributes found = parent.find(part);
+        if (found == null || !found.isDirectory()) {
+            throw new Failure("cannot write " + name + ", because " + part
                     + " is not a real folder on the server; remove the file or symbolic link of that name");
         }
     }

@@ -1,9 +1,11 @@
 package dev.verbena.cli;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.verbena.Fabric;
 import dev.verbena.TransportStatus;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -13,13 +15,19 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
-/// The `--transport` option.
-final class TransportOption {
+/// The options of every command that opens a fabric.
+final class FabricOptions {
     @Option(
             names = "--transport",
             paramLabel = "NAME",
             description = "A transport, or several in order of preference, such as ofi:shm,tcp.")
     private List<String> names = new ArrayList<>();
+
+    @Option(
+            names = "--secret-file",
+            paramLabel = "FILE",
+            description = "A file with the secret that both ends must have (default: the variable VERBENA_SECRET).")
+    private @Nullable Path secretFile;
 
     @Spec(Spec.Target.MIXEE)
     private @Nullable CommandSpec command;
@@ -35,8 +43,26 @@ final class TransportOption {
         return names;
     }
 
-    /// Opens a fabric on the named transports, or else on the default ones. An unknown name is wrong usage.
+    boolean hasSecret() {
+        return secretFile != null
+                || !requireNonNullElse(System.getenv("VERBENA_SECRET"), "").isEmpty();
+    }
+
+    /// Returns the same options, for another command line.
+    List<String> asArguments() {
+        List<String> words = new ArrayList<>();
+        names.forEach(name -> words.add("--transport=" + name));
+        if (secretFile != null) {
+            words.add("--secret-file=" + secretFile);
+        }
+        return words;
+    }
+
+    /// Opens a fabric on the named transports, or else on the default ones. A bad name or secret is wrong usage.
     Fabric open(Fabric.Builder builder, Supplier<List<String>> defaults) {
+        if (secretFile != null) {
+            builder.secretFile(secretFile);
+        }
         try {
             return builder.transports((names.isEmpty() ? defaults.get() : names).toArray(String[]::new))
                     .open();

@@ -23,6 +23,9 @@ final class Failure extends RuntimeException {
             case NoSuchFileException _ -> "there is no such file or folder; check the path";
             case AccessDeniedException _ -> "permission is denied; check its owner and mode";
             case java.nio.file.FileSystemLoopException _ -> "its symbolic links form a loop; remove one";
+            case IOException full
+            when String.valueOf(full.getMessage()).matches("(?s).*(No space left|quota exceeded).*") ->
+                "the disk or its quota is full; free some space there";
             case FileSystemException error when error.getReason() != null -> error.getReason();
             default -> String.valueOf(cause.getMessage());
         };

@@ -30,7 +30,7 @@ final class LocalServer implements AutoCloseable {
         }
     }
 
-    LocalServer(List<String> transports) {
+    LocalServer(FabricOptions options) {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         System.getProperties().stringPropertyNames().stream()
@@ -38,7 +38,7 @@ final class LocalServer implements AutoCloseable {
                 .forEach(name -> command.add("-D" + name + "=" + System.getProperty(name)));
         command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-cp", System.getProperty("java.class.path")));
         command.addAll(List.of(Child.class.getName(), "serve", "--port", "0"));
-        transports.forEach(name -> command.add("--transport=" + name));
+        command.addAll(options.asArguments());
         try {
             process = new ProcessBuilder(command)
                     .redirectError(ProcessBuilder.Redirect.INHERIT)

@@ -44,9 +44,9 @@ public final class Main {
         System.exit(status);
     }
 
-    /// Prints one line on standard error.
+    /// Prints one line on standard error. A peer's text may be in it, so control codes are replaced.
     static void say(String message) {
-        System.err.println("verbena: " + message.replaceAll("\\p{Cc}", "?"));
+        System.err.println("verbena: " + message.replaceAll("[\\p{Cc}\\p{Cf}]", "?"));
     }
 
     private static int wrongUsage(ParameterException e) {

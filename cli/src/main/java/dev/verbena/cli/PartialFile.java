@@ -6,36 +6,40 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileAttribute;
-import java.util.Set;
-import java.util.UUID;
 
 /// A file that is being received, under a hidden name until it is whole and on disk.
 final class PartialFile {
     /// Writing back as we go keeps the last wait short, so that it is not taken for a stall.
     private static final long BYTES_BETWEEN_SYNCS = 256 << 20;
 
-    private final String name;
-    private final Path target;
-    private final Path temporary;
+    /// What the client asked for.
+    ///
+    /// @param name the whole name, of which `last` is the last part
+    record Goal(String name, Path last, long size, boolean replace) {}
+
+    private final Destination destination;
+    private final Goal goal;
+    private final Folder folder;
+    private final Path temporary = Destination.hiddenName();
     private final FileChannel channel;
     private long left;
     private long unsynced;
 
-    PartialFile(String name, Path target, long size, FileAttribute<?>[] attributes) {
-        this.name = name;
-        this.target = target;
-        left = size;
-        temporary = target.resolveSibling(".verbena-" + UUID.randomUUID() + ".part");
+    /// Takes over the folder.
+    PartialFile(Destination destination, Goal goal, Folder folder, FileAttribute<?>[] attributes) throws IOException {
+        this.destination = destination;
+        this.goal = goal;
+        this.folder = folder;
+        left = goal.size();
         try {
-            channel = FileChannel.open(
-                    temporary, Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE), attributes);
-        } catch (IOException e) {
-            throw failed(e);
+            requireFreeName();
+            channel = folder.create(temporary, attributes);
+        } catch (IOException | Failure e) {
+            folder.close();
+            throw e;
         }
     }
 
@@ -44,7 +48,8 @@ final class PartialFile {
             throw Packet.malformed();
         }
         if (Checksums.of(chunk) != checksum) {
-            throw new Failure(name + " was damaged on the way; try again, and suspect the transport if it recurs");
+            throw new Failure(
+                    goal.name() + " was damaged on the way; try again, and suspect the transport if it recurs");
         }
         try {
             for (ByteBuffer buffer = chunk.asByteBuffer(); buffer.hasRemaining(); ) {
@@ -61,7 +66,6 @@ final class PartialFile {
         }
     }
 
-    /// Renaming replaces a symbolic link of the final name, and never follows it.
     void finish() {
         if (left != 0) {
             throw Packet.malformed();
@@ -69,21 +73,38 @@ final class PartialFile {
         try {
             channel.force(false);
             channel.close();
-            Files.move(temporary, target, StandardCopyOption.ATOMIC_MOVE);
+            // Another client may be finishing a file of the same name.
+            synchronized (destination) {
+                requireFreeName();
+                folder.move(temporary, folder, goal.last());
+            }
+            folder.close();
         } catch (IOException e) {
             throw failed(e);
         }
     }
 
     void discard() {
-        try (channel) {
-            Files.deleteIfExists(temporary);
+        try (folder;
+                channel) {
+            folder.delete(temporary);
         } catch (IOException e) {
             Main.say(requireNonNull(new Failure("cannot remove " + temporary, e).getMessage()));
         }
     }
 
+    private void requireFreeName() throws IOException {
+        BasicFileAttributes found = folder.find(goal.last());
+        if (found != null && found.isDirectory()) {
+            throw new Failure(
+                    "cannot write " + goal.name() + ", because a folder has that name; remove it or rename the source");
+        }
+        if (found != null && !goal.replace()) {
+            throw new Failure(goal.name() + " already exists on the server; pass --replace to replace it");
+        }
+    }
+
     private Failure failed(IOException cause) {
-        return new Failure("cannot write " + name, cause);
+        return new Failure("cannot write " + goal.name(), cause);
     }
 }

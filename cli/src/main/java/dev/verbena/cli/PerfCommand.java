@@ -48,7 +48,7 @@ final class PerfCommand implements Callable<Integer> {
     private @Nullable HostPort server;
 
     @Mixin
-    private TransportOption transports = new TransportOption();
+    private FabricOptions options = new FabricOptions();
 
     @Option(
             names = "--op",
@@ -85,11 +85,11 @@ final class PerfCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         List<Case> cases = cases();
-        if (server == null && transports.names().isEmpty()) {
+        if (server == null && options.names().isEmpty()) {
             return measureEveryTransport(cases);
         }
-        try (Fabric fabric = transports.open(Fabric.builder(), List::of);
-                LocalServer local = server == null ? new LocalServer(transports.names()) : null) {
+        try (Fabric fabric = options.open(Fabric.builder(), List::of);
+                LocalServer local = server == null ? new LocalServer(options) : null) {
             HostPort address = server != null ? server : requireNonNull(local).address();
             warmUp(fabric, address, cases, LEAST_WARM_UP_NANOS);
             measure(fabric, address, cases, PASS_NANOS);
@@ -99,8 +99,8 @@ final class PerfCommand implements Callable<Integer> {
 
     /// All warm up before any is measured, because each new one makes the JIT compile the shared code again.
     private int measureEveryTransport(List<Case> cases) {
-        try (LocalServer local = new LocalServer(List.of())) {
-            List<String> names = TransportOption.everyUsable();
+        try (LocalServer local = new LocalServer(options)) {
+            List<String> names = FabricOptions.everyUsable();
             long share = PASS_NANOS / names.size();
             List<String> warm = onEach(
                     names, fabric -> warmUp(fabric, local.address(), cases, Math.min(share, LEAST_WARM_UP_NANOS)));
@@ -112,10 +112,10 @@ final class PerfCommand implements Callable<Integer> {
     }
 
     /// Returns the transports that worked. One's failure does not hide the others' figures.
-    private static List<String> onEach(List<String> names, Consumer<Fabric> pass) {
+    private List<String> onEach(List<String> names, Consumer<Fabric> pass) {
         List<String> worked = new ArrayList<>();
         for (String name : names) {
-            try (Fabric fabric = Fabric.builder().transports(name).open()) {
+            try (Fabric fabric = options.open(Fabric.builder(), () -> List.of(name))) {
                 pass.accept(fabric);
                 worked.add(name);
             } catch (Failure | TransportException e) {

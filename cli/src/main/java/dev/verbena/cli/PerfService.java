@@ -4,6 +4,7 @@ import dev.verbena.Access;
 import dev.verbena.Endpoint;
 import dev.verbena.Message;
 import dev.verbena.Region;
+import dev.verbena.Share;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.TimeUnit;
@@ -33,6 +34,8 @@ final class PerfService implements Service {
     private final Endpoint endpoint;
     private final MemorySegment last;
     private @Nullable Region region;
+    private @Nullable Share share;
+    private @Nullable MemorySegment shared;
     private int mode;
     private int lastLength;
     private boolean echoWaiting;
@@ -87,8 +90,8 @@ final class PerfService implements Service {
         Packet reply = new Packet(Packet.OK);
         if (type == SHARE) {
             reply.bytes(share(request.number(), request.number()));
-        } else if (type == CHECKSUM && region != null) {
-            reply.number(Checksums.of(region.segment()));
+        } else if (type == CHECKSUM && shared != null) {
+            reply.number(Checksums.of(shared));
         } else if (type == ECHO || type == SINK) {
             mode = type;
             count = 0;
@@ -102,9 +105,17 @@ final class PerfService implements Service {
         if (size < 1 || size > LARGEST_SIZE) {
             throw new Failure("it measures sizes up to " + Sizes.show(LARGEST_SIZE));
         }
-        close();
-        region = endpoint.worker().fabric().allocate(size);
-        Checksums.fill(region.segment(), seed);
-        return region.share(Access.READ_WRITE).key();
+        if (share != null) {
+            share.close();
+        }
+        // A client can keep a closed region alive by not giving its lease back. Doubling bounds the sum of them.
+        if (region == null || region.size() < size) {
+            close();
+            region = endpoint.worker().fabric().allocate(Long.highestOneBit(2 * size - 1));
+        }
+        shared = region.segment().asSlice(0, size);
+        Checksums.fill(shared, seed);
+        share = region.share(0, size, Access.READ_WRITE);
+        return share.key();
     }
 }

@@ -8,6 +8,7 @@ import dev.verbena.Listener;
 import dev.verbena.ListenerHandler;
 import dev.verbena.TransportException;
 import dev.verbena.Worker;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -40,8 +41,11 @@ final class ServeCommand implements Runnable {
     @Option(names = "--dir", paramLabel = "DIR", description = "The folder that copies go into.")
     private @Nullable Path folder;
 
+    @Option(names = "--allow-anyone", description = "Serve an address other than loopback without a secret.")
+    private boolean allowAnyone;
+
     @Mixin
-    private TransportOption transports = new TransportOption();
+    private FabricOptions options = new FabricOptions();
 
     @Spec
     private @Nullable CommandSpec command;
@@ -53,10 +57,20 @@ final class ServeCommand implements Runnable {
         if (port < 0 || port > 0xFFFF) {
             throw new ParameterException(requireNonNull(command).commandLine(), "the port must be from 0 to 65535");
         }
+        InetSocketAddress address = new HostPort(host, port).resolve();
+        if (!address.isUnresolved()
+                && !address.getAddress().isLoopbackAddress()
+                && !options.hasSecret()
+                && !allowAnyone) {
+            throw new ParameterException(
+                    requireNonNull(command).commandLine(),
+                    "anyone who reaches " + host + " could use this server; set VERBENA_SECRET or --secret-file at"
+                            + " both ends, or pass --allow-anyone");
+        }
         Destination destination = folder == null ? null : new Destination(folder);
-        try (Fabric fabric = transports.open(Fabric.builder(), TransportOption::everyUsable)) {
+        try (Fabric fabric = options.open(Fabric.builder(), FabricOptions::everyUsable)) {
             Worker worker = fabric.newWorker();
-            Listener listener = worker.listen(new HostPort(host, port).resolve(), new ListenerHandler() {
+            Listener listener = worker.listen(address, new ListenerHandler() {
                 @Override
                 public void onRequest(ConnectionRequest request) {
                     admit(fabric, request, destination);

@@ -76,7 +76,7 @@ class CopyTest {
         Child.run(List.of("bash", "-c", make, work.toString())).successfully();
         try (Cli.Server server = Cli.serve("--dir", served, "--transport", "tcp")) {
             for (String spelling : List.of("tree", "tree/.")) {
-                assertThat(Cli.run("copy", work + "/" + spelling, server.address())
+                assertThat(Cli.run("copy", work + "/" + spelling, server.address(), "--replace")
                                 .successfully())
                         .startsWith("copied 105 files");
             }
@@ -116,7 +116,11 @@ class CopyTest {
     }
 
     private static Packet file(String name, long size) {
-        return new Packet(CopyService.FILE).text(name).text("rw-r--r--").number(size);
+        return new Packet(CopyService.FILE)
+                .text(name)
+                .text("rw-r--r--")
+                .number(size)
+                .number(0);
     }
 
     @Test
@@ -142,8 +146,12 @@ class CopyTest {
             assertThat(misbehave(server, file("x", 8), end)).contains("not part of");
             assertThat(misbehave(server, new Packet(99))).contains("not part of");
 
-            Cli.run("copy", Files.writeString(work.resolve("trap"), "safe"), server.address())
-                    .successfully();
+            assertOneSentence(
+                    Cli.run("copy", Files.writeString(work.resolve("trap"), "safe"), server.address()),
+                    1,
+                    "already exists",
+                    "--replace");
+            Cli.run("copy", work.resolve("trap"), server.address(), "--replace").successfully();
         }
         assertThat(outside).isEmptyDirectory();
         assertThat(servedNames()).containsExactlyInAnyOrder("door", "trap");
