@@ -63,6 +63,7 @@
             </goals>
             <configuration>
               <includes>AccessTest,MemoryTest,MessagesTest</includes>
+              <excludedGroups>runs-once</excludedGroups>
               <reportNameSuffix>shm-unmapped</reportNameSuffix>
               <systemPropertyVariables>
                 <verbena.shm.regions>0</verbena.shm.regions>

@@ -12,7 +12,6 @@ import dev.verbena.lab.Child;
 import dev.verbena.lab.Guest;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Network;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -91,7 +90,7 @@ class LostPeerTest extends Contract {
 
     /// In a namespace of its own: outlasts a peer that does not poll, and then loses its host.
     static final class Partition {
-        public static void main(String[] arguments) throws IOException {
+        public static void main(String[] arguments) {
             try (Fabric fabric = Fabric.builder()
                             .transports(arguments[0])
                             .livenessTimeout(Duration.ofSeconds(2))
@@ -107,7 +106,7 @@ class LostPeerTest extends Contract {
                 assertThat(idle.ask(Peer.COUNT, 1)).isZero();
                 Client.during(worker, 300);
 
-                Network.dropEverything();
+                Network.drop(100);
                 long cut = System.nanoTime();
                 if (isNative()) {
                     busy.endpoint.write(local, 0, remote, 0, local.size(), 0);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.verbena.lab.Guest;
 import dev.verbena.lab.Jvm;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -19,6 +20,10 @@ class SoftRoceTest {
         Jvm jvm = new Jvm()
                 .property(
                         "verbena.contract.transports", System.getProperty("verbena.contract.guest", "verbs ofi:verbs"));
-        assertThat(Guest.run(jvm, Contract.suite())).isPositive();
+        assertThat(Guest.run(
+                        jvm,
+                        Stream.concat(Stream.of(Contract.suite()), Stream.of(FaultsOnRxe.class))
+                                .toArray(Class<?>[]::new)))
+                .isPositive();
     }
 }

@@ -9,18 +9,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.spi.ToolProvider;
 
-/// A class data sharing archive, made on the host, which halves the time that a JVM takes to start in the guest.
-final class ClassCache {
+/// A class data sharing archive, made on the host, which halves the time that a JVM takes to start.
+public final class ClassCache {
     private ClassCache() {}
 
-    /// Makes an archive in a folder, and has a JVM and those that it starts use it.
-    static void prepare(Jvm jvm, Path folder) {
+    /// Makes an archive in a folder of what a program loads, and has a JVM and those that it starts use it.
+    public static void prepare(Jvm jvm, Path folder, Class<?> main, Object... arguments) {
         String classPath = asJars(folder);
         Path archive = folder.resolve("classes.jsa");
         new Jvm()
                 .classPath(classPath)
                 .option("-XX:ArchiveClassesAtExit=" + archive)
-                .run(GuestMain.class, Rehearsal.class.getName())
+                .run(main, arguments)
                 .successfully();
         jvm.classPath(classPath).classCache(archive.toString());
     }

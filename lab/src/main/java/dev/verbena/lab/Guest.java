@@ -47,7 +47,8 @@ public final class Guest {
                 List.of(Lab.root().resolve("lab/softroce").toString(), "--timeout", String.valueOf(LIMIT.toSeconds())));
         command.addAll(List.of("--share", System.getProperty("localRepository")));
         JVM_OPTIONS.forEach(jvm::option);
-        ClassCache.prepare(jvm, Path.of("target", "guest").toAbsolutePath());
+        ClassCache.prepare(
+                jvm, Path.of("target", "guest").toAbsolutePath(), GuestMain.class, Rehearsal.class.getName());
         String only = System.getProperty("verbena.lab.only");
         Stream<String> names = only == null
                 ? Stream.of(tests).map(Class::getName)
