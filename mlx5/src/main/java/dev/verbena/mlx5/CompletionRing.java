@@ -1,6 +1,7 @@
 package dev.verbena.mlx5;
 
-/// What a GPU kernel, or other code, needs in order to poll a completion queue.
+/// What a GPU kernel, or other code, needs in order to poll a completion queue. Immutable. Its addresses last until the
+/// queue is closed.
 ///
 /// With `n` entries and a count `i` of those taken, entry `i % n` is ready once the last of its bytes has a
 /// high half that is not 15 and a lowest bit equal to `(i / n) % 2`. After taking entries, store the count's low

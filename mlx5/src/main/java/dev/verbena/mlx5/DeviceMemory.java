@@ -7,7 +7,8 @@ import dev.verbena.verbs.internal.Calls;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/// Another device's memory, which Java may be unable to touch. Immutable.
+/// Another device's memory, which Java may be unable to touch. Immutable. It is only a description, with nothing to
+/// close. Each umem that is made from it runs its callbacks once, as it is destroyed.
 public final class DeviceMemory {
     /// -1 for peer memory.
     final int descriptor;

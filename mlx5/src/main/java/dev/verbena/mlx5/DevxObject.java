@@ -4,7 +4,8 @@ import dev.verbena.mlx5.binding.Mlx5dv;
 import dev.verbena.mlx5.direct.Devx;
 import dev.verbena.verbs.VerbsDevice;
 
-/// An object that a firmware command made. Thread-safe.
+/// An object that a firmware command made. Thread-safe. It closes with its device, or with any object that it was said
+/// to use.
 public final class DevxObject extends Resource {
     private final byte[] reply;
     private final int number;

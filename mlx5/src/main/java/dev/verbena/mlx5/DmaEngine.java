@@ -28,7 +28,8 @@ import dev.verbena.verbs.internal.Internals;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/// Copies between regions with the adapter's DMA engine, at no cost to the CPU. Belongs to one thread at a time.
+/// Copies between regions with the adapter's DMA engine, at no cost to the CPU. Belongs to one thread at a time. It
+/// closes with its domain.
 ///
 /// Every accepted copy completes exactly once, in order. Copies that are in progress together may be carried
 /// out in any order. One that fails takes the later ones in progress with it, and then the engine works again.

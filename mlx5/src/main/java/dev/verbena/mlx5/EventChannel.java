@@ -13,7 +13,8 @@ import java.util.List;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/// Delivers the firmware's events. A subscription ends with its subject or its channel. Thread-safe.
+/// Delivers the firmware's events. A subscription ends with its subject or its channel. Thread-safe. It closes with its
+/// device.
 ///
 /// A subject is a [DevxObject], a queue of a device from [Mlx5#open], or the `VerbsDevice` itself for events
 /// that belong to no object.

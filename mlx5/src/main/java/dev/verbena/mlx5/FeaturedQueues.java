@@ -22,7 +22,6 @@ import dev.verbena.mlx5.binding.DvQueues.mlx5dv_qp_init_attr;
 import dev.verbena.mlx5.direct.Devx;
 import dev.verbena.verbs.CompletionQueue;
 import dev.verbena.verbs.QueuePair;
-import dev.verbena.verbs.QueuePairBuilder;
 import dev.verbena.verbs.VerbsDevice;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_cq_init_attr_ex;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_qp_init_attr_ex;
@@ -88,7 +87,7 @@ final class FeaturedQueues {
         });
     }
 
-    static QueuePair open(Devx devx, QueuePairBuilder builder, List<PairFeature> features) {
+    static QueuePair open(Devx devx, QueuePair.Builder builder, List<PairFeature> features) {
         LibraryQueues queues = queuesFor(devx.device, builder);
         return Internals.get().open(builder, options -> {
             for (PairFeature feature : features) {

@@ -12,7 +12,8 @@ import dev.verbena.mlx5.binding.Mlx5dv;
 import dev.verbena.mlx5.direct.Devx;
 import dev.verbena.verbs.VerbsDevice;
 
-/// Counts the frames of the rules that [name it][FlowAction#count]. Thread-safe. Closing it closes those rules.
+/// Counts the frames of the rules that [name it][FlowAction#count]. Thread-safe. Closing it closes those rules. It
+/// closes with its device.
 public final class FlowCounter extends Resource {
     /// What was counted since the counter was opened. Immutable.
     public record Totals(long frames, long bytes) {}

@@ -21,7 +21,8 @@ import dev.verbena.verbs.VerbsDevice;
 import dev.verbena.verbs.internal.Calls;
 import java.util.List;
 
-/// The steering tables of one point on a frame's way. Thread-safe. Closing it closes its tables.
+/// The steering tables of one point on a frame's way. Thread-safe. Closing it closes its tables. It closes with its
+/// device.
 public final class FlowDomain extends Resource {
     /// Where the frames are seen.
     public enum Type {

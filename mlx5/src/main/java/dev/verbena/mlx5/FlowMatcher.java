@@ -18,7 +18,8 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/// A set of rules that compare the same fields, with different values. Thread-safe. Closing it closes its rules.
+/// A set of rules that compare the same fields, with different values. Thread-safe. Closing it closes its rules. It
+/// closes with its table or its device.
 public final class FlowMatcher extends Resource {
     private static final int MOST_ACTIONS = 16;
     private static final String MATCHER_ADVICE =

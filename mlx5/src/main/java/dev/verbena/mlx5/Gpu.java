@@ -16,7 +16,7 @@ import dev.verbena.verbs.VerbsException;
 import dev.verbena.verbs.internal.Calls;
 
 /// An NVIDIA GPU, in its primary context, which CUDA's runtime shares. libcuda is loaded at the first call.
-/// Thread-safe.
+/// Thread-safe. Closing it closes its memory.
 public final class Gpu implements AutoCloseable {
     final Lifetime lifetime;
     final boolean hasDmabuf;

@@ -2,7 +2,7 @@ package dev.verbena.mlx5;
 
 import java.util.Objects;
 
-/// A field of a firmware command or reply, as `mlx5_ifc.h` lays it out.
+/// A field of a firmware command or reply, as `mlx5_ifc.h` lays it out. Immutable.
 ///
 /// @param offset in bits, from the most significant bit of the first byte
 /// @param width in bits

@@ -23,7 +23,6 @@ import dev.verbena.mlx5.direct.DirectSharedQueue;
 import dev.verbena.verbs.CompletionQueue;
 import dev.verbena.verbs.ProtectionDomain;
 import dev.verbena.verbs.QueuePair;
-import dev.verbena.verbs.QueuePairBuilder;
 import dev.verbena.verbs.SharedReceiveQueue;
 import dev.verbena.verbs.VerbsDevice;
 import dev.verbena.verbs.binding.VerbsObjects.ibv_context;
@@ -52,10 +51,6 @@ public final class Mlx5Device {
             Mlx5.requireDriven(ibv_context.device.get(context.address()), device.toString());
             return new Mlx5Device(device);
         });
-    }
-
-    public VerbsDevice verbs() {
-        return device;
     }
 
     public Mlx5Attributes attributes() {
@@ -164,6 +159,7 @@ public final class Mlx5Device {
     }
 
     /// Registers any page-aligned native memory, on the caller's promise that it stays mapped until `released` has run.
+    /// If this throws, `released` never runs.
     public Umem registerUmemKeptAliveByCaller(MemorySegment memory, Runnable released) {
         Pages.requireWritableNative(memory);
         return registerUmem(DeviceMemory.peerKeptAliveByCaller(memory.address(), memory.byteSize(), released)
@@ -189,7 +185,7 @@ public final class Mlx5Device {
     }
 
     /// Opens a DEVX queue pair in memory of your choosing.
-    public QueuePair open(QueuePairBuilder pair, Placement placement) {
+    public QueuePair open(QueuePair.Builder pair, Placement placement) {
         Calls.requireSame(device, Internals.get().deviceOf(pair), "the builder is another device's");
         return placement.open(
                 device,
@@ -273,7 +269,7 @@ public final class Mlx5Device {
     }
 
     /// Opens a queue pair with libmlx5's own features, on a device from `Verbs.open`.
-    public QueuePair openWith(QueuePairBuilder pair, PairFeature... features) {
+    public QueuePair openWith(QueuePair.Builder pair, PairFeature... features) {
         return FeaturedQueues.open(devx, pair, List.of(features));
     }
 

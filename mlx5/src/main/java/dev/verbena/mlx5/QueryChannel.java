@@ -22,9 +22,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/// Runs queries of DEVX objects without waiting for each. Thread-safe.
+/// Runs queries of DEVX objects without waiting for each. Thread-safe. It closes with its device.
 public final class QueryChannel extends Waitable {
-    /// A finished query. If the firmware refused it, its reply begins with the status and the syndrome.
+    /// A finished query. If the firmware refused it, its reply begins with the status and the syndrome. The reply is
+    /// the caller's own.
     public record Answer(long token, Mailbox reply) {
         /// Returns the firmware's status, which is 0 for success.
         public int status() {

@@ -4,7 +4,7 @@ import dev.verbena.mlx5.binding.Mlx5Structs.mlx5dv_devx_uar;
 import dev.verbena.mlx5.binding.Mlx5dv;
 import dev.verbena.verbs.VerbsDevice;
 
-/// A doorbell register, for a queue that your own commands make. Thread-safe.
+/// A doorbell register, for a queue that your own commands make. Thread-safe. It closes with its device.
 public final class Uar extends Resource {
     /// How the processor writes to it.
     public enum Type {

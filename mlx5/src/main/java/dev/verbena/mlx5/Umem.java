@@ -16,7 +16,8 @@ import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/// Pinned memory that holds rings and doorbell records. Thread-safe.
+/// Pinned memory that holds rings and doorbell records. Thread-safe. It closes with its device, and closing it closes
+/// the queues and objects that use it.
 public final class Umem extends Resource {
     /// Sets a range of memory to one byte.
     interface Filler {

@@ -1,6 +1,7 @@
 package dev.verbena.mlx5;
 
-/// What a GPU kernel, or other code, needs in order to post to a queue pair. Only one party may post.
+/// What a GPU kernel, or other code, needs in order to post to a queue pair. Only one party may post. Immutable. Its
+/// addresses last until the queue is closed.
 ///
 /// An address is 0 in a dmabuf whose address Verbena was not told.
 ///

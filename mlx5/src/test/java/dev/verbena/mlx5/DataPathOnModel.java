@@ -9,7 +9,6 @@ import dev.verbena.verbs.AddressHandle;
 import dev.verbena.verbs.CompletionChannel;
 import dev.verbena.verbs.QueuePair;
 import dev.verbena.verbs.QueuePair.State;
-import dev.verbena.verbs.QueuePairBuilder;
 import dev.verbena.verbs.RemoteBuffer;
 import dev.verbena.verbs.WorkCompletion;
 import dev.verbena.verbs.WorkCompletion.Kind;
@@ -40,10 +39,10 @@ class DataPathOnModel extends OnModel {
     private End receiver;
 
     private void connect(QueuePair.Type type) {
-        connect(type, QueuePairBuilder::open);
+        connect(type, QueuePair.Builder::open);
     }
 
-    private void connect(QueuePair.Type type, Function<QueuePairBuilder, QueuePair> receiving) {
+    private void connect(QueuePair.Type type, Function<QueuePair.Builder, QueuePair> receiving) {
         sender = new End(domain(directSender)).open(type);
         receiver = new End(open("mlx5_2", directReceiver).openProtectionDomain());
         receiver.open(type, receiving).connect(sender);

@@ -31,15 +31,16 @@ class DmaEngineOnModel extends OnModel {
     private MemoryRegion source;
     private MemoryRegion target;
     private DmaEngine engine;
+    private VerbsException lastFailure;
 
     private void open(boolean direct) {
         domain = domain(direct);
         source = domain.allocate(SIZE);
         target = domain.allocate(SIZE, MemoryAccess.LOCAL_WRITE);
-        engine = Mlx5Device.of(domain.device())
-                .openDmaEngine(
-                        domain,
-                        (token, failure) -> done.add(token + (failure == null ? "" : " " + failure.getMessage())));
+        engine = Mlx5Device.of(domain.device()).openDmaEngine(domain, (token, failure) -> {
+            done.add(token + (failure == null ? "" : " " + failure.getMessage()));
+            lastFailure = failure;
+        });
     }
 
     private void pollUntil(int completions) {
@@ -113,6 +114,7 @@ class DmaEngineOnModel extends OnModel {
         engine.close();
 
         assertThat(done).containsExactly("1 the DMA engine was closed first");
+        assertThat(lastFailure.isCancelled()).isTrue();
         assertThat(ModelControl.objects()).as("the context").isOne();
         assertThatIllegalStateException().isThrownBy(engine::poll);
     }

@@ -11,7 +11,6 @@ import dev.verbena.verbs.ProtectionDomain;
 import dev.verbena.verbs.QueuePair;
 import dev.verbena.verbs.QueuePair.State;
 import dev.verbena.verbs.QueuePairAttributes;
-import dev.verbena.verbs.QueuePairBuilder;
 import dev.verbena.verbs.SendBatch;
 import dev.verbena.verbs.WorkCompletion;
 import java.time.Duration;
@@ -56,7 +55,7 @@ final class End implements CompletionHandler {
     }
 
     /// Opens a queue pair, and takes it to `INIT`.
-    End open(QueuePair.Type type, Function<QueuePairBuilder, QueuePair> opener) {
+    End open(QueuePair.Type type, Function<QueuePair.Builder, QueuePair> opener) {
         pair = opener.apply(domain.queuePair(type, queue)
                 .sendQueue(32, 3)
                 .receiveQueue(32, 3)
@@ -65,7 +64,7 @@ final class End implements CompletionHandler {
     }
 
     End open(QueuePair.Type type) {
-        return open(type, QueuePairBuilder::open);
+        return open(type, QueuePair.Builder::open);
     }
 
     End init() {

@@ -22,7 +22,6 @@ import dev.verbena.verbs.ProtectionDomain;
 import dev.verbena.verbs.QueuePair;
 import dev.verbena.verbs.QueuePair.State;
 import dev.verbena.verbs.QueuePairAttributes;
-import dev.verbena.verbs.QueuePairBuilder;
 import dev.verbena.verbs.RemoteBuffer;
 import dev.verbena.verbs.SendBatch;
 import dev.verbena.verbs.SharedReceiveQueue;
@@ -207,7 +206,7 @@ class QueuesOnModel extends OnModel {
     void completionsFromBeforeAResetOrACloseAreDroppedAndTheirSharedEntriesFreed(boolean reset) {
         End end = new End(domain(true));
         SharedReceiveQueue shared = end.domain.openSharedReceiveQueue(3, 1);
-        Function<QueuePairBuilder, QueuePair> opener =
+        Function<QueuePair.Builder, QueuePair> opener =
                 builder -> builder.receiveQueue(shared).open();
         end.open(QueuePair.Type.RC, opener).toItself();
         int number = end.pair.number();

@@ -6,7 +6,6 @@ import dev.verbena.verbs.CompletionQueue;
 import dev.verbena.verbs.QueuePair;
 import dev.verbena.verbs.QueuePair.State;
 import dev.verbena.verbs.QueuePairAttributes;
-import dev.verbena.verbs.QueuePairBuilder;
 import dev.verbena.verbs.VerbsDevice;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -30,7 +29,7 @@ final class Tap {
     final QueuePair pair;
     private final CompletionQueue arrivals;
 
-    Tap(VerbsDevice device, UnaryOperator<QueuePairBuilder> options) {
+    Tap(VerbsDevice device, UnaryOperator<QueuePair.Builder> options) {
         mlx5 = Mlx5Device.of(device);
         end = new End(device.openProtectionDomain());
         arrivals = mlx5.openWith(device.completionQueue(SLOTS), CompletionFeature.FLOW_TAGS);

@@ -6,7 +6,7 @@ import dev.verbena.verbs.internal.Calls;
 import dev.verbena.verbs.internal.RawQueuePair;
 import org.jspecify.annotations.Nullable;
 
-/// A destination for UD sends. Thread-safe.
+/// A destination for UD sends. Thread-safe. It closes with its domain.
 public final class AddressHandle implements AutoCloseable {
     final ProtectionDomain domain;
     final long handle;

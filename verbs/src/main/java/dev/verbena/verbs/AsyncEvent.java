@@ -26,7 +26,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
-/// Something that happened to a device, a port or a queue. Immutable.
+/// Something that happened to a device, a port or a queue. Immutable. It does not keep its queue open.
 public final class AsyncEvent {
     /// What happened. Later releases may know more.
     public enum Type {

@@ -21,7 +21,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/// Where the connection manager reports on identifiers. Thread-safe.
+/// Where the connection manager reports on identifiers. Thread-safe. Closing it closes its identifiers.
 public final class CmChannel implements AutoCloseable {
     final long channel;
     final Lifetime lifetime;

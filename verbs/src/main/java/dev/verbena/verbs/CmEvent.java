@@ -27,7 +27,8 @@ import dev.verbena.verbs.internal.Calls;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/// A copy of one of the connection manager's events. Immutable.
+/// A copy of one of the connection manager's events. Immutable. It was acknowledged already, so there is nothing to
+/// close.
 public final class CmEvent {
     /// What happened. Later releases may know more.
     public enum Type {

@@ -26,7 +26,8 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.ToLongFunction;
 
-/// One end of a connection, or a listener. Thread-safe. No method blocks: results come to its channel.
+/// One end of a connection, or a listener. Thread-safe. No method waits for the peer: results come to its
+/// channel. It closes with that channel.
 public final class CmId implements AutoCloseable {
     final QueuePair.Type type;
 
@@ -83,7 +84,7 @@ public final class CmId implements AutoCloseable {
         return lifetime.holding(() -> ConnectionManager.deviceOf(context()));
     }
 
-    /// Returns the port of the [#device].
+    /// Returns the port of the [#device], which counts from 1. [#localAddress] has the IP port.
     public int port() {
         var _ = context();
         return (int) locked(_ -> rdma_cm_id.port_num.get(id));
@@ -98,7 +99,7 @@ public final class CmId implements AutoCloseable {
     }
 
     /// Opens a queue pair that the connection manager moves through its states. It closes with this.
-    public QueuePair openQueuePair(QueuePairBuilder options) {
+    public QueuePair openQueuePair(QueuePair.Builder options) {
         if (options.type != type || options.extended || options.domain.device.context != context()) {
             throw new IllegalArgumentException("this identifier needs a plain " + type
                     + " queue pair on its own device(); for an extended one, use ownQueuePair");
@@ -121,7 +122,7 @@ public final class CmId implements AutoCloseable {
         });
     }
 
-    /// Returns the attributes that move the caller's own queue pair to a state.
+    /// Returns the attributes that move the caller's own queue pair to a state. On UD, ask only for `INIT`.
     public QueuePairAttributes attributesFor(QueuePair.State state) {
         try (Scratch scratch = new Scratch()) {
             long attributes = scratch.allocate(ibv_qp_attr.ROOM);

@@ -9,7 +9,8 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/// Tells which completion queues have had a completion since they asked for notice. Thread-safe.
+/// Tells which completion queues have had a completion since they asked for notice. Thread-safe. It closes with its
+/// device.
 public final class CompletionChannel implements AutoCloseable {
     final VerbsDevice device;
     final RawChannel raw;

@@ -14,7 +14,7 @@ import java.time.Duration;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/// Where requests complete. Belongs to one thread at a time.
+/// Where requests complete. Belongs to one thread at a time. It closes with its device or its channel.
 public final class CompletionQueue implements AutoCloseable {
     /// A completion queue's options. Belongs to one thread.
     public static final class Builder {

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 /// librdmacm's view of this host. Thread-safe.
 public final class ConnectionManager {
     /// Reading an event changes its identifier and queue pair, so every call on those is serialized with
-    /// it. None of them blocks. Nothing that can wait for another thread is done under this lock.
+    /// it. None waits for the peer, and nothing that can wait for another thread is done under this lock.
     static final Object LOCK = new Object();
 
     private static final Map<Long, VerbsDevice> DEVICES = new HashMap<>();

@@ -1,4 +1,4 @@
 package dev.verbena.verbs;
 
-/// A vendor's options for enhanced connection establishment.
+/// A vendor's options for enhanced connection establishment. Immutable.
 public record Ece(int vendorId, int options) {}

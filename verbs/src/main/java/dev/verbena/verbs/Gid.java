@@ -4,7 +4,7 @@ import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 
-/// A port's 128-bit global address. On RoCE it is an IP address.
+/// A port's 128-bit global address. On RoCE it is an IP address. Immutable.
 public record Gid(long high, long low) {
     public static Gid of(byte[] bytes) {
         if (bytes.length != 16) {

@@ -10,7 +10,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/// Registered memory. Thread-safe.
+/// Registered memory. Thread-safe. It closes with its domain.
 ///
 /// Closing it deregisters it and then lets the memory go, so the device never touches freed memory. A
 /// request that still names it fails with a protection error.

@@ -71,7 +71,7 @@ final class PackageAccess extends Internals {
             case CompletionQueue.Builder builder -> builder.device;
             case SharedReceiveQueue queue -> queue.domain.device;
             case QueuePair pair -> pair.domain.device;
-            case QueuePairBuilder builder -> builder.domain.device;
+            case QueuePair.Builder builder -> builder.domain.device;
             default -> throw new IllegalArgumentException(object + " is not an object of a device");
         };
     }
@@ -114,7 +114,7 @@ final class PackageAccess extends Internals {
     }
 
     @Override
-    public QueuePair open(QueuePairBuilder builder, Function<RawQueuePair.Options, RawQueuePair> maker) {
+    public QueuePair open(QueuePair.Builder builder, Function<RawQueuePair.Options, RawQueuePair> maker) {
         return builder.open(maker);
     }
 

@@ -17,7 +17,8 @@ import java.lang.foreign.MemorySegment;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/// The regions, queues and address handles that may be used together. Thread-safe.
+/// The regions, queues and address handles that may be used together. Thread-safe. Closing it closes them, and it
+/// closes with its device.
 public final class ProtectionDomain implements AutoCloseable {
     final VerbsDevice device;
     final long domain;
@@ -63,7 +64,7 @@ public final class ProtectionDomain implements AutoCloseable {
     }
 
     /// Registers any native memory, on the caller's promise that it stays allocated and mapped until
-    /// `released` has run.
+    /// `released` has run. If this throws, `released` never runs.
     public MemoryRegion registerKeptAliveByCaller(MemorySegment memory, Runnable released, MemoryAccess... access) {
         return registerKeptAliveByCaller(memory, memory.address(), released, access);
     }
@@ -91,8 +92,8 @@ public final class ProtectionDomain implements AutoCloseable {
     }
 
     /// Begins to describe a queue pair whose sends and receives complete on one queue.
-    public QueuePairBuilder queuePair(QueuePair.Type type, CompletionQueue completions) {
-        return new QueuePairBuilder(this, type, completions);
+    public QueuePair.Builder queuePair(QueuePair.Type type, CompletionQueue completions) {
+        return new QueuePair.Builder(this, type, completions);
     }
 
     /// Opens a receive queue for several queue pairs.
@@ -119,7 +120,7 @@ public final class ProtectionDomain implements AutoCloseable {
 
     SharedReceiveQueue openSharedReceiveQueue(int size, int buffers, Supplier<RawSharedQueue> maker) {
         Calls.inRange("a queue's size", size, 1, Integer.MAX_VALUE);
-        Calls.inRange("a scatter list's length", buffers, 1, QueuePairBuilder.MOST_BUFFERS);
+        Calls.inRange("a scatter list's length", buffers, 1, QueuePair.Builder.MOST_BUFFERS);
         return lifetime.holding(() -> new SharedReceiveQueue(this, maker.get(), buffers));
     }
 

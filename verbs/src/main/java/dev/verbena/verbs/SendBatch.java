@@ -50,7 +50,7 @@ public final class SendBatch {
     /// How many more bytes the last request's remote range allows.
     private long room;
 
-    SendBatch(QueuePairBuilder options, Confined confined, RawQueuePair pair) {
+    SendBatch(QueuePair.Builder options, Confined confined, RawQueuePair pair) {
         this.pair = pair;
         inlineSize = pair.inlineSize();
         domain = options.domain;

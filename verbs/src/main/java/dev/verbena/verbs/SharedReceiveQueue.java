@@ -3,7 +3,7 @@ package dev.verbena.verbs;
 import dev.verbena.verbs.internal.Confined;
 import dev.verbena.verbs.internal.RawSharedQueue;
 
-/// A receive queue for several queue pairs. Posting belongs to one thread at a time.
+/// A receive queue for several queue pairs. Posting belongs to one thread at a time. It closes with its domain.
 public final class SharedReceiveQueue implements AutoCloseable {
     final ProtectionDomain domain;
     final RawSharedQueue raw;

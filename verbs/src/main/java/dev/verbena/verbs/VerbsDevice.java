@@ -29,7 +29,7 @@ import java.util.function.LongFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/// An open RDMA device. Thread-safe.
+/// An open RDMA device. Thread-safe. Closing it closes all that was opened on it.
 public final class VerbsDevice implements AutoCloseable {
     final long context;
     final Lifetime lifetime;

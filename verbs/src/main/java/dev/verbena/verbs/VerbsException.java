@@ -1,5 +1,6 @@
 package dev.verbena.verbs;
 
+import static dev.verbena.ffi.libc.Errno.ECANCELED;
 import static dev.verbena.ffi.libc.Errno.ENOSYS;
 import static dev.verbena.ffi.libc.Errno.EOPNOTSUPP;
 
@@ -23,5 +24,10 @@ public class VerbsException extends RuntimeException {
     /// Returns whether the device, its driver or the library lacks the feature.
     public final boolean isNotSupported() {
         return errno == EOPNOTSUPP || errno == ENOSYS;
+    }
+
+    /// Returns whether a request was flushed, or a copy was cut off by the end of its engine.
+    public final boolean isCancelled() {
+        return errno == ECANCELED;
     }
 }

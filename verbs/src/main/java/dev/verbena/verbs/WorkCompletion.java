@@ -37,7 +37,8 @@ import dev.verbena.verbs.internal.RawCompletionQueue;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 
-/// The end of a request. The queue reuses it, so it is valid only during its handler.
+/// The end of a request. The queue reuses it, so it is valid only during its handler. It belongs to the thread that
+/// polls.
 ///
 /// If the request failed, only its token, status, vendor error and queue pair mean anything.
 public final class WorkCompletion {
@@ -128,6 +129,7 @@ public final class WorkCompletion {
         return ibv_wc.status.getInt(entry());
     }
 
+    /// Returns the device's own number for a failure. After a success it means nothing.
     public int vendorError() {
         return ibv_wc.vendor_err.getInt(entry());
     }

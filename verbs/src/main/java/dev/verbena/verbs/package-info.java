@@ -4,7 +4,8 @@
 /// those that depend on it. Using a closed one throws `IllegalStateException`.
 ///
 /// **Threads.** Each queue pair, shared receive queue and completion queue belongs to one thread at a
-/// time, and a call that overlaps another thread's throws. All else is thread-safe.
+/// time, and a call that overlaps another thread's throws. Builders, batches and other objects that you fill in
+/// are not guarded, and belong to one thread. All else is thread-safe.
 ///
 /// **Events** are copied and acknowledged before you see them. Waits for them have a timeout, end at an
 /// interrupt or a `wakeUp`, and give up a virtual thread's carrier every few milliseconds.

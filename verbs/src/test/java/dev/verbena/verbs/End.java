@@ -39,9 +39,9 @@ final class End implements CompletionHandler {
 
     /// Opens a queue pair, and takes it to `INIT`.
     static End open(
-            ProtectionDomain domain, QueuePair.Type type, boolean extended, UnaryOperator<QueuePairBuilder> options) {
+            ProtectionDomain domain, QueuePair.Type type, boolean extended, UnaryOperator<QueuePair.Builder> options) {
         End end = new End(domain, queue -> extended ? queue.extended() : queue);
-        QueuePairBuilder builder = domain.queuePair(type, end.queue)
+        QueuePair.Builder builder = domain.queuePair(type, end.queue)
                 .sendQueue(100, 3)
                 .receiveQueue(100, 3)
                 .inlineSize(64);

@@ -44,7 +44,7 @@ class QueuesOnRxe {
         device.close();
     }
 
-    private void connect(QueuePair.Type type, int notReadyRetries, UnaryOperator<QueuePairBuilder> receiver) {
+    private void connect(QueuePair.Type type, int notReadyRetries, UnaryOperator<QueuePair.Builder> receiver) {
         a = End.open(domain, type, extended, options -> options);
         b = End.open(domain, type, extended, receiver);
         a.connect(b, notReadyRetries);

@@ -12,7 +12,6 @@ import dev.verbena.verbs.MemoryRegion;
 import dev.verbena.verbs.ProtectionDomain;
 import dev.verbena.verbs.QueuePair;
 import dev.verbena.verbs.QueuePair.State;
-import dev.verbena.verbs.QueuePairBuilder;
 import dev.verbena.verbs.RemoteBuffer;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -41,7 +40,7 @@ public final class RPing {
     private RPing(CmId id, boolean ownPair, int size) {
         ProtectionDomain domain = id.device().openProtectionDomain();
         completions = new Completions(id.device(), 16);
-        QueuePairBuilder options =
+        QueuePair.Builder options =
                 domain.queuePair(QueuePair.Type.RC, completions.queue).inlineSize(MESSAGE_SIZE);
         pair = ownPair ? options.open() : id.openQueuePair(options);
         if (ownPair) {

@@ -18,7 +18,6 @@ import dev.verbena.verbs.ProtectionDomain;
 import dev.verbena.verbs.QueuePair;
 import dev.verbena.verbs.QueuePair.State;
 import dev.verbena.verbs.QueuePairAttributes;
-import dev.verbena.verbs.QueuePairBuilder;
 import dev.verbena.verbs.RemoteBuffer;
 import dev.verbena.verbs.internal.Internals;
 import java.util.stream.Stream;
@@ -49,7 +48,7 @@ public final class CopyQueue {
             memory = domain.allocate(SCRATCHPAD_SIZE + Long.BYTES, withOrdering(devx, MemoryAccess.LOCAL_WRITE));
             undo.add(memory::close);
             pad = new Scratchpad(internals.localKeyOf(memory), memory.segment().address());
-            QueuePairBuilder builder = domain.queuePair(QueuePair.Type.RC, completions)
+            QueuePair.Builder builder = domain.queuePair(QueuePair.Type.RC, completions)
                     .sendQueue(depth, 1)
                     .noReceiveQueue();
             pair = internals.open(builder, options -> new DirectQueuePair(devx, options, Place.Supplies.NONE));

@@ -196,13 +196,12 @@ public final class DirectQueuePair implements RawQueuePair {
 
     /// Like libmlx5, it learns what the device accepts only at the next step.
     @Override
-    public synchronized Ece setEce(Ece wanted) {
+    public synchronized void setEce(Ece wanted) {
         requireEce();
         if (wanted.vendorId() != MELLANOX) {
             throw new VerbsException(EINVAL, "these ECE options are another vendor's; connect without them");
         }
         wantedEce = wanted.options();
-        return wanted;
     }
 
     @Override

@@ -9,7 +9,6 @@ import dev.verbena.verbs.MemoryAccess;
 import dev.verbena.verbs.MemoryRegion;
 import dev.verbena.verbs.ProtectionDomain;
 import dev.verbena.verbs.QueuePair;
-import dev.verbena.verbs.QueuePairBuilder;
 import dev.verbena.verbs.ReceiveBatch;
 import dev.verbena.verbs.SharedReceiveQueue;
 import dev.verbena.verbs.Verbs;
@@ -78,7 +77,7 @@ public abstract class Internals {
             CompletionQueue.Builder builder, Function<RawCompletionQueue.Options, RawCompletionQueue> maker);
 
     /// Opens a queue pair as its builder would, with another maker.
-    public abstract QueuePair open(QueuePairBuilder builder, Function<RawQueuePair.Options, RawQueuePair> maker);
+    public abstract QueuePair open(QueuePair.Builder builder, Function<RawQueuePair.Options, RawQueuePair> maker);
 
     /// Opens a shared receive queue as its domain would, with another maker.
     public abstract SharedReceiveQueue open(

@@ -90,8 +90,8 @@ final class LibraryQueuePair implements RawQueuePair {
     }
 
     @Override
-    public Ece setEce(Ece wanted) {
-        return Calls.exchange(Ibverbs.ibv_set_ece, pair, wanted);
+    public void setEce(Ece wanted) {
+        Calls.exchange(Ibverbs.ibv_set_ece, pair, wanted);
     }
 
     @Override

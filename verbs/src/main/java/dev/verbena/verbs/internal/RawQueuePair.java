@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /// A provider's queue pair. Attributes are an `ibv_qp_attr` with its mask, already checked against the state.
 public interface RawQueuePair {
-    /// What [dev.verbena.verbs.QueuePairBuilder] was told.
+    /// What [dev.verbena.verbs.QueuePair.Builder] was told.
     record Options(
             ProtectionDomain domain,
             QueuePair.Type type,
@@ -46,7 +46,7 @@ public interface RawQueuePair {
 
     Ece ece();
 
-    Ece setEce(Ece wanted);
+    void setEce(Ece wanted);
 
     void destroy();
 }

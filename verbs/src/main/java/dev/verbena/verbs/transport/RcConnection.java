@@ -13,7 +13,6 @@ import dev.verbena.verbs.MemoryRegion;
 import dev.verbena.verbs.QueuePair;
 import dev.verbena.verbs.QueuePair.State;
 import dev.verbena.verbs.QueuePairAttributes;
-import dev.verbena.verbs.QueuePairBuilder;
 import dev.verbena.verbs.RemoteBuffer;
 import dev.verbena.verbs.SendBatch;
 import dev.verbena.verbs.VerbsException;
@@ -314,7 +313,7 @@ final class RcConnection implements Completions.Client {
 
     /// No attribute says how much a device takes inline, so it is asked for less until it agrees.
     private static QueuePair openPair(Queues queues, CompletionQueue completions) {
-        QueuePairBuilder options =
+        QueuePair.Builder options =
                 queues.receives.attach(queues.adapter.domain.queuePair(QueuePair.Type.RC, completions));
         options.sendQueue(SendQueue.DEPTH, 1);
         for (int inline = INLINE_SIZE; ; inline /= 4) {

@@ -9,7 +9,6 @@ import dev.verbena.spi.Slots;
 import dev.verbena.spi.Slots.Slot;
 import dev.verbena.verbs.MemoryRegion;
 import dev.verbena.verbs.QueuePair;
-import dev.verbena.verbs.QueuePairBuilder;
 import dev.verbena.verbs.ReceiveBatch;
 import dev.verbena.verbs.SharedReceiveQueue;
 import java.util.Arrays;
@@ -45,7 +44,7 @@ final class Receives {
         shared = size < LARGE_WINDOWS * LARGE_WINDOW ? null : adapter.domain.openSharedReceiveQueue(size, 1);
     }
 
-    QueuePairBuilder attach(QueuePairBuilder options) {
+    QueuePair.Builder attach(QueuePair.Builder options) {
         return shared != null
                 ? options.receiveQueue(shared)
                 : options.receiveQueue(LARGE_WINDOW + ReceiveWindow.MOST_RETURNS_IN_FLIGHT, 1);
