@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <infiniband/verbs.h>
+#include <malloc.h>
 #include <stdlib.h>
 
 #define REAL(name) ((__typeof__(name) *) dlvsym(RTLD_NEXT, #name, "IBVERBS_1.1"))
@@ -20,7 +21,10 @@ struct ibv_context *ibv_open_device(struct ibv_device *device)
 
 int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attributes)
 {
-    int status = REAL(ibv_query_device)(context, attributes);
+    /* The extended query gets the same memory. Up to rdma-core 32, libmlx5 writes past the size that it is told. */
+	if (malloc_usable_size(attributes) < sizeof(struct ibv_device_attr_ex))
+		abort();
+	int status = REAL(ibv_query_device)(context, attributes);
     attributes->max_srq = 0;
     attributes->max_mr_size = 1 << 20;
     return status;

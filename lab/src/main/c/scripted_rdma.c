@@ -30,6 +30,27 @@ int rdma_create_id(struct rdma_event_channel *channel, struct rdma_cm_id **id, v
     return 0;
 }
 
+/* The identifier's device was removed, so the list no longer has it. */
+int rdma_resolve_addr(struct rdma_cm_id *id, struct sockaddr *source, struct sockaddr *target, int timeout)
+{
+	static struct ibv_context removed;
+	(void) source, (void) target, (void) timeout;
+	id->verbs = &removed;
+	return 0;
+}
+
+struct ibv_context **rdma_get_devices(int *count)
+{
+	if (count)
+		*count = 0;
+	return calloc(1, sizeof(struct ibv_context *));
+}
+
+void rdma_free_devices(struct ibv_context **list)
+{
+	free(list);
+}
+
 /* The real one would wait for ever. */
 int rdma_destroy_id(struct rdma_cm_id *id)
 {

@@ -27,50 +27,13 @@ import dev.verbena.verbs.binding.VerbsStructs.ibv_cq_init_attr_ex;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_qp_init_attr_ex;
 import dev.verbena.verbs.internal.Calls;
 import dev.verbena.verbs.internal.Internals;
+import dev.verbena.verbs.internal.LibraryCompletionQueue;
 import dev.verbena.verbs.internal.LibraryQueues;
 import dev.verbena.verbs.internal.RawCompletionQueue;
 import java.util.List;
 
 /// Opens libibverbs's queues through libmlx5's own calls.
 final class FeaturedQueues {
-    /// A queue whose entries libmlx5 would misread.
-    private record Compressed(RawCompletionQueue queue) implements RawCompletionQueue {
-        @Override
-        public long handle() {
-            return queue.handle();
-        }
-
-        @Override
-        public int size() {
-            return queue.size();
-        }
-
-        @Override
-        public void resize(int size) {
-            throw refusal();
-        }
-
-        @Override
-        public int poll(long entries, long[] timestamps) {
-            throw refusal();
-        }
-
-        @Override
-        public void arm(boolean solicitedOnly) {
-            throw refusal();
-        }
-
-        @Override
-        public void destroy() {
-            queue.destroy();
-        }
-
-        private static UnsupportedOperationException refusal() {
-            return new UnsupportedOperationException(
-                    "libmlx5 cannot expand compressed completions; read them from Mlx5Device.ringOf");
-        }
-    }
-
     private static final int WIDE_ENTRY = 128;
 
     private FeaturedQueues() {}
@@ -81,9 +44,12 @@ final class FeaturedQueues {
         return Internals.get().open(builder, given -> {
             var options = new RawCompletionQueue.Options(
                     given.size(), given.channel(), given.vector(), true, given.timestamps());
-            RawCompletionQueue queue =
+            LibraryCompletionQueue queue =
                     queues.openCompletionQueue(options, attributes -> createQueue(devx, attributes, features, format));
-            return format == 0 ? queue : new Compressed(queue);
+            if (format != 0) {
+                queue.disown("libmlx5 cannot expand compressed completions; read them from Mlx5Device.ringOf");
+            }
+            return queue;
         });
     }
 

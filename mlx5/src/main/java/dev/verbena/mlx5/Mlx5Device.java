@@ -28,6 +28,7 @@ import dev.verbena.verbs.VerbsDevice;
 import dev.verbena.verbs.binding.VerbsObjects.ibv_context;
 import dev.verbena.verbs.internal.Calls;
 import dev.verbena.verbs.internal.Internals;
+import dev.verbena.verbs.internal.LibraryCompletionQueue;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 
@@ -75,10 +76,12 @@ public final class Mlx5Device {
         return lifetime.holding(() -> devx.queryCapabilities(type));
     }
 
-    /// Has libmlx5 take the rings of the verbs queues that are opened from now on from an allocator. Call it once.
+    /// Has libmlx5 take the rings of the verbs queues that are opened from now on from an allocator. Call it once,
+    /// on a device that is not the connection manager's. Its completion queues can then no longer be resized.
     public void allocateRingsKeptAliveByCaller(RingAllocator allocator) {
         requireNonNull(allocator, "allocator");
         lifetime.holding(() -> {
+            Internals.get().expectRingAllocator(device);
             Internals.get()
                     .vendorOf(device, AllocatorCallbacks.class, AllocatorCallbacks::new)
                     .install(devx.context, allocator);
@@ -209,11 +212,15 @@ public final class Mlx5Device {
     }
 
     /// Says where a completion queue of either kind lies. The addresses last until it is closed.
+    ///
+    /// One of libibverbs's is then yours to read. libmlx5 gives it up, so it cannot be polled, armed or resized.
     public CompletionRing ringOf(CompletionQueue queue) {
         Handles.of(device, queue).lifetime().requireOpen();
         if (Internals.get().rawOf(queue) instanceof DirectCompletionQueue direct) {
             return direct.ring();
         }
+        ((LibraryCompletionQueue) Internals.get().rawOf(queue))
+                .disown("libmlx5 gave this queue up at Mlx5Device.ringOf; read its ring, or use Mlx5.open");
         return Devx.describe(
                 queue,
                 MLX5DV_OBJ_CQ,

@@ -23,14 +23,13 @@ import dev.verbena.verbs.CompletionQueue;
 import dev.verbena.verbs.DeviceAttributes;
 import dev.verbena.verbs.ProtectionDomain;
 import dev.verbena.verbs.ReceiveBatch;
-import dev.verbena.verbs.binding.VerbsCalls;
 import dev.verbena.verbs.binding.VerbsObjects.verbs_context;
 import dev.verbena.verbs.internal.Calls;
 import dev.verbena.verbs.internal.Confined;
 import dev.verbena.verbs.internal.Context;
 import dev.verbena.verbs.internal.Internals;
+import dev.verbena.verbs.internal.LibraryPoster;
 import dev.verbena.verbs.internal.ListPoster;
-import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -137,8 +136,10 @@ public final class WorkQueue extends Resource {
         this.context = context;
         this.confined = confined;
         number = ibv_wq.wq_num.getInt(queue);
-        MemorySegment post = new CallTarget(ibv_wq.post_recv).in(queue);
-        ListPoster poster = (first, refused) -> VerbsCalls.post(post, queue, first, refused);
+        ListPoster poster = LibraryPoster.of(
+                new CallTarget(ibv_wq.post_recv).in(queue),
+                queue,
+                Internals.get().rawOf(options.completions));
         receives = options.strides != 0
                 ? null
                 : Internals.get().receiveBatch(options.domain, confined, poster, options.buffers);

@@ -1,14 +1,19 @@
 package dev.verbena.mlx5;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.verbena.ffi.CFunction;
 import dev.verbena.lab.HeaderCheck;
 import dev.verbena.mlx5.binding.Cuda;
 import dev.verbena.mlx5.binding.Ifc;
 import dev.verbena.mlx5.binding.Mlx5Constants;
 import dev.verbena.mlx5.binding.Mlx5Structs;
 import dev.verbena.mlx5.binding.Mlx5dv;
+import dev.verbena.verbs.VerbsException;
+import dev.verbena.verbs.internal.Calls;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -131,5 +136,17 @@ class BindingTest {
         }
 
         assertThat(check.refuted(folder)).isEmpty();
+    }
+
+    @Test
+    void aFunctionOfANewerLibmlx5TurnsOffOnlyItself() {
+        CFunction newer = Mlx5dv.library()
+                .function("int mlx5dv_get_data_direct_sysfs_path(struct ibv_context *, char *, size_t)");
+        assumeFalse(newer.exists(), "this libmlx5 has it");
+
+        assertThat(catchThrowableOfType(VerbsException.class, () -> Calls.run(newer, 0, 0, 0)))
+                .hasMessageContaining("libmlx5.so.1 has no function mlx5dv_get_data_direct_sysfs_path")
+                .matches(VerbsException::isNotSupported);
+        assertThat(Mlx5.isAvailable()).isTrue();
     }
 }

@@ -272,6 +272,7 @@ class DevxOnModel extends OnModel {
                 .extracting(MemorySegment::address)
                 .contains(Mlx5Device.of(plain).ringOf(end.queue).address());
         assertThatThrownBy(() -> plain.completionQueue(100_000).open()).isInstanceOf(VerbsException.class);
+        assertThatThrownBy(() -> plain.completionQueue(1).open().resize(100)).hasMessageContaining("ring allocator");
         assertThatIllegalStateException()
                 .isThrownBy(() -> Mlx5Device.of(plain).allocateRingsKeptAliveByCaller(allocator));
         plain.close();

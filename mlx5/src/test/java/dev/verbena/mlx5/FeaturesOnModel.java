@@ -50,12 +50,12 @@ class FeaturesOnModel extends OnModel {
         End end = new End(domain, mlx5.openWith(device.completionQueue(15), feature))
                 .open(QueuePair.Type.RC, mlx5::openWith)
                 .toItself();
-        assertThat(mlx5.ringOf(end.queue).entrySize()).isEqualTo(entrySize);
         end.memory.segment().set(JAVA_LONG, 0, 42);
         end.receive(1, 64, 8);
         end.pair.sends().send(2).buffer(end.memory, 0, 8).post();
         assertThat(List.of(end.success().token(), end.success().token())).containsExactlyInAnyOrder(1L, 2L);
         assertThat(end.memory.segment().get(JAVA_LONG, 64)).isEqualTo(42);
+        assertThat(mlx5.ringOf(end.queue).entrySize()).isEqualTo(entrySize);
     }
 
     @Test

@@ -8,10 +8,15 @@ import dev.verbena.lab.Gcc;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Model;
 import dev.verbena.lab.ModelControl;
+import dev.verbena.verbs.ConnectionManager;
 import dev.verbena.verbs.ProtectionDomain;
 import dev.verbena.verbs.QueuePair;
 import dev.verbena.verbs.VerbsDevice;
 import dev.verbena.verbs.VerbsException;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -57,13 +62,15 @@ class ModelTest {
         assertThat(runEverythingOn("ib")).isPositive();
     }
 
-    /// The barrier that aarch64 uses, and the doorbell that a virtual machine has.
+    /// The barrier that aarch64 uses, the doorbell that a virtual machine has, and a libmlx5 of the user's own.
     @Test
     @Tag("slow")
-    void theDataPathWorksWithACalledBarrierAndNoBlueFlame() {
+    void theDataPathWorksWithACalledBarrierNoBlueFlameAndAChosenLibrary() throws IOException {
+        Path installed = Path.of(Gcc.run("-print-file-name=libmlx5.so.1").successfully());
+        Path chosen = Files.copy(installed, folder.resolve("libmlx5.so.1"));
         try (Model model = new Model("ib").with("MLX5SIM_WITHOUT", "blueflame")) {
             assertThat(model.run(
-                            new Jvm().property("verbena.mlx5.barrier", "call"),
+                            new Jvm().property("verbena.mlx5.barrier", "call").property("verbena.library.mlx5", chosen),
                             DataPathOnModel.class,
                             WorkEntriesOnModel.class))
                     .isPositive();
@@ -83,7 +90,7 @@ class ModelTest {
     void aMissingCapabilityIsExplained(String capability, String reason, String outcome) {
         try (Model model = new Model("ib").with("MLX5SIM_WITHOUT", capability)) {
             assertThat(Child.run(model.inside(new Jvm().command(Report.class))).successfully())
-                    .contains(reason, outcome, "objects: 0");
+                    .contains(reason, outcome, "objects: 0", "shared: mlx5_0 is the connection manager's");
         }
     }
 
@@ -149,6 +156,27 @@ class ModelTest {
                 System.out.println("gpu: " + e.getMessage());
             }
             System.out.println("objects: " + ModelControl.objects());
+            // Last, since librdmacm never closes its devices.
+            try {
+                Mlx5Device.of(sharedDevice()).allocateRingsKeptAliveByCaller(new RingAllocator() {
+                    @Override
+                    public MemorySegment allocate(long size) {
+                        return Arena.global().allocate(size, 4096);
+                    }
+
+                    @Override
+                    public void free(MemorySegment memory) {}
+                });
+            } catch (UnsupportedOperationException | VerbsException e) {
+                System.out.println("shared: " + e.getMessage());
+            }
+        }
+
+        private static VerbsDevice sharedDevice() {
+            return ConnectionManager.devices().stream()
+                    .filter(device -> device.info().name().equals("mlx5_0"))
+                    .findFirst()
+                    .orElseThrow();
         }
 
         private static void print(String what, Function<ProtectionDomain, Object> attempt) {

@@ -26,7 +26,7 @@ public final class AddressPath {
     /// Returns the path to a port of the same InfiniBand subnet.
     public static AddressPath toLid(int localPort, int lid) {
         return new AddressPath()
-                .with(ibv_ah_attr.port_num, Calls.inRange("a port's number", localPort, 1, 255))
+                .with(ibv_ah_attr.port_num, VerbsDevice.checkedPort(localPort))
                 .withLid(lid);
     }
 

@@ -44,6 +44,7 @@ public final class CmChannel implements AutoCloseable {
 
     /// Opens a channel, and loads librdmacm.
     public static CmChannel open() {
+        Verbs.load();
         long channel = SignalGuard.around(() -> Calls.attempt(Rdmacm.rdma_create_event_channel));
         if (channel < 0) {
             throw Calls.failure(

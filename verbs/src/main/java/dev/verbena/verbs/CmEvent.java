@@ -74,7 +74,9 @@ public final class CmEvent {
         this.id = id;
         this.listener = listener;
         typeCode = rdma_cm_event.event.getInt(event);
-        status = rdma_cm_event.status.getInt(event);
+        int given = rdma_cm_event.status.getInt(event);
+        // When a step of its own fails, the library gives that call's -1, which is no error number.
+        status = given == -1 ? -EIO : given;
         long parameters = rdma_cm_event.param.in(event);
         long data = rdma_conn_param.private_data.get(parameters);
         privateData = RawMemory.getBytes(data, data == 0 ? 0 : rdma_conn_param.private_data_len.get(parameters));

@@ -74,6 +74,8 @@ public final class CmId implements AutoCloseable {
 
     /// Finds the path to the peer. `ROUTE_RESOLVED` or `ROUTE_ERROR` follows.
     public void resolveRoute(Duration timeout) {
+        // The library dereferences the device without asking whether there is one.
+        var _ = context();
         run(Rdmacm.rdma_resolve_route, id, millis(timeout));
     }
 

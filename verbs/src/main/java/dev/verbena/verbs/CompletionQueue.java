@@ -103,6 +103,11 @@ public final class CompletionQueue implements AutoCloseable {
     }
 
     public void resize(int size) {
+        // The provider would call Java under a lock that a critical post can spin on.
+        if (device.hasRingAllocator) {
+            throw new UnsupportedOperationException(
+                    "a device with a ring allocator cannot resize its queues; open a larger one");
+        }
         Turn turn = confined.enter();
         try {
             raw.resize(Calls.inRange("a queue's size", size, 1, Integer.MAX_VALUE));

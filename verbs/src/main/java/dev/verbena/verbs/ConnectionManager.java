@@ -1,5 +1,6 @@
 package dev.verbena.verbs;
 
+import static dev.verbena.ffi.libc.Errno.ENODEV;
 import static dev.verbena.ffi.libc.Errno.ENOENT;
 import static dev.verbena.verbs.binding.Rdmacm.RAI_PASSIVE;
 import static dev.verbena.verbs.binding.Rdmacm.RDMA_PS_TCP;
@@ -64,7 +65,11 @@ public final class ConnectionManager {
             DEVICES.values().removeIf(device -> !device.lifetime.isOpen());
             return DEVICES.computeIfAbsent(context, _ -> {
                 long list = Calls.created("rdma_get_devices", list());
-                return new VerbsDevice(context, () -> Rdmacm.rdma_free_devices.call(list));
+                if (!Verbs.pointers(list).contains(context)) {
+                    Rdmacm.rdma_free_devices.call(list);
+                    throw new VerbsException(ENODEV, "the RDMA device was removed; close its identifiers");
+                }
+                return new VerbsDevice(context, true, () -> Rdmacm.rdma_free_devices.call(list));
             });
         }
     }
@@ -89,10 +94,12 @@ public final class ConnectionManager {
     }
 
     private static long list() {
+        Verbs.load();
         return SignalGuard.around(() -> Calls.attempt(Rdmacm.rdma_get_devices, 0));
     }
 
     private static List<InetSocketAddress> lookUp(@Nullable String host, String service, int flags, CField wanted) {
+        Verbs.load();
         try (Scratch scratch = new Scratch()) {
             long hints = scratch.allocate(rdma_addrinfo.SIZE);
             rdma_addrinfo.ai_flags.set(hints, flags);

@@ -13,7 +13,7 @@ import java.util.function.LongConsumer;
 
 /// A device's identity and limits. Immutable.
 public final class DeviceAttributes {
-    private final MemorySegment struct = Arena.ofAuto().allocate(ibv_device_attr_ex.PREFIX, Long.BYTES);
+    private final MemorySegment struct = Arena.ofAuto().allocate(ibv_device_attr_ex.ROOM, Long.BYTES);
 
     /// Takes a call that fills the struct at an address.
     DeviceAttributes(LongConsumer query) {

@@ -47,6 +47,15 @@ final class PackageAccess extends Internals {
     }
 
     @Override
+    public void expectRingAllocator(VerbsDevice device) {
+        if (device.shared) {
+            throw new UnsupportedOperationException(
+                    device + " is the connection manager's, and the whole process shares it; open it with Verbs.open");
+        }
+        device.hasRingAllocator = true;
+    }
+
+    @Override
     public Handle handleOf(AutoCloseable object) {
         return switch (object) {
             case VerbsDevice device -> new Handle(device.context, device.lifetime);

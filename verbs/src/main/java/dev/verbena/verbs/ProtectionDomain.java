@@ -108,8 +108,13 @@ public final class ProtectionDomain implements AutoCloseable {
         try (Scratch scratch = new Scratch()) {
             long attributes = scratch.allocate(ibv_ah_attr.SIZE);
             path.writeTo(attributes);
-            return lifetime.holding(
-                    () -> new AddressHandle(this, Calls.create(Ibverbs.ibv_create_ah, domain, attributes)));
+            return lifetime.holding(() -> {
+                long handle = Calls.attempt(Ibverbs.ibv_create_ah, domain, attributes);
+                if (handle < 0) {
+                    throw Calls.failure("ibv_create_ah", handle, "; check the path's port, and on RoCE its GIDs");
+                }
+                return new AddressHandle(this, handle);
+            });
         }
     }
 

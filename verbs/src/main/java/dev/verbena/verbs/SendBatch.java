@@ -194,6 +194,7 @@ public final class SendBatch {
     /// Posts the batch.
     ///
     /// @return false if the queue is full. Those that did not fit stay, for the next `post` or for [#clear].
+    /// @throws VerbsException if the queue pair is not yet ready to send, and the batch is then dropped
     public boolean post() {
         return connected ? chain.post() : chain.postHolding();
     }

@@ -5,6 +5,7 @@ import static dev.verbena.ffi.libc.Errno.ENOSYS;
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.ffi.NativeAccess;
+import dev.verbena.ffi.NativeLibrary;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.SignalGuard;
 import dev.verbena.ffi.UnavailableException;
@@ -12,6 +13,7 @@ import dev.verbena.ffi.libc.Memlock;
 import dev.verbena.verbs.binding.Ibverbs;
 import dev.verbena.verbs.internal.Calls;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.Function;
 import java.util.function.LongFunction;
@@ -20,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /// libibverbs, which is loaded at the first call here. Thread-safe.
 public final class Verbs {
+    /// A device belongs to the copy of libmlx5 that was loaded when it was first listed.
+    private static final NativeLibrary MLX5_PROVIDER = new NativeLibrary("mlx5", List.of("libmlx5.so.1"), "", Map.of());
+
     static {
         PackageAccess.install();
     }
@@ -72,8 +77,24 @@ public final class Verbs {
         return Memlock.limit() < 0 ? OptionalLong.empty() : OptionalLong.of(Memlock.limit());
     }
 
+    /// Loads the libraries that the user chose, before librdmacm or a listing brings in the system's copies. The
+    /// objects of one copy mean nothing to another.
+    static void load() {
+        VerbsException missing = unavailabilityCause();
+        if (missing != null) {
+            throw missing;
+        }
+        if (MLX5_PROVIDER.isChosenByUser()) {
+            try {
+                var _ = MLX5_PROVIDER.load();
+            } catch (UnavailableException ignored) {
+                // Verbs work without it, and the mlx5 module reports it.
+            }
+        }
+    }
+
     static VerbsDevice adopt(long context) {
-        return new VerbsDevice(context, () -> Calls.run(Ibverbs.ibv_close_device, context));
+        return new VerbsDevice(context, false, () -> Calls.run(Ibverbs.ibv_close_device, context));
     }
 
     static <T> T withDevice(String name, LongFunction<T> use) {
@@ -99,10 +120,7 @@ public final class Verbs {
 
     /// Listing loads the providers' libraries.
     private static <T> T withDevices(Function<List<Long>, T> use) {
-        VerbsException missing = unavailabilityCause();
-        if (missing != null) {
-            throw missing;
-        }
+        load();
         long list = SignalGuard.around(() -> Calls.attempt(Ibverbs.ibv_get_device_list, 0));
         if (list < 0) {
             return use.apply(List.of());

@@ -43,11 +43,18 @@ public final class VerbsDevice implements AutoCloseable {
     /// Replaced only before the device is handed to its user.
     volatile QueueProvider provider;
 
+    /// Whether the context is librdmacm's, and so outlives this and may have other users.
+    final boolean shared;
+
+    /// Whether the provider takes memory from Java code.
+    volatile boolean hasRingAllocator;
+
     private final DeviceInfo info;
     private final Waiter events;
 
-    VerbsDevice(long context, Runnable release) {
+    VerbsDevice(long context, boolean shared, Runnable release) {
         this.context = context;
+        this.shared = shared;
         provider = new LibraryQueues(new Context(context));
         info = new DeviceInfo(ibv_context.device.get(context));
         Waiter waiter = Waiter.orElse(ibv_context.async_fd.getInt(context), release);
@@ -76,7 +83,7 @@ public final class VerbsDevice implements AutoCloseable {
 
     /// Queries a port. They count from 1.
     public PortAttributes port(int number) {
-        Calls.inRange("a port's number", number, 1, 255);
+        checkedPort(number);
         return query(ibv_port_attr.ROOM, struct -> {
             Calls.run(Ibverbs.ibv_query_port, context, number, struct);
             return new PortAttributes(number, struct);
@@ -93,6 +100,7 @@ public final class VerbsDevice implements AutoCloseable {
 
     /// Returns a row of a port's GID table, or nothing if it is not in use.
     public Optional<GidEntry> gid(int port, int index) {
+        checkedPort(port);
         return query(ibv_gid_entry.SIZE, struct -> {
             ibv_gid_entry.gid_type.set(struct, -1);
             long status = Ibverbs.ibv_query_gid_ex.exists()
@@ -112,7 +120,7 @@ public final class VerbsDevice implements AutoCloseable {
 
     public int partitionKey(int port, int index) {
         return query(Integer.BYTES, result -> {
-            Calls.run(Ibverbs.ibv_query_pkey, context, Calls.inRange("a port's number", port, 1, 255), index, result);
+            Calls.run(Ibverbs.ibv_query_pkey, context, checkedPort(port), index, result);
             return Integer.reverseBytes(RawMemory.getInt(result)) >>> 16;
         });
     }
@@ -163,6 +171,11 @@ public final class VerbsDevice implements AutoCloseable {
     @Override
     public String toString() {
         return info.name();
+    }
+
+    /// The library takes 8 bits, and would cut a larger number down to another port's.
+    static int checkedPort(int number) {
+        return Calls.inRange("a port's number", number, 1, 255);
     }
 
     private <T> T query(int size, LongFunction<T> call) {

@@ -188,6 +188,7 @@ public final class WorkCompletion {
     ///
     /// @param buffer the receive's buffer, which begins with the header
     public AddressPath replyPath(int port, MemorySegment buffer) {
+        VerbsDevice.checkedPort(port);
         byte[] header = buffer.asSlice(0, UD_HEADER_SIZE).toArray(JAVA_BYTE);
         try (Scratch scratch = new Scratch()) {
             long path = scratch.allocate(ibv_ah_attr.SIZE);

@@ -3,6 +3,7 @@ package dev.verbena.verbs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.verbena.lab.HeaderCheck;
+import dev.verbena.verbs.binding.ErrnoLocation;
 import dev.verbena.verbs.binding.Ibverbs;
 import dev.verbena.verbs.binding.Rdmacm;
 import dev.verbena.verbs.binding.VerbsConstants;
@@ -17,7 +18,13 @@ class BindingTest {
     @Test
     void matchesTheInstalledHeaders(@TempDir Path folder) throws IOException {
         var check = new HeaderCheck("infiniband/verbs.h", "rdma/rdma_cma.h")
-                .bindings(Ibverbs.class, Rdmacm.class, VerbsConstants.class, VerbsStructs.class, VerbsObjects.class);
+                .bindings(
+                        Ibverbs.class,
+                        Rdmacm.class,
+                        VerbsConstants.class,
+                        VerbsStructs.class,
+                        VerbsObjects.class,
+                        ErrnoLocation.class);
         assertThat(check.refuted(folder)).isEmpty();
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.verbena.lab.Child;
 import dev.verbena.lab.Guest;
 import dev.verbena.verbs.QueuePair.State;
 import java.net.InetAddress;
@@ -151,8 +152,8 @@ class ConnectionManagerOnRxe {
     @Test
     void aRejectionAndAnUnusedPortAreNamedPromptly() {
         CmId listener = listen(Guest.IPV4, QueuePair.Type.RC);
-        for (InetSocketAddress address :
-                List.of(listener.localAddress().orElseThrow(), new InetSocketAddress(Guest.IPV4, 9))) {
+        InetSocketAddress listening = listener.localAddress().orElseThrow();
+        for (InetSocketAddress address : List.of(listening, listening, new InetSocketAddress(Guest.IPV4, 9))) {
             try (CmId dialer = route(address, QueuePair.Type.RC)) {
                 dialer.openQueuePair(domain.queuePair(QueuePair.Type.RC, client.queue));
                 dialer.connect(saying(""));
@@ -179,10 +180,24 @@ class ConnectionManagerOnRxe {
     @Test
     void stepsOutOfOrderThrowAndAnUnusedIdentifierCloses() {
         CmId id = clientEvents.openId(QueuePair.Type.RC);
-        Stream.<Runnable>of(id::device, id::disconnect, () -> id.connect(saying("")), () -> id.accept(saying("")))
+        Stream.<Runnable>of(
+                        id::device,
+                        id::disconnect,
+                        () -> id.resolveRoute(LONG),
+                        () -> id.connect(saying("")),
+                        () -> id.accept(saying("")))
                 .forEach(step -> assertThatThrownBy(step::run).hasMessageContaining("no device yet"));
         assertThatThrownBy(() -> id.bind(new InetSocketAddress("192.0.2.99", 0)))
                 .hasMessageContaining("RDMA devices have 192.0.2.1 on rxe0");
+        Child.run(List.of("ip", "address", "add", "203.0.113.1/32", "dev", "lo"))
+                .successfully();
+        try (CmId local = clientEvents.openId(QueuePair.Type.RC)) {
+            assertThatThrownBy(() -> local.bind(new InetSocketAddress("203.0.113.1", 0)))
+                    .hasMessageContainingAll("No such device", "RDMA devices have 192.0.2.1 on rxe0");
+        } finally {
+            Child.run(List.of("ip", "address", "delete", "203.0.113.1/32", "dev", "lo"))
+                    .successfully();
+        }
         id.close();
         id.close();
         assertThatThrownBy(() -> id.listen(1)).hasMessage("the identifier is closed");

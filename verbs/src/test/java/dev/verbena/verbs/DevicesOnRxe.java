@@ -65,6 +65,7 @@ class DevicesOnRxe {
                     .extracting(GidEntry::gid)
                     .contains(Gid.of(Guest.IPV4), Gid.of(Guest.IPV6));
             assertThat(device.gid(1, 100)).isEmpty();
+            assertThatThrownBy(() -> device.gid(257, 1)).hasMessageContaining("from 1 to 255");
         }
         assertThatThrownBy(() -> Verbs.open("absent0")).hasMessageContaining("this host has [rxe0");
     }

@@ -166,6 +166,8 @@ class QueuesOnRxe {
                     assertThat(received.length()).isEqualTo(WorkCompletion.UD_HEADER_SIZE + 4);
                     AddressPath back = received.replyPath(1, b.memory.segment());
                     assertThat(back.gid()).contains(Gid.of(Guest.IPV4));
+                    assertThatThrownBy(() -> received.replyPath(257, b.memory.segment()))
+                            .hasMessageContaining("from 1 to 255");
                     b.pair.sends()
                             .send(4, domain.openAddressHandle(back), received.sourceQueuePairNumber(), End.QUEUE_KEY)
                             .inline(TEXT, 7, 3)
@@ -265,6 +267,32 @@ class QueuesOnRxe {
         a.pair.sends().send(0).send(0).post();
         assertThat(List.of(b.success().token(), b.success().token())).containsExactly(0L, 1L);
         assertThat(batch.post()).isTrue();
+    }
+
+    @Test
+    void aBatchLargerThanTheQueueIsPostedInParts() {
+        connect(QueuePair.Type.RC, 7, options -> options.sendQueue(4, 1));
+        SendBatch batch = b.pair.sends();
+        IntStream.range(0, 20)
+                .forEach(token -> batch.write(token, a.memory.remote(), 0).buffer(b.memory, 0, 8));
+
+        for (int token = 0; token < 20; token++) {
+            batch.post();
+            assertThat(20 - batch.size()).as("requests posted").isGreaterThan(token);
+            assertThat(b.success().token()).isEqualTo(token);
+        }
+    }
+
+    @Test
+    void aSendBeforeTheQueuePairIsReadyIsRefusedAndNeverSent() {
+        a = End.open(domain, QueuePair.Type.RC, extended, options -> options);
+        SendBatch batch = a.pair.sends().write(1, a.memory.remote(), 8).buffer(a.memory, 0, 8);
+
+        assertThatThrownBy(batch::post).hasMessageContaining("first 0 requests were posted");
+
+        a.connect(a, 7);
+        batch.write(2, a.memory.remote(), 8).buffer(a.memory, 0, 8).post();
+        assertThat(a.success().token()).isEqualTo(2);
     }
 
     @Test

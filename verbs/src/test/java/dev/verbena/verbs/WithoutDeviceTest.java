@@ -11,6 +11,10 @@ import dev.verbena.lab.Child;
 import dev.verbena.lab.Gcc;
 import dev.verbena.lab.Jvm;
 import dev.verbena.verbs.binding.Ibverbs;
+import dev.verbena.verbs.binding.Rdmacm;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -62,14 +66,40 @@ class WithoutDeviceTest {
         assertThat(Verbs.devices()).isEmpty();
         assertThat(Ibverbs.library().load()).isEqualTo("libibverbs.so.1");
         assertThat(ConnectionManager.devices()).isEmpty();
+        assertThat(Rdmacm.library().load()).isEqualTo("librdmacm.so.1");
         assertThatThrownBy(CmChannel::open).hasMessageContaining("it needs an RDMA device");
+    }
+
+    /// Prints each copy of libibverbs that is loaded, when librdmacm is the first to be asked for.
+    static final class Copies {
+        public static void main(String[] arguments) throws IOException {
+            var _ = ConnectionManager.devices();
+            var _ = Verbs.devices();
+            Files.readAllLines(Path.of("/proc/self/maps")).stream()
+                    .filter(line -> line.contains("/libibverbs.so"))
+                    .map(line -> line.substring(line.indexOf('/')))
+                    .distinct()
+                    .forEach(System.out::println);
+        }
+    }
+
+    @Test
+    void theConnectionManagerUsesTheChosenLibibverbs() throws IOException {
+        Path installed = Path.of(Gcc.run("-print-file-name=libibverbs.so.1").successfully());
+        Path chosen = Files.copy(installed, folder.resolve("libibverbs.so.1")).toRealPath();
+
+        assertThat(new Jvm()
+                        .property("verbena.library.ibverbs", chosen)
+                        .run(Copies.class)
+                        .successfully())
+                .isEqualTo(chosen.toString());
     }
 
     static final class Dialer {
         public static void main(String[] arguments) {
             try (CmChannel channel = CmChannel.open()) {
                 CmId id = channel.openId(QueuePair.Type.RC);
-                for (int i = 0; i < 7; i++) {
+                for (int i = 0; i < 8; i++) {
                     System.out.println(
                             catchThrowable(() -> channel.expect(CmEvent.Type.ESTABLISHED, Duration.ofMillis(50)))
                                     .getMessage());
@@ -78,6 +108,8 @@ class WithoutDeviceTest {
                                 .isNotSupported());
                     }
                 }
+                id.resolveAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 1), Duration.ZERO);
+                System.out.println(catchThrowable(id::device).getMessage());
             }
         }
     }
@@ -86,7 +118,7 @@ class WithoutDeviceTest {
     void everyConnectionErrorIsNamedAnUnknownEventIsKeptAndClosingStillWorks() {
         var builder = new ProcessBuilder(
                 new Jvm().property("verbena.library.rdmacm", scripted).command(Dialer.class));
-        builder.environment().put("SCRIPTED_EVENTS", "1:-110 3:-113 6:-22 7:-110 8:28 99:0");
+        builder.environment().put("SCRIPTED_EVENTS", "1:-110 3:-113 6:-22 6:-1 7:-110 8:28 99:0");
         try (Child dialer = new Child(builder)) {
             assertThat(dialer.finish()
                             .successfully()
@@ -101,10 +133,14 @@ class WithoutDeviceTest {
                             line -> assertThat(line).startsWith("event 3 (No route to host): check the link"),
                             line -> assertThat(line).startsWith("event 6 (Invalid argument)"),
                             line -> assertThat(line)
+                                    .as("the library's own -1 is no error number")
+                                    .startsWith("event 6 (Input/output error)"),
+                            line -> assertThat(line)
                                     .startsWith("event 7 (Connection timed out): the peer did not answer"),
                             line -> assertThat(line).startsWith("event 8 (reason 28)"),
                             line -> assertThat(line).isEqualTo("event 99"),
-                            line -> assertThat(line).isEqualTo("no ESTABLISHED came within 50 ms"));
+                            line -> assertThat(line).isEqualTo("no ESTABLISHED came within 50 ms"),
+                            line -> assertThat(line).contains("device was removed"));
         }
     }
 }

@@ -67,9 +67,6 @@ public final class DirectChannel implements RawChannel {
     /// Takes one event without waiting, and returns its bytes: the cookie, and then any data.
     public @Nullable MemorySegment nextEvent() {
         long size = read();
-        if (size < 0 && ErrnoBlock.read(errno) == EOVERFLOW) {
-            throw new VerbsException(EOVERFLOW, "the kernel dropped events of this channel; take them sooner");
-        }
         return size < 0 ? null : event.asSlice(0, size);
     }
 
@@ -88,12 +85,21 @@ public final class DirectChannel implements RawChannel {
         Mlx5dv.mlx5dv_devx_destroy_event_channel.call(channel);
     }
 
+    /// Returns the event's size, or -1 if there is none.
     private long read() {
+        long size;
         try {
-            return (long) Reader.GET_EVENT.invokeExact(errno, channel, event.address(), event.byteSize());
+            size = (long) Reader.GET_EVENT.invokeExact(errno, channel, event.address(), event.byteSize());
         } catch (Throwable t) {
             throw Downcalls.rethrow(t);
         }
+        if (size < 0) {
+            if (ErrnoBlock.read(errno) == EOVERFLOW) {
+                throw new VerbsException(EOVERFLOW, "the kernel dropped events of this channel; take them sooner");
+            }
+            Calls.requireMerelyEmpty("mlx5dv_devx_get_event", errno);
+        }
+        return size;
     }
 
     private static int checked(int type) {

@@ -80,6 +80,7 @@ public final class VerbsObjects {
     public static final class ibv_qp {
         private static final CStruct LAYOUT = new CStruct();
         public static final CField qp_num = LAYOUT.skip(6, 8).skip(1, 4).int32();
+        public static final CField state = LAYOUT.int32();
     }
 
     /// `ibv_start_poll`, `ibv_end_poll` and the `ibv_wc_read_` calls.

@@ -26,7 +26,7 @@ public final class VerbsStructs {
         public static final int SIZE = LAYOUT.size();
     }
 
-    /// Only the start of it. The library fills as much as it is told that there is.
+    /// Only the start of it is asked for, but up to rdma-core 32 libmlx5 fills more than it is told that there is.
     public static final class ibv_device_attr_ex {
         private static final CStruct LAYOUT = new CStruct();
         public static final CField odp_caps$general_caps =
@@ -34,6 +34,7 @@ public final class VerbsStructs {
         public static final CField completion_timestamp_mask = LAYOUT.skip(2, 8).int64();
         public static final CField hca_core_clock = LAYOUT.int64();
         public static final int PREFIX = LAYOUT.size();
+        public static final int ROOM = 1024;
     }
 
     public static final class ibv_port_attr {

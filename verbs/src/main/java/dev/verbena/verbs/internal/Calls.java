@@ -1,10 +1,14 @@
 package dev.verbena.verbs.internal;
 
+import static dev.verbena.ffi.libc.Errno.EAGAIN;
+import static dev.verbena.ffi.libc.Errno.EINTR;
+import static dev.verbena.ffi.libc.Errno.EIO;
 import static dev.verbena.ffi.libc.Errno.ENOMEM;
 import static dev.verbena.ffi.libc.Errno.ENOSYS;
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.ffi.CFunction;
+import dev.verbena.ffi.ErrnoBlock;
 import dev.verbena.ffi.Pages;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Scratch;
@@ -13,8 +17,10 @@ import dev.verbena.ffi.libc.Errno;
 import dev.verbena.ffi.libc.Memlock;
 import dev.verbena.verbs.Ece;
 import dev.verbena.verbs.VerbsException;
+import dev.verbena.verbs.binding.ErrnoLocation;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_ece;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.util.function.ToIntFunction;
 
 /// Turns the libraries' three ways of failing into one exception.
@@ -47,9 +53,25 @@ public final class Calls {
 
     public static long attempt(CFunction function, long... arguments) {
         try {
+            function.require();
+            presetErrno();
             return function.callForErrno(arguments);
         } catch (UnavailableException e) {
             throw new VerbsException(ENOSYS, requireNonNull(e.getMessage()));
+        }
+    }
+
+    /// The libraries fail in places without setting errno, which would then be an earlier call's.
+    static void presetErrno() {
+        RawMemory.setInt(ErrnoLocation.errno_location.call(), EIO);
+    }
+
+    /// Throws unless a read of a channel failed only for want of events. A broken one stays readable, so a wait
+    /// that went on would spin.
+    public static void requireMerelyEmpty(String function, MemorySegment errnoBlock) {
+        int errno = ErrnoBlock.read(errnoBlock);
+        if (errno != EAGAIN && errno != EINTR) {
+            throw failure(function, errno, "; the device was removed or reset, so open it again");
         }
     }
 

@@ -19,6 +19,7 @@ public record Context(long address) {
         long needed = (long) ibv_context.SIZE
                 + verbs_context.context.offset()
                 - method.slot().offset();
+        Calls.presetErrno();
         return ibv_context.abi_compat.get(address) == EXTENDED && verbs_context.sz.get(table) >= needed
                 ? method.callForErrno(table, arguments)
                 : -EOPNOTSUPP;

@@ -63,7 +63,7 @@ final class ExtendedPoster implements ListPoster {
         return true;
     }
 
-    /// The `ibv_wr_` calls post all or none.
+    /// The `ibv_wr_` calls post all or none, so a batch that does not fit goes by `ibv_post_send`, which posts part.
     @Override
     public int post(long first, long refused) {
         if (!canPost(first)) {
@@ -93,7 +93,7 @@ final class ExtendedPoster implements ListPoster {
         }
         int status = ExtendedCalls.getInt(complete.in(pair), pair);
         // Providers disagree on the error for a full queue.
-        return status == ENOSPC ? ENOMEM : status;
+        return status == ENOSPC || status == ENOMEM ? plain.post(first, refused) : status;
     }
 
     private void begin(long request) {

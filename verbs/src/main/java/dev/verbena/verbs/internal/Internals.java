@@ -53,6 +53,9 @@ public abstract class Internals {
     /// Returns a vendor's one object for a device, making it at the first call.
     public abstract <T> T vendorOf(VerbsDevice device, Class<T> type, Supplier<T> maker);
 
+    /// Says that the provider is about to get a ring allocator, and refuses a device that would outlive it.
+    public abstract void expectRingAllocator(VerbsDevice device);
+
     /// Takes a device, a domain, a region, an address handle or any kind of queue.
     public abstract Handle handleOf(AutoCloseable object);
 

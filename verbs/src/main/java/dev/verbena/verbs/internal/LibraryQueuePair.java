@@ -1,5 +1,7 @@
 package dev.verbena.verbs.internal;
 
+import static dev.verbena.ffi.libc.Errno.EINVAL;
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPS_RTS;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_EX_WITH_RDMA_READ;
@@ -9,7 +11,9 @@ import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_EX_WITH_SEND;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_EX_WITH_SEND_WITH_IMM;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_INIT_ATTR_PD;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_STATE;
 
+import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.verbs.DeviceAttributes;
 import dev.verbena.verbs.Ece;
@@ -17,6 +21,7 @@ import dev.verbena.verbs.QueuePair;
 import dev.verbena.verbs.binding.Ibverbs;
 import dev.verbena.verbs.binding.VerbsObjects.ibv_context_ops;
 import dev.verbena.verbs.binding.VerbsObjects.ibv_qp;
+import dev.verbena.verbs.binding.VerbsStructs.ibv_qp_attr;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_qp_init_attr;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_qp_init_attr_ex;
 import java.util.function.LongConsumer;
@@ -59,17 +64,23 @@ final class LibraryQueuePair implements RawQueuePair {
     @Override
     public RequestPoster sends() {
         boolean datagrams = options.type() == QueuePair.Type.UD;
-        ListPoster plain = new LibraryPoster(context.operation(ibv_context_ops.post_send), pair);
+        ListPoster plain =
+                LibraryPoster.of(context.operation(ibv_context_ops.post_send), pair, options.sendCompletions());
         DeviceAttributes device = options.domain().device().attributes();
         boolean byCalls = options.extended() && ExtendedPoster.suits(device);
         return RequestList.ofSends(
-                byCalls ? new ExtendedPoster(pair, plain, datagrams, device) : plain, datagrams, options.sendBuffers());
+                byCalls ? new ExtendedPoster(pair, plain, datagrams, device) : plain,
+                datagrams,
+                options.sendBuffers(),
+                // On iWARP the kernel changes the state, and not every driver reports it.
+                options.domain().device().info().hasInfinibandTransport() ? this : null);
     }
 
     @Override
     public RequestPoster receives() {
         return RequestList.ofReceives(
-                new LibraryPoster(context.operation(ibv_context_ops.post_recv), pair), options.receiveBuffers());
+                LibraryPoster.of(context.operation(ibv_context_ops.post_recv), pair, options.receiveCompletions()),
+                options.receiveBuffers());
     }
 
     @Override
@@ -97,6 +108,22 @@ final class LibraryQueuePair implements RawQueuePair {
     @Override
     public void destroy() {
         destroy.accept(pair);
+    }
+
+    /// Before that state, libmlx5 calls the queue full, and rxe refuses a send but keeps it for later.
+    void requireReadyToSend() {
+        if (ibv_qp.state.get(RawMemory.bounded(pair)) < IBV_QPS_RTS && queryState() < IBV_QPS_RTS) {
+            throw RequestPoster.refusal(EINVAL, 0);
+        }
+    }
+
+    /// A query that raced with a step can leave an old state in the struct.
+    private long queryState() {
+        try (Scratch scratch = new Scratch()) {
+            long attributes = scratch.allocate(ibv_qp_attr.ROOM);
+            query(attributes, IBV_QP_STATE);
+            return ibv_qp_attr.qp_state.get(attributes);
+        }
     }
 
     private static long describe(Options options, long attributes) {

@@ -3,6 +3,7 @@ package dev.verbena.verbs.internal;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_WC_EX_WITH_COMPLETION_TIMESTAMP;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.verbena.ffi.ErrnoBlock;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.verbs.ProtectionDomain;
 import dev.verbena.verbs.binding.EventCalls;
@@ -20,7 +21,7 @@ import java.util.function.LongUnaryOperator;
 
 /// The queues that libibverbs makes.
 public record LibraryQueues(Context context) implements QueueProvider {
-    private record Channel(long handle, MemorySegment results) implements RawChannel {
+    private record Channel(long handle, MemorySegment results, MemorySegment errno) implements RawChannel {
         @Override
         public int descriptor() {
             return ibv_comp_channel.fd.getInt(handle);
@@ -29,7 +30,8 @@ public record LibraryQueues(Context context) implements QueueProvider {
         /// Destroying a queue waits for its events to be acknowledged, so each is at once.
         @Override
         public long next() {
-            if (EventCalls.getEvent(handle, results.address(), results.address() + Long.BYTES) != 0) {
+            if (EventCalls.getEvent(errno, handle, results.address(), results.address() + Long.BYTES) != 0) {
+                Calls.requireMerelyEmpty("ibv_get_cq_event", errno);
                 return 0;
             }
             long queue = results.get(JAVA_LONG, 0);
@@ -54,7 +56,8 @@ public record LibraryQueues(Context context) implements QueueProvider {
     public RawChannel openChannel() {
         return new Channel(
                 Calls.create(Ibverbs.ibv_create_comp_channel, context.address()),
-                Arena.ofAuto().allocate(2L * Long.BYTES, Long.BYTES));
+                Arena.ofAuto().allocate(2L * Long.BYTES, Long.BYTES),
+                ErrnoBlock.allocate(Arena.ofAuto()));
     }
 
     @Override
@@ -72,7 +75,7 @@ public record LibraryQueues(Context context) implements QueueProvider {
     }
 
     /// Takes a call from an `ibv_cq_init_attr_ex` to a queue.
-    public RawCompletionQueue openCompletionQueue(RawCompletionQueue.Options options, LongUnaryOperator create) {
+    public LibraryCompletionQueue openCompletionQueue(RawCompletionQueue.Options options, LongUnaryOperator create) {
         try (Scratch scratch = new Scratch()) {
             long attributes = scratch.allocate(ibv_cq_init_attr_ex.ROOM);
             ibv_cq_init_attr_ex.cqe.set(attributes, options.size());
@@ -96,7 +99,7 @@ public record LibraryQueues(Context context) implements QueueProvider {
             return new Shared(
                     queue,
                     RequestList.ofReceives(
-                            new LibraryPoster(context.operation(ibv_context_ops.post_srq_recv), queue), buffers));
+                            LibraryPoster.of(context.operation(ibv_context_ops.post_srq_recv), queue, null), buffers));
         }
     }
 

@@ -10,6 +10,7 @@ import dev.verbena.verbs.binding.VerbsStructs.ibv_send_wr;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_sge;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /// Writes requests as libibverbs's linked list, each followed by its scatter list, and posts that with one call.
 ///
@@ -20,12 +21,17 @@ public final class RequestList implements RequestPoster {
     private final boolean datagrams;
     private final int stride;
 
+    /// The queue pair whose state is checked before each post, if any.
+    private final @Nullable LibraryQueuePair sender;
+
     /// Its first line ends with the word where a provider says which request it refused.
     private final MemorySegment memory;
 
     private final long start;
 
-    private RequestList(ListPoster poster, boolean sends, boolean datagrams, int buffers) {
+    private RequestList(
+            ListPoster poster, boolean sends, boolean datagrams, int buffers, @Nullable LibraryQueuePair sender) {
+        this.sender = sender;
         this.poster = poster;
         this.sends = sends;
         this.datagrams = datagrams;
@@ -37,16 +43,19 @@ public final class RequestList implements RequestPoster {
         }
     }
 
-    static RequestList ofSends(ListPoster poster, boolean datagrams, int buffers) {
-        return new RequestList(poster, true, datagrams, buffers);
+    static RequestList ofSends(ListPoster poster, boolean datagrams, int buffers, @Nullable LibraryQueuePair sender) {
+        return new RequestList(poster, true, datagrams, buffers, sender);
     }
 
     public static RequestList ofReceives(ListPoster poster, int buffers) {
-        return new RequestList(poster, false, false, buffers);
+        return new RequestList(poster, false, false, buffers, null);
     }
 
     @Override
     public int post(Request[] requests, int from, int to) {
+        if (sender != null) {
+            sender.requireReadyToSend();
+        }
         long first = RawMemory.bounded(start);
         if (to - from == 1) {
             write(requests[from], first, 0);
