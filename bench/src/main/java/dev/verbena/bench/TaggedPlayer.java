@@ -51,7 +51,7 @@ final class TaggedPlayer extends Player implements CompletionHandler {
         outgoing = domain.allocate(size, RemoteAccess.NONE);
         incoming = domain.allocate(size, RemoteAccess.NONE);
         outgoing.segment().fill((byte) 1);
-        System.out.println(HexFormat.of().formatHex(endpoint.name().bytes()));
+        System.out.println(HexFormat.of().formatHex(endpoint.localAddress().bytes()));
         peer = peers.insert(Address.of(info.addressFormat(), HexFormat.of().parseHex(IN.readLine())));
         postReceive();
         postReceive();

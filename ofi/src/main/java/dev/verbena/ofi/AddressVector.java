@@ -11,7 +11,9 @@ import dev.verbena.ofi.binding.Tables.fid_av;
 import java.util.HashMap;
 import java.util.Map;
 
-/// The peers of RDM endpoints. Belongs to its completion queue's thread.
+/// The peers of RDM endpoints. Belongs to its completion queue's thread, except for [#close].
+///
+/// It closes with that queue, and closing it closes its endpoints.
 public final class AddressVector implements AutoCloseable {
     final CompletionQueue queue;
     final long vector;

@@ -4,7 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
 
-/// The end of an operation. The queue reuses it, so it is valid only until the next one is delivered.
+/// The end of an operation. The queue reuses it, so it is valid only during its handler, on that
+/// thread, and only until the handler polls.
+///
+/// If the operation failed, only its endpoint, kind, token and failure mean anything.
 public final class Completion {
     /// What an operation did. Later releases may add more.
     public enum Kind {
@@ -40,12 +43,12 @@ public final class Completion {
         return token;
     }
 
-    /// Returns how many bytes a receive got.
+    /// Returns how many bytes a receive got. It means nothing for other operations.
     public long length() {
         return length;
     }
 
-    /// Returns the tag of the message that a tagged receive got.
+    /// Returns the tag of the message that a tagged receive got. It means nothing for other operations.
     public long tag() {
         return tag;
     }

@@ -11,7 +11,8 @@ import static java.util.Objects.requireNonNull;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/// Describes memory of a GPU or another accelerator. Immutable. Java never dereferences it.
+/// Describes memory of a GPU or another accelerator. Immutable. It does not own the memory, and
+/// Java never dereferences it.
 public final class DeviceMemory {
     /// The software that owns the memory. Later releases may add more.
     public enum Interface {
@@ -67,7 +68,8 @@ public final class DeviceMemory {
         return new DeviceMemory(owner, device, address, size, -1, 0, null);
     }
 
-    /// Returns the same memory, to be registered through a dmabuf.
+    /// Returns the same memory, to be registered through a dmabuf. Keep the descriptor open until the region
+    /// is released; it stays yours to close.
     ///
     /// @param offset where in the dmabuf this memory starts
     public DeviceMemory throughDmabuf(int descriptor, long offset) {

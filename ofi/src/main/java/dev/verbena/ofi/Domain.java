@@ -22,6 +22,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /// One device of a fabric, which owns queues, endpoints and registered memory. Thread-safe.
+///
+/// Closing it closes them all.
 public final class Domain implements AutoCloseable {
     final OfiFabric fabric;
     final long domain;
@@ -121,7 +123,9 @@ public final class Domain implements AutoCloseable {
 
     /// Registers any native memory, on the caller's promise that it stays allocated, mapped and whole
     /// until `released` has run. Breaking the promise can crash the JVM.
-    public MemoryRegion registerKeptAliveByCaller(MemorySegment memory, RemoteAccess access, Runnable released) {
+    ///
+    /// @param released runs once, on whichever thread ends the region's last use; not at all if this throws
+    public MemoryRegion registerKeptAliveByCaller(MemorySegment memory, Runnable released, RemoteAccess access) {
         Pages.requireWritableNative(memory);
         return MemoryRegion.register(this, DeviceMemory.of(memory), access, requireNonNull(released));
     }
@@ -131,7 +135,7 @@ public final class Domain implements AutoCloseable {
     ///
     /// @throws UnsupportedOperationException without [Capability#DEVICE_MEMORY], or for a dmabuf before
     ///     libfabric 1.20
-    public MemoryRegion registerKeptAliveByCaller(DeviceMemory memory, RemoteAccess access, Runnable released) {
+    public MemoryRegion registerKeptAliveByCaller(DeviceMemory memory, Runnable released, RemoteAccess access) {
         return MemoryRegion.register(this, memory, access, requireNonNull(released));
     }
 

@@ -10,7 +10,7 @@ public enum EndpointType {
     /// Reliable and unconnected: an [RdmEndpoint].
     RDM(FI_EP_RDM),
     /// A kind that this API can describe but not open, such as unreliable datagrams.
-    OTHER(-1);
+    UNKNOWN(-1);
 
     final int code;
 

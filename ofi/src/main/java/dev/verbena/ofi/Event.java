@@ -7,7 +7,7 @@ import dev.verbena.ofi.binding.Tables.fi_ops_cm;
 import dev.verbena.ofi.binding.Tables.fid_pep;
 import java.util.function.LongSupplier;
 
-/// What an [EventQueue] reports. Later releases may add more kinds.
+/// What an [EventQueue] reports: a copy, which any thread may keep. Later releases may add more kinds.
 public abstract sealed class Event {
     private final byte[] data;
 
@@ -15,14 +15,16 @@ public abstract sealed class Event {
         this.data = data;
     }
 
-    /// Returns the connection data that the peer gave to `connect`, `accept` or `reject`.
+    /// Returns what the peer gave to `connect`, `accept` or `reject`.
     ///
     /// Some providers pad it, so its length says nothing.
-    public final byte[] data() {
+    public final byte[] privateData() {
         return data.clone();
     }
 
     /// A client that wants to connect. Answer with [Domain#openMsgEndpoint] or [#reject]. Thread-safe.
+    ///
+    /// It holds the client's connection until it is answered, or its listener closes.
     public static final class ConnectionRequest extends Event {
         final FabricInfo info;
         private final PassiveEndpoint listener;
@@ -45,12 +47,12 @@ public abstract sealed class Event {
         }
 
         /// Refuses the client, which gets [Failed] with the data. Does nothing if already answered.
-        public synchronized void reject(byte[] reason) {
+        public synchronized void reject(byte[] privateData) {
             if (answered) {
                 return;
             }
             long passive = listener.endpoint;
-            Fids.checkConnectionData(passive, reason);
+            Fids.checkConnectionData(passive, privateData);
             answer(() -> info.use(raw -> {
                 try (Scratch scratch = new Scratch()) {
                     // It fails only if the client has already gone, which is as good.
@@ -58,8 +60,8 @@ public abstract sealed class Event {
                             fid_pep.cm.get(passive),
                             passive,
                             fi_info.handle.get(raw),
-                            scratch.bytes(reason),
-                            reason.length);
+                            scratch.bytes(privateData),
+                            privateData.length);
                 }
             }));
         }
@@ -99,14 +101,16 @@ public abstract sealed class Event {
         }
     }
 
-    /// The peer shut the connection down, or died.
+    /// The peer disconnected or died. Some providers also report this side's [MsgEndpoint#disconnect].
+    ///
+    /// The endpoint must still be closed.
     public static final class Disconnected extends OfEndpoint {
         Disconnected(MsgEndpoint endpoint) {
             super(endpoint, new byte[0]);
         }
     }
 
-    /// The connection was refused or broke.
+    /// The connection was refused or broke. The endpoint must still be closed.
     public static final class Failed extends OfEndpoint {
         private final OfiException cause;
 

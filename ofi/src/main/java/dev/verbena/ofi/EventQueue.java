@@ -52,7 +52,9 @@ public final class EventQueue implements AutoCloseable {
         lifetime.dependOn(fabric.lifetime, this::close);
     }
 
-    /// Returns the next event, or null if there is none. Never sleeps.
+    /// Returns the next event, or null if none was ready. Never sleeps.
+    ///
+    /// Only [#arm] says that the queue is empty: an event that was for a closed object gives null too.
     ///
     /// @throws OfiException for an error that concerns no endpoint
     public @Nullable Event poll() {

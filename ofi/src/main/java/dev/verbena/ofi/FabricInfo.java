@@ -87,7 +87,7 @@ public final class FabricInfo {
         return Stream.of(EndpointType.values())
                 .filter(type -> type.code == endpointType)
                 .findFirst()
-                .orElse(EndpointType.OTHER);
+                .orElse(EndpointType.UNKNOWN);
     }
 
     public boolean has(Capability capability) {

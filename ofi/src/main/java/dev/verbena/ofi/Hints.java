@@ -29,6 +29,8 @@ import dev.verbena.ofi.binding.Structs.fi_tx_attr;
 import org.jspecify.annotations.Nullable;
 
 /// What to look for in [Libfabric#discover]. Whatever is not set matches anything. Belongs to one thread.
+///
+/// It holds nothing native, and may be changed and used again.
 public final class Hints {
     /// The rules that this API follows on the user's behalf.
     private static final long MODES = FI_CONTEXT | FI_CONTEXT2 | FI_RX_CQ_DATA;
@@ -70,7 +72,7 @@ public final class Hints {
     }
 
     public Hints endpointType(EndpointType type) {
-        if (type == EndpointType.OTHER) {
+        if (type == EndpointType.UNKNOWN) {
             throw new IllegalArgumentException("ask for MSG or RDM, or leave the endpoint type out");
         }
         endpointType = type.code;

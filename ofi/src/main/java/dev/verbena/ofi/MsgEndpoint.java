@@ -11,7 +11,8 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
-/// A reliable endpoint that connects to one peer.
+/// A reliable endpoint that connects to one peer. Belongs to its completion queue's thread, except for
+/// [#close]. It closes with either of its queues.
 ///
 /// Receives may be posted at any time. All else waits until the event queue has given
 /// [Event.Connected].
@@ -42,30 +43,32 @@ public final class MsgEndpoint extends OfiEndpoint {
 
     /// Starts to connect. [Event.Connected] or [Event.Failed] follows.
     ///
-    /// @param data for the listener, perhaps empty
-    public void connect(Address listener, byte[] data) {
+    /// @param privateData for the listener, perhaps empty
+    public void connect(Address listener, byte[] privateData) {
         listener.requireFormat(info().addressFormat());
         begin(
                 State.IDLE,
                 "fi_connect",
-                data,
+                privateData,
                 (scratch, table) -> fi_ops_cm.connect.call(
-                        table, endpoint, scratch.bytes(listener.padded()), scratch.bytes(data), data.length));
+                        table, endpoint, scratch.bytes(listener.padded()), scratch.bytes(privateData), privateData.length));
     }
 
     /// Accepts the request that this endpoint was opened for. [Event.Connected] or [Event.Failed] follows.
     ///
-    /// @param data for the connecting side, perhaps empty
-    public void accept(byte[] data) {
+    /// @param privateData for the connecting side, perhaps empty
+    public void accept(byte[] privateData) {
         begin(
                 State.REQUESTED,
                 "fi_accept",
-                data,
-                (scratch, table) -> fi_ops_cm.accept.call(table, endpoint, scratch.bytes(data), data.length));
+                privateData,
+                (scratch, table) -> fi_ops_cm.accept.call(table, endpoint, scratch.bytes(privateData), privateData.length));
     }
 
     /// Disconnects, so that the peer gets [Event.Disconnected]. Does nothing unless connected.
-    public void shutdown() {
+    ///
+    /// A provider may drop pending operations, which then complete only when the endpoint closes.
+    public void disconnect() {
         whileOpen(() -> state.compareAndSet(State.CONNECTED, State.DISCONNECTED)
                 ? OfiException.check("fi_shutdown", fi_ops_cm.shutdown.call(fid_ep.cm.get(endpoint), endpoint, 0))
                 : 0);

@@ -15,7 +15,8 @@ import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/// An enabled endpoint. Belongs to its completion queue's thread, except for [#close].
+/// An enabled endpoint. Belongs to its completion queue's thread, except for [#close]. Later releases
+/// may add more kinds.
 ///
 /// A post returns false if there is no room: poll the queue and try again. Otherwise it completes
 /// exactly once, with its token, and its part of the region is on loan until then. An inject has no
@@ -45,7 +46,7 @@ public abstract sealed class OfiEndpoint implements AutoCloseable permits MsgEnd
     }
 
     /// Returns the address at which peers reach this endpoint.
-    public final Address name() {
+    public final Address localAddress() {
         return whileOpen(() -> Fids.name(endpoint, info.addressFormat()));
     }
 

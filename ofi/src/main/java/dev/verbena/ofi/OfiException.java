@@ -23,8 +23,8 @@ public final class OfiException extends RuntimeException {
         this.providerCode = providerCode;
     }
 
-    /// Returns the positive error number of `fi_errno.h`.
-    public int code() {
+    /// Returns the positive error number of `fi_errno.h`: Linux's below 256, and libfabric's own from there.
+    public int errno() {
         return code;
     }
 

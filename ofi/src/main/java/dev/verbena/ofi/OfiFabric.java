@@ -9,7 +9,7 @@ import dev.verbena.ofi.binding.Structs.fi_info;
 import dev.verbena.ofi.binding.Tables.fi_ops_fabric;
 import dev.verbena.ofi.binding.Tables.fid_fabric;
 
-/// One provider's network. Thread-safe.
+/// One provider's network. Thread-safe. Closing it closes all that was opened on it.
 public final class OfiFabric implements AutoCloseable {
     final long fabric;
     final Lifetime lifetime;

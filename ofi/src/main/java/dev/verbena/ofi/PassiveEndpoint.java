@@ -5,7 +5,7 @@ import dev.verbena.ofi.binding.Tables.fi_ops_cm;
 import dev.verbena.ofi.binding.Tables.fid_pep;
 import org.jspecify.annotations.Nullable;
 
-/// A listener for MSG connections. Thread-safe.
+/// A listener for MSG connections, which closes with its event queue. Thread-safe.
 public final class PassiveEndpoint implements AutoCloseable {
     final OfiFabric fabric;
     final long endpoint;
@@ -25,7 +25,7 @@ public final class PassiveEndpoint implements AutoCloseable {
     }
 
     /// Returns the address to give to [MsgEndpoint#connect].
-    public Address name() {
+    public Address localAddress() {
         return lifetime.holding(() -> Fids.name(endpoint, info.addressFormat()));
     }
 

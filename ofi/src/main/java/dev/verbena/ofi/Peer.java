@@ -1,6 +1,6 @@
 package dev.verbena.ofi;
 
-/// An entry of an [AddressVector].
+/// An entry of an [AddressVector], good until it is removed or the vector closes. Belongs to the vector's thread.
 public final class Peer {
     final AddressVector owner;
     final long handle;

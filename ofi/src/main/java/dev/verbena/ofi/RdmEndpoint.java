@@ -6,7 +6,8 @@ import static java.util.Objects.requireNonNull;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/// A reliable, unconnected endpoint, which talks to the peers of its address vector.
+/// A reliable, unconnected endpoint, which talks to the peers of its address vector and closes with it.
+/// Belongs to its completion queue's thread, except for [#close].
 ///
 /// No provider tells it that a peer has died. Operations with such a peer may never complete, until
 /// the endpoint is closed.
@@ -18,7 +19,7 @@ public final class RdmEndpoint extends OfiEndpoint {
         super(info, peers.queue, endpoint);
         this.peers = peers;
         lifetime.dependOn(peers.lifetime, this::close);
-        shmName = info.isShm() ? name() : null;
+        shmName = info.isShm() ? localAddress() : null;
         if (shmName != null) {
             ShmFiles.opened(shmName);
         }

@@ -34,7 +34,7 @@ class MsgTest {
     }
 
     private Event.ConnectionRequest dial() {
-        dialer.connect(listener.name(), "knock".getBytes(UTF_8));
+        dialer.connect(listener.localAddress(), "knock".getBytes(UTF_8));
         for (long start = System.nanoTime(); System.nanoTime() - start < LONG.toNanos(); ) {
             assertThat(clientEvents.poll()).isNull();
             if (serverEvents.await(Duration.ofMillis(5)) instanceof Event.ConnectionRequest request) {
@@ -46,17 +46,17 @@ class MsgTest {
 
     private MsgEndpoint connect() {
         Event.ConnectionRequest request = dial();
-        assertThat(request.data()).startsWith("knock".getBytes(UTF_8));
+        assertThat(request.privateData()).startsWith("knock".getBytes(UTF_8));
         assertThat(request.listener()).isSameAs(listener);
         MsgEndpoint accepted = server.domain.openMsgEndpoint(request, server.queue, serverEvents);
         accepted.accept("enter".getBytes(UTF_8));
         assertThat(serverEvents.await(LONG)).isInstanceOfSatisfying(Event.Connected.class, event -> {
             assertThat(event.endpoint()).isSameAs(accepted);
-            assertThat(event.data()).isEmpty();
+            assertThat(event.privateData()).isEmpty();
         });
         assertThat(clientEvents.await(LONG))
                 .isInstanceOfSatisfying(
-                        Event.Connected.class, event -> assertThat(event.data()).startsWith("enter".getBytes(UTF_8)));
+                        Event.Connected.class, event -> assertThat(event.privateData()).startsWith("enter".getBytes(UTF_8)));
         assertThatThrownBy(() -> server.domain.openMsgEndpoint(request, server.queue, serverEvents))
                 .hasMessageContaining("already answered");
         return accepted;
@@ -94,7 +94,7 @@ class MsgTest {
         dial().reject("full".getBytes(UTF_8));
         assertThat(clientEvents.await(LONG)).isInstanceOfSatisfying(Event.Failed.class, event -> {
             assertThat(event.cause()).hasMessageContaining("Connection refused");
-            assertThat(event.data()).startsWith("full".getBytes(UTF_8));
+            assertThat(event.privateData()).startsWith("full".getBytes(UTF_8));
         });
     }
 
@@ -109,8 +109,8 @@ class MsgTest {
     void aShutdownReachesThePeerAndCancelsItsReceives() {
         MsgEndpoint accepted = connect();
         assertThat(accepted.receive(server.memory, 0, 8, 1)).isTrue();
-        dialer.shutdown();
-        dialer.shutdown();
+        dialer.disconnect();
+        dialer.disconnect();
         assertThat(server.await(1, client).failure().isCancelled()).isTrue();
         assertThat(serverEvents.arm() && !isReadable(serverEvents.descriptor(), 10_000))
                 .isFalse();
@@ -132,11 +132,11 @@ class MsgTest {
     void stepsOutOfOrderAreRefused() {
         assertThatThrownBy(() -> dialer.send(client.memory, 0, 1, 0)).hasMessageContaining("wait for Event.Connected");
         assertThatThrownBy(() -> dialer.accept(new byte[0])).hasMessageContaining("connects once");
-        assertThatThrownBy(() -> dialer.connect(listener.name(), new byte[10_000]))
+        assertThatThrownBy(() -> dialer.connect(listener.localAddress(), new byte[10_000]))
                 .hasMessageContaining("at most 256 bytes");
         Event.ConnectionRequest request = dial();
         assertThatThrownBy(() -> request.reject(new byte[10_000])).hasMessageContaining("at most 256 bytes");
-        assertThatThrownBy(() -> dialer.connect(listener.name(), new byte[0])).hasMessageContaining("connects once");
+        assertThatThrownBy(() -> dialer.connect(listener.localAddress(), new byte[0])).hasMessageContaining("connects once");
         assertThatThrownBy(() -> client.domain.openRdmEndpoint(client.info, null))
                 .hasMessageContaining("not for RDM endpoints");
     }

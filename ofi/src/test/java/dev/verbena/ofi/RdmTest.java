@@ -52,8 +52,8 @@ class RdmTest {
         AddressVector peersOfB = b.domain.openAddressVector(b.queue);
         endA = a.domain.openRdmEndpoint(a.info, peersOfA);
         endB = b.domain.openRdmEndpoint(b.info, peersOfB);
-        toB = peersOfA.insert(endB.name());
-        toA = peersOfB.insert(endA.name());
+        toB = peersOfA.insert(endB.localAddress());
+        toA = peersOfB.insert(endA.localAddress());
     }
 
     @AfterEach
@@ -121,7 +121,7 @@ class RdmTest {
 
     @Test
     void aPeerIsRemovedOnlyWhenNothingUsesIt() {
-        assertThat(peersOfA.insert(endB.name())).isSameAs(toB);
+        assertThat(peersOfA.insert(endB.localAddress())).isSameAs(toB);
         post(() -> endA.receiveTagged(toB, a.memory, 0, 8, 1, 0, 1));
         assertThatThrownBy(() -> peersOfA.remove(toB)).hasMessageContaining("are pending");
         endA.cancel(1);
@@ -130,7 +130,7 @@ class RdmTest {
         peersOfA.remove(toB);
         assertThatThrownBy(() -> endA.send(toB, a.memory, 0, 1, 0))
                 .hasMessageContaining("not in this endpoint's address vector");
-        Peer again = peersOfA.insert(endB.name());
+        Peer again = peersOfA.insert(endB.localAddress());
         post(() -> endB.receive(b.memory, 0, 8, 2));
         post(() -> endA.send(again, a.memory, 0, 8, 2));
         assertThat(b.await(2, a).length()).isEqualTo(8);
@@ -140,7 +140,7 @@ class RdmTest {
     void closingAnEndpointCancelsItsOperationsAndEndsTheirLoans() {
         AtomicBoolean released = new AtomicBoolean();
         MemoryRegion region = b.domain.registerKeptAliveByCaller(
-                Arena.ofAuto().allocate(8), RemoteAccess.NONE, () -> released.set(true));
+                Arena.ofAuto().allocate(8), () -> released.set(true), RemoteAccess.NONE);
         int posted = 0;
         while (endB.receive(region, 0, 8, posted)) {
             posted++;
@@ -173,10 +173,10 @@ class RdmTest {
                             () -> endA.receive(a.memory, 0, 8, 0),
                             () -> a.queue.poll(a),
                             () -> a.domain.allocate(1, RemoteAccess.NONE),
-                            () -> peersOfA.insert(endB.name()),
+                            () -> peersOfA.insert(endB.localAddress()),
                             () -> a.memory.segment().get(JAVA_BYTE, 0),
                             a.memory::remote,
-                            endA::name)
+                            endA::localAddress)
                     .forEach(use -> assertThatThrownBy(use::run).isInstanceOf(IllegalStateException.class));
             close();
             meet();
@@ -200,7 +200,7 @@ class RdmTest {
                     .hasMessageContaining("registerKeptAliveByCaller");
         }
         DeviceMemory gpu = DeviceMemory.at(DeviceMemory.Interface.CUDA, 0, 4096, 8);
-        assertThatThrownBy(() -> a.domain.registerKeptAliveByCaller(gpu, RemoteAccess.NONE, () -> {}))
+        assertThatThrownBy(() -> a.domain.registerKeptAliveByCaller(gpu, () -> {}, RemoteAccess.NONE))
                 .hasMessageContaining("Capability.DEVICE_MEMORY");
     }
 
@@ -210,7 +210,7 @@ class RdmTest {
         MemorySegment host = Arena.global().allocate(8192, 4096);
         DeviceMemory dmabuf = DeviceMemory.at(DeviceMemory.Interface.SYSTEM, 0, host.address() + 4096, 100)
                 .throughDmabuf(0, 4096);
-        Supplier<MemoryRegion> register = () -> b.domain.registerKeptAliveByCaller(dmabuf, RemoteAccess.READ, () -> {});
+        Supplier<MemoryRegion> register = () -> b.domain.registerKeptAliveByCaller(dmabuf, () -> {}, RemoteAccess.READ);
         if (Libfabric.version().equals("1.17")) {
             assertThatThrownBy(register::get).hasMessageContaining("needs libfabric 1.20 or later");
             return;

@@ -41,7 +41,7 @@ class SurvivalTest {
             busy.join();
             Address name = side.domain
                     .openRdmEndpoint(side.info, side.domain.openAddressVector(side.queue))
-                    .name();
+                    .localAddress();
             RoutineSignals.provoke();
             Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook ran")));
             System.out.println(ShmNames.fileOf(name));
@@ -64,7 +64,7 @@ class SurvivalTest {
     void shmRefusesThePeersThatWouldCrashIt() {
         try (Side side = shm()) {
             AddressVector peers = side.domain.openAddressVector(side.queue);
-            Address own = side.domain.openRdmEndpoint(side.info, peers).name();
+            Address own = side.domain.openRdmEndpoint(side.info, peers).localAddress();
             assertThatThrownBy(() -> peers.insert(own)).hasMessageContaining("two endpoints of one process");
             assertThatThrownBy(() -> peers.insert(Address.of(own.format(), "fi_shm://gone".getBytes(UTF_8))))
                     .hasMessageContaining("is missing");

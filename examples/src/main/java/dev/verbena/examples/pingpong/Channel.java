@@ -73,7 +73,7 @@ final class Channel implements AutoCloseable {
         if (type == EndpointType.RDM) {
             AddressVector peers = domain.openAddressVector(queue);
             endpoint = domain.openRdmEndpoint(info, peers);
-            control.sendName(endpoint.name());
+            control.sendName(endpoint.localAddress());
             peer = peers.insert(server != null ? server : control.receiveName());
         } else {
             endpoint = connect(control, info, server, fabric, domain, queue);
@@ -123,7 +123,7 @@ final class Channel implements AutoCloseable {
         if (server != null) {
             domain.openMsgEndpoint(info, queue, events).connect(server, NO_DATA);
         } else {
-            control.sendName(fabric.listen(info, events).name());
+            control.sendName(fabric.listen(info, events).localAddress());
         }
         while (true) {
             switch (events.await(PATIENCE)) {

@@ -32,7 +32,7 @@ final class Connector {
         if (listener == null) {
             listener = site.fabric().listen(site.info(), events);
         }
-        return listener.name();
+        return listener.localAddress();
     }
 
     /// Gives a pipe the one request that carries its token.
@@ -66,7 +66,7 @@ final class Connector {
             case null -> null;
             case Event.OfEndpoint news -> connecting.remove(news.endpoint());
             case Event.ConnectionRequest request ->
-                request.data().length < Long.BYTES ? null : expected.remove(new Decoder(request.data()).int64());
+                request.privateData().length < Long.BYTES ? null : expected.remove(new Decoder(request.privateData()).int64());
         };
         if (event != null && pipe != null) {
             pipe.onEvent(event);

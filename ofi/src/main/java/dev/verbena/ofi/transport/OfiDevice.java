@@ -28,7 +28,7 @@ final class OfiDevice implements Device {
 
         Registered(OfiDevice device, MemorySegment memory, RemoteAccess access) {
             // The engine frees the memory only after it has closed this, with no operation in flight.
-            region = device.domain.registerKeptAliveByCaller(memory, access, () -> open = false);
+            region = device.domain.registerKeptAliveByCaller(memory, () -> open = false, access);
         }
 
         @Override

@@ -38,14 +38,14 @@ final class RdmPipe extends Pipe {
 
     @Override
     Address address() {
-        return endpoint.name();
+        return endpoint.localAddress();
     }
 
     @Override
     void start(@Nullable Address address, long token) {
         Address theirs = require(address);
         if (shm) {
-            lockBreaker = ShmLockBreaker.watch(ShmNames.fileOf(endpoint.name()), ShmNames.fileOf(theirs));
+            lockBreaker = ShmLockBreaker.watch(ShmNames.fileOf(endpoint.localAddress()), ShmNames.fileOf(theirs));
         }
         peer = peers.insert(theirs);
         link.endpointOpened();
@@ -56,7 +56,7 @@ final class RdmPipe extends Pipe {
     @Override
     void proved() {
         if (shm) {
-            ShmNames.unlink(ShmNames.fileOf(endpoint.name()));
+            ShmNames.unlink(ShmNames.fileOf(endpoint.localAddress()));
         }
     }
 

@@ -32,7 +32,7 @@ record Traits(Device.Revocation revocation, boolean offloaded, boolean sleeps, b
 
     /// Returns whether an operation failed because the peer's side refused its key.
     boolean isRefusal(OfiException failure) {
-        return failure.code() == FI_EACCES || (offloaded && failure.providerCode() == VERBS_REMOTE_ACCESS_ERROR);
+        return failure.errno() == FI_EACCES || (offloaded && failure.providerCode() == VERBS_REMOTE_ACCESS_ERROR);
     }
 
     /// Returns `tcp` for `tcp;ofi_rxm`.

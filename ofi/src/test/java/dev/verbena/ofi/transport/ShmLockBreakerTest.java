@@ -40,7 +40,7 @@ class ShmLockBreakerTest {
                 Child peer = Child.start(List.of("sleep", "60"))) {
             Domain domain = fabric.openDomain(info);
             AddressVector peers = domain.openAddressVector(domain.openCompletionQueue(1, Waiting.POLL));
-            Path ours = ShmNames.fileOf(domain.openRdmEndpoint(info, peers).name());
+            Path ours = ShmNames.fileOf(domain.openRdmEndpoint(info, peers).localAddress());
             Path theirs = Files.copy(ours, folder.resolve("peer"));
             ByteBuffer own = headerOf(ours);
             ByteBuffer other = headerOf(theirs).putInt(PID, (int) peer.pid());
