@@ -6,12 +6,18 @@
  *                    ALLOCATED, PROV_KEY and HMEM. Prints each device registration on standard output.
  *   strict_endpoint  The same, and as cxi: FI_MR_ENDPOINT.
  *
+ * Both leave resource management off unless it is asked for, as opx does.
+ *
+ * STRICT_FABRIC_FAULTS adds what real providers do rarely: fi_getinfo takes SIGSEGV, the first read of an event
+ * queue announces an error that has gone, the first endpoint for a request fails, and long injects never find room.
+ *
  * STRICT_FABRIC_VERSION overrides fi_version. Objects are the real ones, with their tables replaced.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_rma.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -37,7 +43,10 @@ struct region {
 
 /* Tables are the same for every object of the real provider, so one copy of each serves. */
 static struct { struct fi_ops_fabric fabric; struct fi_ops_domain domain; struct fi_ops_mr mr;
-                struct fi_ops_msg msg; struct fi_ops_rma rma; struct fi_ops endpoint; } real, ours;
+                struct fi_ops_msg msg; struct fi_ops_rma rma; struct fi_ops endpoint;
+                struct fi_ops_eq eq; } real, ours;
+
+static bool faulty(void) { return getenv("STRICT_FABRIC_FAULTS"); }
 
 static void *real_library(void)
 {
@@ -162,6 +171,11 @@ static ssize_t checked_send(struct fid_ep *ep, const void *buffer, size_t length
     return real.msg.send(ep, buffer, length, NULL, peer, context);
 }
 
+static ssize_t jammed_inject(struct fid_ep *ep, const void *buffer, size_t length, fi_addr_t peer)
+{
+    return length > 64 ? -FI_EAGAIN : real.msg.inject(ep, buffer, length, peer);
+}
+
 static ssize_t checked_read(struct fid_ep *ep, void *buffer, size_t length, void *desc, fi_addr_t peer,
                             uint64_t address, uint64_t key, void *context)
 {
@@ -187,6 +201,9 @@ static int endpoint_close(struct fid *endpoint)
 
 static int open_endpoint(struct fid_domain *domain, struct fi_info *info, struct fid_ep **result, void *context)
 {
+    static atomic_flag failed = ATOMIC_FLAG_INIT;
+    if (faulty() && info->handle && !atomic_flag_test_and_set(&failed))
+        return -FI_ENOMEM;
     struct fi_info *plain = to_real(info);
     int status = real.domain.endpoint(domain, plain, result, context);
     REAL(fi_freeinfo)(plain);
@@ -199,6 +216,8 @@ static int open_endpoint(struct fid_domain *domain, struct fi_info *info, struct
         ours.endpoint = real.endpoint = *endpoint->fid.ops;
         ours.msg.recv = checked_recv;
         ours.msg.send = checked_send;
+        if (faulty())
+            ours.msg.inject = jammed_inject;
         ours.rma.read = checked_read;
         ours.rma.writemsg = checked_writemsg;
         ours.endpoint.close = endpoint_close;
@@ -237,6 +256,25 @@ static int open_listener(struct fid_fabric *fabric, struct fi_info *info, struct
     return status;
 }
 
+static ssize_t read_event(struct fid_eq *queue, uint32_t *event, void *entry, size_t size, uint64_t flags)
+{
+    static atomic_flag announced = ATOMIC_FLAG_INIT;
+    return atomic_flag_test_and_set(&announced) ? real.eq.read(queue, event, entry, size, flags) : -FI_EAVAIL;
+}
+
+static int open_events(struct fid_fabric *fabric, struct fi_eq_attr *attributes, struct fid_eq **result, void *context)
+{
+    int status = real.fabric.eq_open(fabric, attributes, result, context);
+    if (status)
+        return status;
+    if (!real.eq.size) {
+        ours.eq = real.eq = *(*result)->ops;
+        ours.eq.read = read_event;
+    }
+    (*result)->ops = &ours.eq;
+    return 0;
+}
+
 int fi_fabric(struct fi_fabric_attr *attributes, struct fid_fabric **result, void *context)
 {
     struct fi_fabric_attr plain = *attributes;
@@ -248,6 +286,8 @@ int fi_fabric(struct fi_fabric_attr *attributes, struct fid_fabric **result, voi
         ours.fabric = real.fabric = *(*result)->ops;
         ours.fabric.domain = open_domain;
         ours.fabric.passive_ep = open_listener;
+        if (faulty())
+            ours.fabric.eq_open = open_events;
     }
     (*result)->ops = &ours.fabric;
     return 0;
@@ -263,6 +303,8 @@ int fi_getinfo(uint32_t version, const char *node, const char *service, uint64_t
         (hints->domain_attr->mr_mode & mr_modes) != mr_modes)
         return -FI_ENODATA;
 
+    if (faulty())
+        signal(SIGSEGV, _Exit);
     struct fi_info *plain = to_real(hints);
     int status = REAL(fi_getinfo)(version, node, service, flags, plain, result);
     REAL(fi_freeinfo)(plain);
@@ -271,6 +313,8 @@ int fi_getinfo(uint32_t version, const char *node, const char *service, uint64_t
         info->caps |= hints->caps & FI_HMEM;
         info->mode = MODES;
         info->domain_attr->mr_mode = mr_modes;
+        if (hints->domain_attr->resource_mgmt != FI_RM_ENABLED)
+            info->domain_attr->resource_mgmt = FI_RM_DISABLED;
     }
     return status;
 }

@@ -1,5 +1,7 @@
 package dev.verbena.ofi;
 
+import static dev.verbena.ffi.libc.Sockets.AF_INET;
+import static dev.verbena.ffi.libc.Sockets.AF_INET6;
 import static dev.verbena.ofi.binding.Constants.FI_ADDR_STR;
 import static dev.verbena.ofi.binding.Constants.FI_SOCKADDR;
 import static dev.verbena.ofi.binding.Constants.FI_SOCKADDR_IN;
@@ -8,8 +10,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.verbena.ffi.Scratch;
 import dev.verbena.ffi.libc.SocketAddresses;
+import dev.verbena.ffi.libc.Sockets.sockaddr_in;
+import dev.verbena.ffi.libc.Sockets.sockaddr_in6;
 import java.net.Inet6Address;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Optional;
@@ -91,11 +97,33 @@ public final class Address {
 
     /// Refuses an address that a provider using another format would misread.
     void requireFormat(int expected) {
-        boolean fits = isIp(expected) ? toSocketAddress().isPresent() : format == expected;
+        boolean fits = isIp(expected) ? isWholeIp() : format == expected;
         if (!fits) {
             throw new IllegalArgumentException("the address is damaged, or is of format " + format + " where "
                     + expected + " is needed; check that both sides use the same provider");
         }
+    }
+
+    /// Returns the length to give a provider, which looks for the end of a text whatever the length says.
+    int length() {
+        return format == FI_ADDR_STR && bytes[bytes.length - 1] != 0 ? bytes.length + 1 : bytes.length;
+    }
+
+    /// Returns the format that the bytes are really in, since `FI_SOCKADDR` stands for either family.
+    int exactFormat() {
+        if (!isIp(format) || bytes.length < Short.BYTES) {
+            return format;
+        }
+        return switch (ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder()).getShort()) {
+            case AF_INET -> FI_SOCKADDR_IN;
+            case AF_INET6 -> FI_SOCKADDR_IN6;
+            default -> FI_SOCKADDR;
+        };
+    }
+
+    private boolean isWholeIp() {
+        return (exactFormat() == FI_SOCKADDR_IN && bytes.length >= sockaddr_in.SIZE)
+                || (exactFormat() == FI_SOCKADDR_IN6 && bytes.length >= sockaddr_in6.SIZE);
     }
 
     private static boolean isIp(int format) {

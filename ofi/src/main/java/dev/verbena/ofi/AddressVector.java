@@ -2,6 +2,7 @@ package dev.verbena.ofi;
 
 import static dev.verbena.ffi.libc.Errno.EINVAL;
 import static dev.verbena.ofi.binding.Constants.FI_ADDR_UNSPEC;
+import static dev.verbena.ofi.binding.Constants.FI_SOCKADDR;
 
 import dev.verbena.ffi.Lifetime;
 import dev.verbena.ffi.RawMemory;
@@ -31,7 +32,13 @@ public final class AddressVector implements AutoCloseable {
 
     /// Adds a peer, or returns the one that already has this address.
     public Peer insert(Address address) {
-        address.requireFormat(queue.domain.info().addressFormat());
+        int format = queue.domain.info().addressFormat();
+        address.requireFormat(format);
+        // One IPv4 address makes an IPv6 vector cut all its entries to that length.
+        if (format != FI_SOCKADDR && address.exactFormat() != format) {
+            throw new IllegalArgumentException(
+                    address + " is not of this domain's IP family; discover an info with it as the destination");
+        }
         return queue.whileOpen(lifetime, () -> peers.computeIfAbsent(address, this::insertNew));
     }
 

@@ -65,6 +65,9 @@ public final class CompletionQueue implements AutoCloseable {
     private int cursor;
     private int count;
 
+    /// False once waiting in the provider would follow a pointer to an endpoint that it has freed.
+    private boolean mayWait = true;
+
     /// Errors, and whatever was drained while an endpoint closed. One with no endpoint is a stray error.
     private final ArrayDeque<Completion> setAside = new ArrayDeque<>();
 
@@ -80,7 +83,7 @@ public final class CompletionQueue implements AutoCloseable {
             Fids.close(queue);
             throw e;
         }
-        critical = !mayBlock(domain.info());
+        critical = !mayBlock(domain.info().provider(), Libfabric.apiVersion());
         memory.set(JAVA_LONG, 0, queue);
         lifetime = new Lifetime("completion queue", this::destroy);
         lifetime.dependOn(domain.lifetime, this::close);
@@ -114,7 +117,7 @@ public final class CompletionQueue implements AutoCloseable {
                 if (delivered > 0 || left == 0 || woken.getAndSet(false)) {
                     return delivered;
                 }
-                if (waiting == Waiting.POLL) {
+                if (waiting == Waiting.POLL || !mayWait) {
                     Countdown.nap(start, left);
                 } else {
                     accept(
@@ -146,13 +149,16 @@ public final class CompletionQueue implements AutoCloseable {
     }
 
     /// Returns true if the [#descriptor] will turn readable when there is work, and false if there is work now.
+    ///
+    /// On a layered provider, such as `tcp;ofi_rxm`, it is always false once an endpoint has closed.
     public boolean arm() {
         waiting.requireDescriptor();
         Turn turn = guard.enter();
         try {
             lifetime.requireOpen();
             long fabric = domain.fabric.fabric;
-            boolean idle = cursor == count
+            boolean idle = mayWait
+                    && cursor == count
                     && setAside.isEmpty()
                     && Fids.maySleep(
                             DataCalls.trywait(trywait.in(fid_fabric.ops.get(fabric)), fabric, memory.address()));
@@ -176,6 +182,11 @@ public final class CompletionQueue implements AutoCloseable {
         if (mirror != null) {
             signal();
         }
+    }
+
+    /// `ofi_rxm` and `ofi_rxd` add each endpoint to the queue's wait set, and never take it out.
+    void endpointFreed() {
+        mayWait = !domain.info().isLayered();
     }
 
     void exclusively(Runnable action) {
@@ -215,6 +226,10 @@ public final class CompletionQueue implements AutoCloseable {
             completion.failure = cancelled;
             pending.finish(slot, completion);
             setAside.add(completion);
+        }
+        // The provider knows nothing of these, so it would leave a sleeper asleep.
+        if (waiting == Waiting.DESCRIPTOR && !setAside.isEmpty()) {
+            signal();
         }
     }
 
@@ -291,11 +306,12 @@ public final class CompletionQueue implements AutoCloseable {
                 return false;
             }
             int code = fi_cq_err_entry.err.getInt(entry);
-            int providerCode = fi_cq_err_entry.prov_errno.getInt(entry);
+            // These two give whatever errno was left by the thread's last system call.
+            boolean stale = domain.info().provider().matches("(tcp|net)(;.*)?");
+            int providerCode = stale ? 0 : fi_cq_err_entry.prov_errno.getInt(entry);
             String detail = "";
             // A layered provider's fi_cq_strerror goes through one of its endpoints, and crashes if none is left.
-            boolean layered = domain.info().provider().contains(";");
-            if (!layered && providerCode != 0 && Math.abs(providerCode) != Math.abs(code)) {
+            if (!domain.info().isLayered() && providerCode != 0 && Math.abs(providerCode) != Math.abs(code)) {
                 long data = fi_cq_err_entry.err_data.get(entry);
                 long text = fi_ops_cq.strerror.call(table, queue, providerCode, data, scratch.allocate(room), room - 1);
                 detail = text > 0 ? "; the provider says: " + RawMemory.getString(text) : "";
@@ -315,9 +331,10 @@ public final class CompletionQueue implements AutoCloseable {
         }
     }
 
-    /// Posts and polls can wait: in `sockets` for a connection, and in an old `shm` for a peer's lock.
-    private static boolean mayBlock(FabricInfo info) {
-        return info.provider().equals("sockets") || (info.isShm() && Libfabric.apiVersion() < Libfabric.V1_20);
+    /// Posts and polls can wait: in `sockets` and `verbs;ofi_rxm` for a connection, in `cxi` for room, and in an old
+    /// `shm`, which `efa` uses too, for a peer's lock. So a provider is taken to wait unless we know better.
+    static boolean mayBlock(String provider, int api) {
+        return provider.equals("shm") ? api < Libfabric.V1_20 : !provider.matches("verbs|(tcp|net|udp)(;.*)?");
     }
 
     private void destroy() {

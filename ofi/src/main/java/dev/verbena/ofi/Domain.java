@@ -54,7 +54,7 @@ public final class Domain implements AutoCloseable {
         return lifetime.holding(() -> {
             try (Scratch scratch = new Scratch()) {
                 long attributes = scratch.allocate(fi_cq_attr.ROOM);
-                fi_cq_attr.size.set(attributes, size);
+                fi_cq_attr.size.set(attributes, entriesFor(size, info.provider(), info.receiveQueueSize()));
                 fi_cq_attr.format.set(attributes, info.mayHaveTags() ? FI_CQ_FORMAT_TAGGED : FI_CQ_FORMAT_MSG);
                 boolean mirrored = possible == Waiting.DESCRIPTOR && PollSetMirror.isWorthwhile(info);
                 fi_cq_attr.wait_obj.set(attributes, mirrored ? FI_WAIT_POLLFD : possible.waitObject);
@@ -91,6 +91,8 @@ public final class Domain implements AutoCloseable {
     }
 
     /// Opens and enables the endpoint that answers a request. Post receives, then call [MsgEndpoint#accept].
+    ///
+    /// If the provider cannot open it, the client is rejected.
     public MsgEndpoint openMsgEndpoint(Event.ConnectionRequest request, CompletionQueue queue, EventQueue events) {
         Fids.requireSame(fabric, request.listener().fabric, "the request came to another fabric");
         return openMsgEndpoint(request.info, queue, events, request);
@@ -136,12 +138,29 @@ public final class Domain implements AutoCloseable {
     /// @throws UnsupportedOperationException without [Capability#DEVICE_MEMORY], or for a dmabuf before
     ///     libfabric 1.20
     public MemoryRegion registerKeptAliveByCaller(DeviceMemory memory, Runnable released, RemoteAccess access) {
+        boolean dmabuf = memory.dmabuf >= 0;
+        if (dmabuf && Libfabric.apiVersion() < Libfabric.V1_20) {
+            throw new UnsupportedOperationException(
+                    "registering a dmabuf needs libfabric 1.20 or later, and this is " + Libfabric.version());
+        }
+        // Without the capability a provider takes a device's address, or a dmabuf's descriptor, for a pointer.
+        if ((dmabuf || memory.owner != DeviceMemory.Interface.SYSTEM) && !info.has(Capability.DEVICE_MEMORY)) {
+            throw new UnsupportedOperationException(
+                    info + " was not opened for device memory; ask for Capability.DEVICE_MEMORY in the hints");
+        }
         return MemoryRegion.register(this, memory, access, requireNonNull(released));
     }
 
     @Override
     public void close() {
         lifetime.close();
+    }
+
+    /// verbs 1.17 takes a whole receive queue's entries for each endpoint while it can, and lets sends use only the
+    /// rest. With an exact multiple, no send would ever find room.
+    static long entriesFor(int size, String provider, long receiveQueueSize) {
+        boolean reserves = provider.equals("verbs") && receiveQueueSize > 0;
+        return reserves ? (size / receiveQueueSize + 1) * receiveQueueSize - 1 : size;
     }
 
     static Pages allocatePages(long size) {
@@ -163,7 +182,7 @@ public final class Domain implements AutoCloseable {
                 () -> events.lifetime.holding(() -> {
                     long endpoint = request == null
                             ? openEndpoint(endpointInfo, queue, events.queue)
-                            : enable(request.answer(() -> createEndpoint(endpointInfo)), queue, events.queue);
+                            : enable(request.open(() -> createEndpoint(endpointInfo)), queue, events.queue);
                     return new MsgEndpoint(endpointInfo, queue, events, endpoint, request != null);
                 }));
     }
@@ -177,12 +196,17 @@ public final class Domain implements AutoCloseable {
     }
 
     private static long enable(long endpoint, CompletionQueue queue, long partner) {
-        Fids.prepare(endpoint, () -> {
-            Fids.bind("fi_ep_bind", endpoint, partner, 0);
-            Fids.bind("fi_ep_bind", endpoint, queue.queue, FI_SEND | FI_RECV);
-            Fids.enable("fi_enable", endpoint);
-        });
-        return endpoint;
+        try {
+            Fids.prepare(endpoint, () -> {
+                Fids.bind("fi_ep_bind", endpoint, partner, 0);
+                Fids.bind("fi_ep_bind", endpoint, queue.queue, FI_SEND | FI_RECV);
+                Fids.enable("fi_enable", endpoint);
+            });
+            return endpoint;
+        } catch (OfiException e) {
+            queue.endpointFreed();
+            throw e;
+        }
     }
 
     private <T> T on(CompletionQueue queue, Supplier<T> action) {

@@ -51,23 +51,24 @@ public abstract sealed class Event {
             if (answered) {
                 return;
             }
-            long passive = listener.endpoint;
-            Fids.checkConnectionData(passive, privateData);
-            answer(() -> info.use(raw -> {
-                try (Scratch scratch = new Scratch()) {
-                    // It fails only if the client has already gone, which is as good.
-                    return fi_ops_cm.reject.call(
-                            fid_pep.cm.get(passive),
-                            passive,
-                            fi_info.handle.get(raw),
-                            scratch.bytes(privateData),
-                            privateData.length);
-                }
-            }));
+            Fids.checkConnectionData(listener.endpoint, privateData);
+            answer(() -> refuse(privateData));
         }
 
-        /// The provider frees the request's handle at its first use, whether or not that succeeds.
-        synchronized long answer(LongSupplier use) {
+        /// Opens the endpoint that takes the request over. If that fails, only a rejection frees the connection.
+        long open(LongSupplier create) {
+            return answer(() -> {
+                try {
+                    return create.getAsLong();
+                } catch (OfiException e) {
+                    refuse(new byte[0]);
+                    throw e;
+                }
+            });
+        }
+
+        /// A failed attempt may have spent the request's handle, so there is never a second.
+        private synchronized long answer(LongSupplier use) {
             if (answered) {
                 throw new IllegalStateException("the connection request was already answered");
             }
@@ -76,6 +77,19 @@ public abstract sealed class Event {
                 return use.getAsLong();
             } finally {
                 lifetime.close();
+            }
+        }
+
+        /// It fails only if the client has already gone, which is as good.
+        private long refuse(byte[] privateData) {
+            long passive = listener.endpoint;
+            try (Scratch scratch = new Scratch()) {
+                return info.use(raw -> fi_ops_cm.reject.call(
+                        fid_pep.cm.get(passive),
+                        passive,
+                        fi_info.handle.get(raw),
+                        scratch.bytes(privateData),
+                        privateData.length));
             }
         }
     }

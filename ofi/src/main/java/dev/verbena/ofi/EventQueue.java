@@ -30,6 +30,9 @@ import org.jspecify.annotations.Nullable;
 public final class EventQueue implements AutoCloseable {
     private static final int ENTRY_ROOM = 1024;
 
+    /// Clients that keep coming must not keep the queue from closing.
+    private static final int MOST_READS_AT_CLOSE = 4096;
+
     final OfiFabric fabric;
     final long queue;
     final Lifetime lifetime;
@@ -46,6 +49,7 @@ public final class EventQueue implements AutoCloseable {
         this.waiting = waiting;
         this.queue = queue;
         lifetime = new Lifetime("event queue", () -> {
+            rejectUnread();
             listeners.keySet().forEach(Fids::close);
             Fids.close(queue);
         });
@@ -124,6 +128,27 @@ public final class EventQueue implements AutoCloseable {
         }
     }
 
+    /// A provider frees its unread events, but not the connections that they stand for.
+    ///
+    /// tcp takes a client in one read and reports it in the next, so one empty read proves nothing.
+    private void rejectUnread() {
+        try (Scratch scratch = new Scratch()) {
+            long table = fid_eq.ops.get(queue);
+            long type = scratch.int32(0);
+            long entry = scratch.allocate(ENTRY_ROOM);
+            for (int reads = 0, empty = 0; !listeners.isEmpty() && empty < 2 && reads < MOST_READS_AT_CLOSE; reads++) {
+                long size = fi_ops_eq.read.call(table, queue, type, entry, ENTRY_ROOM, 0);
+                if (size == -FI_EAVAIL) {
+                    size = fi_ops_eq.readerr.call(table, queue, scratch.allocate(fi_eq_err_entry.ROOM), 0);
+                } else if (size > 0) {
+                    // The listeners have closed, so they reject.
+                    decode(RawMemory.getInt(type), entry, size);
+                }
+                empty = size > 0 ? 0 : empty + 1;
+            }
+        }
+    }
+
     /// An event of an object that has since closed gives null.
     private @Nullable Event decode(int type, long entry, long size) {
         long object = fi_eq_cm_entry.fid.get(entry);
@@ -149,7 +174,11 @@ public final class EventQueue implements AutoCloseable {
 
     private @Nullable Event readError(Scratch scratch) {
         long entry = scratch.allocate(fi_eq_err_entry.ROOM);
-        OfiException.check("fi_eq_readerr", fi_ops_eq.readerr.call(fid_eq.ops.get(queue), queue, entry, 0));
+        long status = fi_ops_eq.readerr.call(fid_eq.ops.get(queue), queue, entry, 0);
+        // Another thread may have closed the endpoint since, which takes its errors out of the queue.
+        if (status == -EAGAIN || OfiException.check("fi_eq_readerr", status) == 0) {
+            return null;
+        }
         OfiException cause = OfiException.of("the connection", fi_eq_err_entry.err.getInt(entry), "");
         MsgEndpoint endpoint = endpoints.get(fi_eq_err_entry.fid.get(entry));
         if (endpoint == null) {

@@ -168,6 +168,10 @@ public final class FabricInfo {
         return endpointType() == EndpointType.RDM;
     }
 
+    boolean isLayered() {
+        return provider.contains(";");
+    }
+
     boolean isShm() {
         return provider.equals("shm");
     }

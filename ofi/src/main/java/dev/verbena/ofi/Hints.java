@@ -10,6 +10,7 @@ import static dev.verbena.ofi.binding.Constants.FI_MR_LOCAL;
 import static dev.verbena.ofi.binding.Constants.FI_MR_PROV_KEY;
 import static dev.verbena.ofi.binding.Constants.FI_MR_VIRT_ADDR;
 import static dev.verbena.ofi.binding.Constants.FI_ORDER_SAS;
+import static dev.verbena.ofi.binding.Constants.FI_RM_ENABLED;
 import static dev.verbena.ofi.binding.Constants.FI_RX_CQ_DATA;
 import static dev.verbena.ofi.binding.Constants.FI_THREAD_COMPLETION;
 import static dev.verbena.ofi.binding.Constants.FI_THREAD_SAFE;
@@ -93,30 +94,37 @@ public final class Hints {
         return this;
     }
 
-    /// Gives this side's address.
+    /// Gives this side's address, in place of any earlier source.
     public Hints source(Address address) {
-        source = requireNonNull(address);
-        return this;
+        source = whole(address);
+        return nodeIsLocal ? forgetName() : this;
     }
 
-    /// Gives this side's name for the provider to resolve, in place of any other name.
+    /// Gives this side's name for the provider to resolve, in place of any earlier source.
+    ///
+    /// @throws IllegalStateException if the destination is a name too
     public Hints source(@Nullable String node, @Nullable String service) {
         return resolve(node, service, true);
     }
 
-    /// Gives the peer's address.
+    /// Gives the peer's address, in place of any earlier destination.
     public Hints destination(Address address) {
-        destination = requireNonNull(address);
-        return this;
+        destination = whole(address);
+        return nodeIsLocal ? this : forgetName();
     }
 
-    /// Gives the peer's name for the provider to resolve, in place of any other name.
+    /// Gives the peer's name for the provider to resolve, in place of any earlier destination.
+    ///
+    /// @throws IllegalStateException if the source is a name too
     public Hints destination(@Nullable String node, @Nullable String service) {
         return resolve(node, service, false);
     }
 
     /// Returns an `fi_info` for the caller to free. `fi_freeinfo` frees its members too, so they are malloc's.
     long toNative() {
+        if (source != null && destination != null && source.exactFormat() != destination.exactFormat()) {
+            throw new IllegalArgumentException(source + " and " + destination + " are of different families");
+        }
         long info = Exports.fi_dupinfo.call(0);
         if (info == 0) {
             throw OfiException.of("fi_allocinfo", ENOMEM, "");
@@ -132,6 +140,8 @@ public final class Hints {
         // Our queues already keep to one thread, so shm may skip its locks. Other providers also reach
         // a queue from their event queues and their own threads.
         fi_domain_attr.threading.set(attributes, "shm".equals(provider) ? FI_THREAD_COMPLETION : FI_THREAD_SAFE);
+        // Without it, a full queue or a message with no buffer is an error and not "try again".
+        fi_domain_attr.resource_mgmt.set(attributes, FI_RM_ENABLED);
         fi_domain_attr.mr_mode.set(attributes, MR_MODES);
         setAddress(info, fi_info.src_addr, fi_info.src_addrlen, source);
         setAddress(info, fi_info.dest_addr, fi_info.dest_addrlen, destination);
@@ -139,17 +149,40 @@ public final class Hints {
     }
 
     private Hints resolve(@Nullable String name, @Nullable String port, boolean local) {
+        if (name == null && port == null) {
+            throw new IllegalArgumentException("give a node or a service");
+        }
+        if ((node != null || service != null) && nodeIsLocal != local) {
+            throw new IllegalStateException(
+                    "libfabric resolves a name for only one side; give the other as an Address");
+        }
         node = name;
         service = port;
         nodeIsLocal = local;
+        source = local ? null : source;
+        destination = local ? destination : null;
         return this;
+    }
+
+    /// libfabric would prefer the name to the address.
+    private Hints forgetName() {
+        node = null;
+        service = null;
+        nodeIsLocal = false;
+        return this;
+    }
+
+    /// libfabric copies the given length, and then reads what the family needs.
+    private static Address whole(Address address) {
+        address.requireFormat(address.format());
+        return address;
     }
 
     private static void setAddress(long info, CField pointer, CField length, @Nullable Address address) {
         if (address != null) {
             fi_info.addr_format.set(info, address.format());
             pointer.set(info, duplicate(address.padded()));
-            length.set(info, address.bytes().length);
+            length.set(info, address.length());
         }
     }
 

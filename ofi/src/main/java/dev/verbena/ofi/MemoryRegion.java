@@ -41,11 +41,13 @@ public final class MemoryRegion implements AutoCloseable {
     volatile @Nullable Object user;
 
     private final @Nullable MemorySegment segment;
+    private final RemoteAccess access;
     private long region;
     private long key;
 
-    private MemoryRegion(Domain domain, DeviceMemory memory, long region, Runnable released) {
+    private MemoryRegion(Domain domain, DeviceMemory memory, RemoteAccess access, long region, Runnable released) {
         this.domain = domain;
+        this.access = access;
         this.region = region;
         address = memory.address;
         size = memory.size;
@@ -61,17 +63,8 @@ public final class MemoryRegion implements AutoCloseable {
     }
 
     static MemoryRegion register(Domain domain, DeviceMemory memory, RemoteAccess access, Runnable released) {
-        // Without the capability a provider ignores the interface, and would dereference a device's address.
-        if (memory.owner != DeviceMemory.Interface.SYSTEM && !domain.info().has(Capability.DEVICE_MEMORY)) {
-            throw new UnsupportedOperationException(
-                    domain.info() + " was not opened for device memory; ask for Capability.DEVICE_MEMORY in the hints");
-        }
-        if (memory.dmabuf >= 0 && Libfabric.apiVersion() < Libfabric.V1_20) {
-            throw new UnsupportedOperationException(
-                    "registering a dmabuf needs libfabric 1.20 or later, and this is " + Libfabric.version());
-        }
         return domain.lifetime.holding(
-                () -> new MemoryRegion(domain, memory, regattr(domain, memory, access), released));
+                () -> new MemoryRegion(domain, memory, access, regattr(domain, memory, access), released));
     }
 
     public long size() {
@@ -89,8 +82,14 @@ public final class MemoryRegion implements AutoCloseable {
     }
 
     /// Returns what a peer needs in order to reach this region.
+    ///
+    /// @throws IllegalStateException if it was registered with [RemoteAccess#NONE]
     public RemoteBuffer remote() {
         lifetime.requireOpen();
+        // Such a region has no valid key, and shm would serve its address with none.
+        if (access == RemoteAccess.NONE) {
+            throw new IllegalStateException("the region has RemoteAccess.NONE; register it for READ or READ_WRITE");
+        }
         if (user == null) {
             throw unbound();
         }

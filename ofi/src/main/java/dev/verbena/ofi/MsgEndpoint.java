@@ -7,6 +7,8 @@ import dev.verbena.ffi.Scratch;
 import dev.verbena.ofi.binding.Tables.fi_ops_cm;
 import dev.verbena.ofi.binding.Tables.fid_ep;
 import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
@@ -43,15 +45,26 @@ public final class MsgEndpoint extends OfiEndpoint {
 
     /// Starts to connect. [Event.Connected] or [Event.Failed] follows.
     ///
+    /// @param listener the [destination][FabricInfo#destination] of this endpoint's info, if that has one
     /// @param privateData for the listener, perhaps empty
     public void connect(Address listener, byte[] privateData) {
         listener.requireFormat(info().addressFormat());
+        // verbs 1.17 ignores the argument, and would connect to the info's destination.
+        Optional<InetSocketAddress> destination = info().destination().flatMap(Address::toSocketAddress);
+        if (destination.isPresent() && !destination.equals(listener.toSocketAddress())) {
+            throw new IllegalArgumentException("the endpoint was opened for " + destination.get() + ", not " + listener
+                    + "; discover an info with that destination");
+        }
         begin(
                 State.IDLE,
                 "fi_connect",
                 privateData,
                 (scratch, table) -> fi_ops_cm.connect.call(
-                        table, endpoint, scratch.bytes(listener.padded()), scratch.bytes(privateData), privateData.length));
+                        table,
+                        endpoint,
+                        scratch.bytes(listener.padded()),
+                        scratch.bytes(privateData),
+                        privateData.length));
     }
 
     /// Accepts the request that this endpoint was opened for. [Event.Connected] or [Event.Failed] follows.
@@ -62,7 +75,8 @@ public final class MsgEndpoint extends OfiEndpoint {
                 State.REQUESTED,
                 "fi_accept",
                 privateData,
-                (scratch, table) -> fi_ops_cm.accept.call(table, endpoint, scratch.bytes(privateData), privateData.length));
+                (scratch, table) ->
+                        fi_ops_cm.accept.call(table, endpoint, scratch.bytes(privateData), privateData.length));
     }
 
     /// Disconnects, so that the peer gets [Event.Disconnected]. Does nothing unless connected.

@@ -185,6 +185,7 @@ public abstract sealed class OfiEndpoint implements AutoCloseable permits MsgEnd
 
     private void destroy() {
         boundRegions.forEach(MemoryRegion::deregister);
+        queue.endpointFreed();
         Fids.close(endpoint);
         destroyed();
         queue.cancelAllOf(this);

@@ -9,7 +9,12 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.ffi.libc.Epoll;
 import dev.verbena.ffi.libc.Epoll.pollfd;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
@@ -56,13 +61,14 @@ class MsgTest {
         });
         assertThat(clientEvents.await(LONG))
                 .isInstanceOfSatisfying(
-                        Event.Connected.class, event -> assertThat(event.privateData()).startsWith("enter".getBytes(UTF_8)));
+                        Event.Connected.class,
+                        event -> assertThat(event.privateData()).startsWith("enter".getBytes(UTF_8)));
         assertThatThrownBy(() -> server.domain.openMsgEndpoint(request, server.queue, serverEvents))
                 .hasMessageContaining("already answered");
         return accepted;
     }
 
-    private static boolean isReadable(int descriptor, int millis) {
+    static boolean isReadable(int descriptor, int millis) {
         try (Scratch scratch = new Scratch()) {
             long entry = scratch.allocate(pollfd.SIZE);
             pollfd.fd.set(entry, descriptor);
@@ -136,7 +142,8 @@ class MsgTest {
                 .hasMessageContaining("at most 256 bytes");
         Event.ConnectionRequest request = dial();
         assertThatThrownBy(() -> request.reject(new byte[10_000])).hasMessageContaining("at most 256 bytes");
-        assertThatThrownBy(() -> dialer.connect(listener.localAddress(), new byte[0])).hasMessageContaining("connects once");
+        assertThatThrownBy(() -> dialer.connect(listener.localAddress(), new byte[0]))
+                .hasMessageContaining("connects once");
         assertThatThrownBy(() -> client.domain.openRdmEndpoint(client.info, null))
                 .hasMessageContaining("not for RDM endpoints");
     }
@@ -189,5 +196,79 @@ class MsgTest {
         }
         assertThat(server.done.get(3L).failure()).isNull();
         assertThat(server.done.get(39L).failure().isCancelled()).isTrue();
+    }
+
+    @Test
+    void anErrorEntryDoesNotBlameAStaleErrno() {
+        assertThat(connect().receive(server.memory, 0, 8, 1)).isTrue();
+        dialer.close();
+        OfiException failure = server.await(1, client).failure();
+        assertThat(failure.providerCode()).isZero();
+        assertThat(failure).hasMessageNotContaining("the provider says");
+    }
+
+    @Test
+    void closingAnEventQueueRejectsTheRequestsThatWereNotRead() {
+        dialer.connect(listener.localAddress(), new byte[0]);
+        for (int i = 1; i < 4; i++) {
+            client.domain
+                    .openMsgEndpoint(client.info, client.queue, clientEvents)
+                    .connect(listener.localAddress(), new byte[0]);
+        }
+        assertThat(clientEvents.await(Duration.ofMillis(100))).isNull();
+        assertThat(serverEvents.await(LONG)).isInstanceOf(Event.ConnectionRequest.class);
+        serverEvents.close();
+        for (int i = 0; i < 4; i++) {
+            assertThat(clientEvents.await(Duration.ofSeconds(5))).isInstanceOf(Event.Failed.class);
+        }
+    }
+
+    @Test
+    void anEndpointConnectsOnlyToTheDestinationOfItsInfo() {
+        Address elsewhere = server.fabric.listen(server.info, serverEvents).localAddress();
+        FabricInfo route =
+                Libfabric.discover(hints.destination(listener.localAddress())).getFirst();
+        MsgEndpoint aimed = client.domain.openMsgEndpoint(route, client.queue, clientEvents);
+        assertThatThrownBy(() -> aimed.connect(elsewhere, new byte[0])).hasMessageContaining("was opened for");
+        aimed.connect(listener.localAddress(), new byte[0]);
+    }
+
+    @Test
+    void aPortWithNoListenerFailsAtOnceAndTheEndpointStillCloses() throws IOException {
+        try (Socket deaf = new Socket()) {
+            deaf.bind(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0));
+            dialer.connect(Address.of((InetSocketAddress) deaf.getLocalSocketAddress()), new byte[0]);
+            assertThat(clientEvents.await(LONG))
+                    .isInstanceOfSatisfying(
+                            Event.Failed.class,
+                            event -> assertThat(event.cause()).hasMessageContaining("Connection refused"));
+        }
+        dialer.close();
+    }
+
+    @Test
+    void anEndpointThatNeverConnectedClosesTwice() {
+        MsgEndpoint idle = client.domain.openMsgEndpoint(client.info, client.queue, clientEvents);
+        MsgEndpoint unaccepted = server.domain.openMsgEndpoint(dial(), server.queue, serverEvents);
+        for (MsgEndpoint endpoint : List.of(idle, dialer, unaccepted)) {
+            endpoint.close();
+            endpoint.close();
+        }
+        assertThat(clientEvents.poll()).isNull();
+        assertThat(serverEvents.poll()).isNull();
+    }
+
+    @Test
+    void nobodySleepsOnMoreCompletionsThanOneReadTakes() {
+        MsgEndpoint accepted = connect();
+        for (int i = 0; i < 64; i++) {
+            assertThat(accepted.receive(server.memory, 0, 8, i) && dialer.inject(client.memory.segment(), 0, 8))
+                    .isTrue();
+        }
+        while (server.done.size() < 64) {
+            assertThat(!server.queue.arm() || isReadable(server.queue.descriptor(), 10_000))
+                    .isTrue();
+            server.queue.poll(server);
+        }
     }
 }

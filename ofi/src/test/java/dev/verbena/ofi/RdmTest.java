@@ -8,10 +8,14 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.verbena.lab.Allocations;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.WeakReference;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -215,11 +219,14 @@ class RdmTest {
             assertThatThrownBy(register::get).hasMessageContaining("needs libfabric 1.20 or later");
             return;
         }
+        assertThatThrownBy(register::get).hasMessageContaining("Capability.DEVICE_MEMORY");
         assumeTrue(provider.equals("tcp"), "rxm passes no dmabuf down to tcp");
         host.setString(4096 + 90, "the end");
+        // No provider here has that capability, so this goes in below the check.
+        MemoryRegion region = MemoryRegion.register(b.domain, dmabuf, RemoteAccess.READ, () -> {});
         // tcp 2.6 takes the descriptor for the start of the region, so with 0 an address is a virtual one.
         RemoteBuffer remote =
-                new RemoteBuffer(host.address() + 4096, register.get().remote().key(), 200);
+                new RemoteBuffer(host.address() + 4096, region.remote().key(), 200);
         post(() -> endA.read(toB, a.memory, 0, 10, remote, 90, 1));
         assertThat(a.await(1, b).failure()).isNull();
         assertThat(a.memory.segment().getString(0)).isEqualTo("the end");
@@ -244,5 +251,52 @@ class RdmTest {
                     }
                 }))
                 .isZero();
+    }
+
+    @Test
+    void aVectorRefusesAnAddressOfTheOtherFamilyOrACutOne() {
+        Address whole = endB.localAddress();
+        assertThatThrownBy(() -> peersOfA.insert(Address.of(whole.format(), Arrays.copyOf(whole.bytes(), 7))))
+                .hasMessageContaining("damaged");
+        try (Side six = new Side(Side.loopback(provider, EndpointType.RDM).source("::1", "0"), Waiting.POLL)) {
+            assertThatThrownBy(() -> six.domain.openAddressVector(six.queue).insert(whole))
+                    .hasMessageContaining("IP family");
+        }
+    }
+
+    @Test
+    void aPrivateRegionHasNoKeyToGive() {
+        assertThatThrownBy(a.domain.allocate(8, RemoteAccess.NONE)::remote).hasMessageContaining("RemoteAccess.NONE");
+    }
+
+    @Test
+    void theDescriptorTurnsReadableForWhatAClosedEndpointCancelled() {
+        CompletionQueue queue = a.domain.openCompletionQueue(8, Waiting.DESCRIPTOR);
+        RdmEndpoint endpoint = a.domain.openRdmEndpoint(a.info, a.domain.openAddressVector(queue));
+        assertThat(endpoint.receive(a.memory, 0, 8, 1)).isTrue();
+        Side.until(() -> queue.poll(a) == 0 && queue.arm() && !MsgTest.isReadable(queue.descriptor(), 0));
+        CompletableFuture.runAsync(endpoint::close).join();
+        assertThat(MsgTest.isReadable(queue.descriptor(), 2000)).isTrue();
+        assertThat(queue.poll(a)).isEqualTo(1);
+    }
+
+    @Test
+    void aQueueCanStillBeWaitedForAfterItsEndpointHasClosed() {
+        CompletionQueue queue = a.domain.openCompletionQueue(8, Waiting.DESCRIPTOR);
+        a.domain.openRdmEndpoint(a.info, a.domain.openAddressVector(queue)).close();
+        assertThat(queue.await(Duration.ofMillis(5), a)).isZero();
+        assertThat(queue.arm()).isEqualTo(!a.info.isLayered());
+    }
+
+    @Test
+    void aRegistrationKeepsCollectableMemoryAlive() {
+        MemorySegment memory = Arena.ofAuto().allocate(8);
+        var scope = new WeakReference<>(memory.scope());
+        RemoteBuffer remote = b.domain.register(memory, RemoteAccess.READ_WRITE).remote();
+        memory = null;
+        System.gc();
+        assertThat(scope.get()).isNotNull();
+        post(() -> endA.writeDelivered(toB, a.memory, 0, 8, remote, 0, 1));
+        assertThat(a.await(1, b).failure()).isNull();
     }
 }

@@ -9,9 +9,12 @@ import dev.verbena.lab.Child;
 import dev.verbena.lab.Gcc;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Lab;
+import dev.verbena.lab.RoutineSignals;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
@@ -108,5 +111,39 @@ class StandInTest {
                 .startsWith(
                         "registered iface=2 device=3 address=0xdead00000000 length=4096\nreleased\nfi_mr_regattr failed")
                 .contains("1099511627776 bytes were asked for", "may pin 65536 bytes", "ulimit -l");
+    }
+
+    /// Prints one line for each fault.
+    static final class Faults {
+        public static void main(String[] arguments) {
+            try (Side side = new Side(Side.loopback("strict", EndpointType.MSG, Capability.MESSAGES), Waiting.POLL)) {
+                RoutineSignals.provoke();
+                System.out.println("managed: " + side.info.describe().contains("FI_RM_ENABLED"));
+                EventQueue events = side.fabric.openEventQueue(Waiting.POLL);
+                System.out.println("vanished error: " + catchThrowable(events::poll));
+                Address listener = side.fabric.listen(side.info, events).localAddress();
+                side.domain.openMsgEndpoint(side.info, side.queue, events).connect(listener, new byte[0]);
+                var request = (Event.ConnectionRequest) events.await(Duration.ofSeconds(10));
+                assertThatThrownBy(() -> side.domain.openMsgEndpoint(request, side.queue, events))
+                        .hasMessageStartingWith("fi_endpoint failed");
+                System.out.println("client told: " + (events.await(Duration.ofSeconds(5)) instanceof Event.Failed));
+            }
+            try (Pair pair = new Pair("ofi:strict")) {
+                MemorySegment jammed = MemorySegment.ofArray(new byte[80]);
+                Pair.until(() -> pair.failure != null || pair.client.send(jammed), pair.near, pair.far);
+                System.out.println(pair.failure.kind() + ": " + pair.failure.getMessage());
+            }
+        }
+    }
+
+    @Test
+    void aProvidersRareFaultsStrandNobody() {
+        var faulty = new ProcessBuilder(on(strict).command(Faults.class));
+        faulty.environment().put("STRICT_FABRIC_FAULTS", "1");
+        try (Child child = new Child(faulty)) {
+            assertThat(child.finish().successfully())
+                    .contains("managed: true", "vanished error: null", "client told: true")
+                    .containsPattern("TIMED_OUT: .*the provider has taken nothing");
+        }
     }
 }

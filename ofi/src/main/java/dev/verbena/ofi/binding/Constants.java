@@ -40,6 +40,7 @@ public final class Constants {
     public static final int FI_EP_RDM = 3;
     public static final int FI_THREAD_SAFE = 1;
     public static final int FI_THREAD_COMPLETION = 4;
+    public static final int FI_RM_ENABLED = 2;
     public static final int FI_CQ_FORMAT_MSG = 2;
     public static final int FI_CQ_FORMAT_TAGGED = 4;
     public static final int FI_WAIT_NONE = 0;

@@ -47,7 +47,8 @@ public final class Structs {
         private static final CStruct LAYOUT = new CStruct();
         public static final CField name = LAYOUT.skip(1, 8).pointer();
         public static final CField threading = LAYOUT.int32();
-        public static final CField mr_mode = LAYOUT.skip(4, 4).int32();
+        public static final CField resource_mgmt = LAYOUT.skip(2, 4).int32();
+        public static final CField mr_mode = LAYOUT.skip(1, 4).int32();
         public static final CField mr_key_size = LAYOUT.int64();
     }
 

@@ -66,7 +66,9 @@ final class Connector {
             case null -> null;
             case Event.OfEndpoint news -> connecting.remove(news.endpoint());
             case Event.ConnectionRequest request ->
-                request.privateData().length < Long.BYTES ? null : expected.remove(new Decoder(request.privateData()).int64());
+                request.privateData().length < Long.BYTES
+                        ? null
+                        : expected.remove(new Decoder(request.privateData()).int64());
         };
         if (event != null && pipe != null) {
             pipe.onEvent(event);

@@ -81,7 +81,10 @@ final class OfiTransport implements Transport {
     synchronized Site siteFor(InetAddress local) {
         return sites.computeIfAbsent(local, _ -> {
             FabricInfo info = choose(local);
-            Site shared = domains.computeIfAbsent(info.fabricName() + "/" + info.domainName(), _ -> openDomain(info));
+            // A domain's address vectors hold one IP family.
+            String family = info.endpointType() == EndpointType.RDM ? "/" + info.addressFormat() : "";
+            Site shared = domains.computeIfAbsent(
+                    info.fabricName() + "/" + info.domainName() + family, _ -> openDomain(info));
             return new Site(info, shared.fabric(), shared.device());
         });
     }
