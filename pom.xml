@@ -10,6 +10,7 @@
   <description>RDMA for Java, with no native code of its own.</description>
 
   <modules>
+    <module>bom</module>
     <module>ffi</module>
     <module>lab</module>
     <module>core</module>
@@ -27,7 +28,13 @@
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
+    <!-- The commit of the last release. Once it is set, ./run-tests fails on any break of its exported API. -->
+    <api.baseline></api.baseline>
+    <!-- The libraries set this to false, and get sources, Javadoc and the API check. -->
+    <internal>true</internal>
+    <maven.javadoc.skip>${internal}</maven.javadoc.skip>
     <quick>false</quick>
+    <short>true</short>
     <withoutLibfabric2>${quick}</withoutLibfabric2>
     <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.*</errorprone>
   </properties>
@@ -145,6 +152,10 @@
           <version>3.5.1</version>
         </plugin>
         <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.2.0</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-shade-plugin</artifactId>
           <version>3.6.2</version>
         </plugin>
@@ -219,10 +230,99 @@
           </execution>
         </executions>
       </plugin>
+      <!-- These two wait for `verify`, so that ./verbena's build does without them. -->
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.4.0</version>
+        <configuration>
+          <skipSource>${internal}</skipSource>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.12.0</version>
+        <configuration>
+          <doclint>all,-missing</doclint>
+          <detectOfflineLinks>false</detectOfflineLinks>
+          <quiet>true</quiet>
+          <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
 
   <profiles>
+    <!-- scripts/baseline.sh builds the jars of api.baseline, and names their checkout here. -->
+    <profile>
+      <id>api-check</id>
+      <activation>
+        <property>
+          <name>api.baseline.folder</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.27.0</version>
+            <configuration>
+              <skip>${internal}</skip>
+              <oldVersion>
+                <file>
+                  <path>${api.baseline.folder}/${project.artifactId}.jar</path>
+                </file>
+              </oldVersion>
+              <parameter>
+                <includes>
+                  <include>dev.verbena</include>
+                  <include>dev.verbena.verbs</include>
+                  <include>dev.verbena.mlx5</include>
+                  <include>dev.verbena.ofi</include>
+                  <include>dev.verbena.netty</include>
+                </includes>
+                <includeExclusively>true</includeExclusively>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+                <!-- japicmp does not know that nobody can implement a sealed interface. -->
+                <overrideCompatibilityChangeParameters>
+                  <overrideCompatibilityChangeParameter>
+                    <compatibilityChange>METHOD_ADDED_TO_INTERFACE</compatibilityChange>
+                    <binaryCompatible>true</binaryCompatible>
+                    <sourceCompatible>true</sourceCompatible>
+                    <semanticVersionLevel>MINOR</semanticVersionLevel>
+                  </overrideCompatibilityChangeParameter>
+                </overrideCompatibilityChangeParameters>
+              </parameter>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>verify</phase>
+                <goals>
+                  <goal>cmp</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- The formatter, the linter and the null checker. -Dunchecked leaves them out. -->
     <profile>
       <id>checks</id>

@@ -11,6 +11,7 @@
   <description>The one test suite that holds every transport to the transport API's rules. Never shipped.</description>
 
   <properties>
+    <maven.install.skip>true</maven.install.skip>
     <contract.transports>shm tcp ofi:tcp ofi:shm</contract.transports>
   </properties>
 
@@ -77,7 +78,7 @@
               <goal>test</goal>
             </goals>
             <configuration>
-              <skip>${quick}</skip>
+              <skip>${short}</skip>
               <excludedGroups>runs-once</excludedGroups>
               <reportNameSuffix>layered</reportNameSuffix>
               <systemPropertyVariables>

@@ -10,6 +10,10 @@
   <artifactId>verbena-core</artifactId>
   <description>The transport API, the handshake and the built-in transports.</description>
 
+  <properties>
+    <internal>false</internal>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.verbena</groupId>

@@ -10,6 +10,10 @@
   <artifactId>verbena-examples</artifactId>
   <description>Small, complete programs. The tests run each of them.</description>
 
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.verbena</groupId>

@@ -9,4 +9,8 @@
   </parent>
   <artifactId>verbena-ffi</artifactId>
   <description>Finds and calls C libraries. Internal to Verbena.</description>
+
+  <properties>
+    <internal>false</internal>
+  </properties>
 </project>

@@ -10,6 +10,10 @@
   <artifactId>verbena-lab</artifactId>
   <description>Test devices, C probes and child JVMs. Never shipped.</description>
 
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.verbena</groupId>

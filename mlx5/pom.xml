@@ -10,6 +10,10 @@
   <artifactId>verbena-mlx5</artifactId>
   <description>libmlx5 and DEVX: a typed API, and the mlx5 and gga transports.</description>
 
+  <properties>
+    <internal>false</internal>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.verbena</groupId>

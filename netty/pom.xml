@@ -10,6 +10,10 @@
   <artifactId>verbena-netty</artifactId>
   <description>A Netty transport over Verbena's transport API.</description>
 
+  <properties>
+    <internal>false</internal>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.verbena</groupId>

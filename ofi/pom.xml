@@ -10,6 +10,10 @@
   <artifactId>verbena-ofi</artifactId>
   <description>libfabric: a typed API, and the ofi:PROVIDER transports.</description>
 
+  <properties>
+    <internal>false</internal>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.verbena</groupId>

@@ -10,6 +10,10 @@
   <artifactId>verbena-verbs</artifactId>
   <description>libibverbs and librdmacm: a typed API, and the verbs transport.</description>
 
+  <properties>
+    <internal>false</internal>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.verbena</groupId>

@@ -1,10 +1,9 @@
 package dev.verbena.bench;
 
-import java.util.Locale;
-
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Lab;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Stream;
 
 /// A way to move bytes between two processes.

@@ -1,21 +1,22 @@
 package dev.verbena.bench;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.examples.grpc.EchoService;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
+import io.grpc.ManagedChannel;
+import io.grpc.MethodDescriptor;
+import io.grpc.Server;
+import io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.NettyServerBuilder;
 import io.grpc.stub.ClientCallStreamObserver;
 import io.grpc.stub.ClientCalls;
 import io.grpc.stub.ClientResponseObserver;
-import java.util.concurrent.CompletableFuture;
-import dev.verbena.examples.grpc.EchoService;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import io.grpc.ManagedChannel;
-import io.grpc.MethodDescriptor;
-import io.grpc.netty.NettyChannelBuilder;
-import io.grpc.netty.NettyServerBuilder;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
-import io.grpc.Server;
-import static java.util.Objects.requireNonNull;
 
 /// Unary calls one after another, or one stream of requests, to the example's service. Callbacks run on the event loop.
 final class GrpcPlayer extends Player {
@@ -98,7 +99,6 @@ final class GrpcPlayer extends Player {
         }
         round.finished.join();
     }
-
 
     private ClientCall<byte[], byte[]> newCall(MethodDescriptor<byte[], byte[]> method) {
         return requireNonNull(channel).newCall(method, CallOptions.DEFAULT);

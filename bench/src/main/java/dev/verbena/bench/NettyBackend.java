@@ -1,26 +1,25 @@
 package dev.verbena.bench;
 
-import io.netty.channel.Channel;
-import java.time.Duration;
-import io.netty.channel.EventLoopGroup;
 import dev.verbena.Fabric;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import io.netty.channel.IoHandlerFactory;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.netty.channel.ServerChannel;
 import dev.verbena.netty.VerbenaIoHandler;
 import dev.verbena.netty.VerbenaIoHandlerConfig;
 import dev.verbena.netty.VerbenaServerSocketChannel;
 import dev.verbena.netty.VerbenaSocketChannel;
-
-import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.channel.Channel;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.ServerChannel;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
 
 /// One of Netty's transports, with one event loop.
 record NettyBackend(EventLoopGroup group, Class<? extends Channel> client, Class<? extends ServerChannel> server) {

@@ -1,16 +1,16 @@
 package dev.verbena.bench;
 
-import java.util.List;
-
-import static dev.verbena.bench.Contestant.NETTY_SPINNING;
-import static dev.verbena.bench.Contestant.NETTY_SHM;
-import static dev.verbena.bench.Contestant.NETTY_TCP;
+import static dev.verbena.bench.Contestant.GRPC_EPOLL;
+import static dev.verbena.bench.Contestant.GRPC_SHM;
+import static dev.verbena.bench.Contestant.GRPC_SPINNING;
 import static dev.verbena.bench.Contestant.NETTY_EPOLL;
 import static dev.verbena.bench.Contestant.NETTY_NIO;
-import static dev.verbena.bench.Contestant.GRPC_SPINNING;
-import static dev.verbena.bench.Contestant.GRPC_SHM;
-import static dev.verbena.bench.Contestant.GRPC_EPOLL;
+import static dev.verbena.bench.Contestant.NETTY_SHM;
+import static dev.verbena.bench.Contestant.NETTY_SPINNING;
+import static dev.verbena.bench.Contestant.NETTY_TCP;
+
 import dev.verbena.bench.Standings.Target;
+import java.util.List;
 
 /// Races the Netty transport against Netty's own, bare and under gRPC.
 ///
@@ -19,7 +19,8 @@ public final class NettyPeers {
     /// The compiler shares its core with the program, and has much to do.
     private static final Comparison.Effort EFFORT = new Comparison.Effort(1, 30, 30_000, 8_000_000_000L);
 
-    private static final List<Contestant> ALL = List.of(NETTY_SPINNING, NETTY_SHM, NETTY_TCP, NETTY_EPOLL, NETTY_NIO, GRPC_SPINNING, GRPC_SHM, GRPC_EPOLL);
+    private static final List<Contestant> ALL =
+            List.of(NETTY_SPINNING, NETTY_SHM, NETTY_TCP, NETTY_EPOLL, NETTY_NIO, GRPC_SPINNING, GRPC_SHM, GRPC_EPOLL);
 
     private NettyPeers() {}
 

@@ -1,6 +1,7 @@
 package dev.verbena.bench;
 
 import io.netty.bootstrap.Bootstrap;
+import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.Channel;
@@ -8,11 +9,10 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
-import java.util.concurrent.CompletableFuture;
+import io.netty.channel.WriteBufferWaterMark;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import io.netty.bootstrap.ServerBootstrap;
-import io.netty.channel.WriteBufferWaterMark;
+import java.util.concurrent.CompletableFuture;
 
 /// An echo or a stream through a Netty pipeline. It all runs on the event loop, while the main thread waits.
 final class NettyPlayer extends Player {
@@ -101,7 +101,6 @@ final class NettyPlayer extends Player {
         });
         round.join();
     }
-
 
     private void advance(Channel channel) {
         if (awaited != 0) {

@@ -11,17 +11,12 @@ import static dev.verbena.bench.Contestant.TCP;
 import static dev.verbena.bench.Contestant.TCP_CROWDED;
 import static dev.verbena.bench.Contestant.UCX;
 import static dev.verbena.bench.Contestant.UNIX;
-import static java.util.Objects.requireNonNull;
 
 import dev.verbena.bench.Standings.Target;
 import dev.verbena.lab.Lab;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /// Races the built-in transports against every other way between two processes, and prints and plots the results.
@@ -53,11 +48,15 @@ public final class Peers {
         standings.printTable("Stream, MB/s", "stream", true);
         standings.printTable("Remote memory, MB/s", "read|write", true);
         if (arguments.length == 0) {
-            Plot.write(Lab.root().resolve("docs/latency.svg"), "Half a round trip, ns (best round)", standings.results(), "send");
+            Plot.write(
+                    Lab.root().resolve("docs/latency.svg"),
+                    "Half a round trip, ns (best round)",
+                    standings.results(),
+                    "send");
             Plot.write(
                     Lab.root().resolve("docs/bandwidth.svg"),
                     "Stream of messages, MB/s (best round)",
-                    results,
+                    standings.results(),
                     "stream");
         }
     }
@@ -76,5 +75,4 @@ public final class Peers {
         }
         return races;
     }
-
 }

@@ -31,9 +31,13 @@ abstract class Player {
             case "jucx" -> new JucxPlayer(client, mode, size);
             case "nio", "unix" -> new SocketPlayer(client, arguments[1].equals("unix"), mode, size);
             case "memcpy" -> new MemcpyPlayer(client, size);
-            case String name when name.startsWith("netty-") -> new NettyPlayer(client, NettyBackend.named(name.substring("netty-".length())), mode, size);
-case String name when name.startsWith("grpc-") -> new GrpcPlayer(client, NettyBackend.named(name.substring("grpc-".length())), mode, size);
-case String name when mode.equals("tagged") -> new TaggedPlayer(client, name, size);
+            case String name
+            when name.startsWith("netty-") ->
+                new NettyPlayer(client, NettyBackend.named(name.substring("netty-".length())), mode, size);
+            case String name
+            when name.startsWith("grpc-") ->
+                new GrpcPlayer(client, NettyBackend.named(name.substring("grpc-".length())), mode, size);
+            case String name when mode.equals("tagged") -> new TaggedPlayer(client, name, size);
             case String name -> new TransportPlayer(client, name, mode, size);
         };
         var threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();

@@ -1,11 +1,11 @@
 package dev.verbena.bench;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import static java.util.Objects.requireNonNull;
-
 import java.util.regex.Pattern;
 
 /// The results of some races, as tables.
@@ -55,7 +55,9 @@ record Standings(Map<Race, Map<Contestant, Figures>> results) {
         races.forEach(race -> table.append(" ")
                 .append(race.size() < 1 << 20 ? Comparison.bytes(race.size()) : race.title())
                 .append(" |"));
-        table.append(withGarbage ? " Most garbage, B |" : "").append("\n|---|").append("--:|".repeat(races.size() + (withGarbage ? 1 : 0)));
+        table.append(withGarbage ? " Most garbage, B |" : "")
+                .append("\n|---|")
+                .append("--:|".repeat(races.size() + (withGarbage ? 1 : 0)));
         for (Contestant contestant : Contestant.values()) {
             StringBuilder cells = new StringBuilder();
             double garbage = -1;
@@ -69,7 +71,7 @@ record Standings(Map<Race, Map<Contestant, Figures>> results) {
             }
             if (garbage >= 0) {
                 table.append("\n| " + contestant.title + " |" + cells);
-table.append(withGarbage ? String.format(Locale.ROOT, " %.2f |", garbage) : "");
+                table.append(withGarbage ? String.format(Locale.ROOT, " %.2f |", garbage) : "");
             }
         }
         System.out.println(table);

@@ -14,8 +14,14 @@ class RaceTest {
     @Test
     void everyKindOfProgramFinishesAStream() {
         assumeTrue(Lab.hasUcx(), "UCX is not installed");
-        List<Contestant> all =
-                List.of(Contestant.SHM, Contestant.UCX, Contestant.JUCX, Contestant.AERON, Contestant.UNIX, Contestant.NETTY_EPOLL, Contestant.GRPC_SHM);
+        List<Contestant> all = List.of(
+                Contestant.SHM,
+                Contestant.UCX,
+                Contestant.JUCX,
+                Contestant.AERON,
+                Contestant.UNIX,
+                Contestant.NETTY_EPOLL,
+                Contestant.GRPC_SHM);
         assertThat(new Race("stream", 256, all).run(new Comparison.Effort(1, 1, 0, 0)))
                 .containsOnlyKeys(all)
                 .allSatisfy((_, figures) -> assertThat(figures.median()).isPositive());

@@ -1,5 +1,7 @@
 package dev.verbena.cli;
 
+import dev.verbena.lab.Exhaustive;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.verbena.lab.Guest;
@@ -9,7 +11,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-@Tag("slow")
+@Exhaustive
 class SoftRoceTest {
     @Test
     @Timeout(value = 20, unit = TimeUnit.MINUTES)

@@ -1,6 +1,7 @@
 package dev.verbena.contract;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.SplittableRandom;
 
 /// Something that goes wrong in a conversation. The victim's JVM does it to itself.

@@ -9,6 +9,7 @@ import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
 import dev.verbena.Worker;
 import dev.verbena.lab.Child;
+import dev.verbena.lab.Exhaustive;
 import dev.verbena.lab.Guest;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Network;
@@ -80,7 +81,9 @@ class LostPeerTest extends Contract {
         }
     }
 
+    /// [FaultsTest] has kills too, at every phase.
     @Test
+    @Exhaustive
     @Order(1)
     void aPeerKilledInTheMiddleOfATransferHangsNothing() {
         assertThat(new Jvm().run(Killer.class, transport).successfully().lines())

@@ -3,19 +3,24 @@ package dev.verbena.contract;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.verbena.lab.Jvm;
+import dev.verbena.lab.Lab;
 import dev.verbena.lab.Model;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /// The whole suite on the ConnectX model, between two functions of one adapter.
 @Tag("slow")
 @Tag("runs-once")
 class ModelTest {
+    static String[][] runs() {
+        return new String[][] {{"roce", "mlx5"}, {"ib", Lab.isExhaustive() ? "mlx5 gga" : "gga"}};
+    }
+
     @ParameterizedTest
-    @CsvSource({"roce, mlx5", "ib, mlx5 gga"})
+    @MethodSource("runs")
     @Timeout(value = 20, unit = TimeUnit.MINUTES)
     void theSuitePassesOnTheModel(String link, String transports) {
         Jvm jvm = new Jvm()

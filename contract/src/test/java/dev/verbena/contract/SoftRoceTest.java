@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.verbena.lab.Guest;
 import dev.verbena.lab.Jvm;
+import dev.verbena.lab.Lab;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -19,7 +20,8 @@ class SoftRoceTest {
     void theSuitePassesInTheGuest() {
         Jvm jvm = new Jvm()
                 .property(
-                        "verbena.contract.transports", System.getProperty("verbena.contract.guest", "verbs ofi:verbs"));
+                        "verbena.contract.transports",
+                        System.getProperty("verbena.contract.guest", Lab.isExhaustive() ? "verbs ofi:verbs" : "verbs"));
         assertThat(Guest.run(
                         jvm,
                         Stream.concat(Stream.of(Contract.suite()), Stream.of(FaultsOnRxe.class))

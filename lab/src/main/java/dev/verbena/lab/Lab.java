@@ -20,6 +20,11 @@ public final class Lab {
         return Path.of(root);
     }
 
+    /// Returns whether this run has time for everything. See [Exhaustive].
+    public static boolean isExhaustive() {
+        return Boolean.getBoolean("verbena.all");
+    }
+
     /// Returns whether tests on libfabric 2.x should run. In CI they always should.
     public static boolean hasLibfabric2() {
         return System.getenv("VERBENA_LAB_LIBFABRIC2") != null || System.getenv("CI") != null;

@@ -3,12 +3,11 @@ package dev.verbena.lab;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /// Has programs that were written for real adapters vouch for the ConnectX model.
-@Tag("slow")
+@Exhaustive
 class ModelCheckTest {
     @Test
     @Timeout(value = 10, unit = TimeUnit.MINUTES)

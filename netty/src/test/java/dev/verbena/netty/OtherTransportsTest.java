@@ -2,6 +2,7 @@ package dev.verbena.netty;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.verbena.lab.Exhaustive;
 import dev.verbena.lab.Guest;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Model;
@@ -26,6 +27,7 @@ class OtherTransportsTest {
     }
 
     @Test
+    @Exhaustive
     void theyPassOnVerbsInTheGuest() {
         // Netty's own time limits are not meant for an emulated processor.
         assertThat(Guest.run(

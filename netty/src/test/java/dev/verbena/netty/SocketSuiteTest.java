@@ -2,9 +2,9 @@ package dev.verbena.netty;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.verbena.lab.Exhaustive;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
-import io.netty.buffer.ByteBufAllocator;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.testsuite.transport.TestsuitePermutation.BootstrapComboFactory;
 import io.netty.testsuite.transport.TestsuitePermutation.BootstrapFactory;
@@ -199,17 +199,11 @@ class SocketSuiteTest {
     }
 
     @Nested
-    @Tag("slow")
+    @Exhaustive
     class SslEcho extends SocketSslEchoTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
             return Bootstraps.pairs();
-        }
-
-        /// It has 96 cases, and the others try every allocator.
-        @Override
-        protected List<ByteBufAllocator> newAllocators() {
-            return List.of(ByteBufAllocator.DEFAULT);
         }
     }
 
@@ -249,7 +243,7 @@ class SocketSuiteTest {
     }
 
     @Nested
-    @Tag("slow")
+    @Exhaustive
     class TrafficShapingHandler extends TrafficShapingHandlerTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {

@@ -23,6 +23,7 @@ import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.stub.ClientCalls;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -74,7 +75,8 @@ class GrpcTest {
     }
 
     private ManagedChannel dial(int port, ChannelCredentials credentials, String transport) {
-        channels.add(NettyChannelBuilder.forAddress(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), port), credentials)
+        channels.add(NettyChannelBuilder.forAddress(
+                        new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), port), credentials)
                 .channelType(VerbenaSocketChannel.class, InetSocketAddress.class)
                 .eventLoopGroup(group)
                 .withOption(VerbenaChannelOption.TRANSPORT, transport)

@@ -1,0 +1,13 @@
+package dev.verbena.lab;
+
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+
+/// Marks a test that CI has no time for. `./run-tests --all` runs it.
+@Target({ElementType.TYPE, ElementType.METHOD})
+@Retention(RetentionPolicy.RUNTIME)
+@EnabledIfSystemProperty(named = "verbena.all", matches = "true", disabledReason = "only in ./run-tests --all")
+public @interface Exhaustive {}

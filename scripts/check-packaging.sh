@@ -1,0 +1,81 @@
+#!/usr/bin/env bash
+# Does what a new user would with the last commit: clones it, installs it in the local Maven repository, and runs the
+# README's program from a project of its own. Then it runs the command line's jar alone.
+set -euo pipefail
+root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
+# shellcheck source=scripts/jdk.sh
+source "$root/scripts/jdk.sh"
+require_maven
+java=$JAVA_HOME/bin/java
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+expect() { # WHAT PATTERN COMMAND...
+  local output
+  if ! output=$("${@:3}" 2>&1) || [[ ! $output =~ $2 ]]; then
+    printf 'FAILED: %s\n%s\n' "$1" "$output" >&2
+    exit 1
+  fi
+  echo "ok: $1"
+}
+
+git clone -q "file://$root" clone
+expect "./verbena builds in a clone" '^verbena: building.*Available transports' clone/verbena info
+(cd clone && mvn -B -q -Dunchecked -DskipTests install)
+version=$(sed -n 's:^  <version>\(.*\)</version>:\1:p' clone/bom/pom.xml)
+
+mkdir -p app/src/main/java/app
+awk '/^```/ && inside {exit} inside {print} /^```java/ {inside = 1}' clone/README.md >Hello.java
+{
+  echo 'package app;'
+  sed 's/^void main() {/public class Hello { public static void main(String[] arguments) {/' Hello.java
+  echo '}'
+} >app/src/main/java/app/Hello.java
+echo 'module app { requires dev.verbena.core; requires dev.verbena.netty; requires dev.verbena.mlx5; requires dev.verbena.ofi; }' \
+  >app/src/main/java/module-info.java
+dependency() { echo "<dependency><groupId>dev.verbena</groupId><artifactId>verbena-$1</artifactId>${2:-}</dependency>"; }
+plugin() { echo "<plugin><artifactId>maven-$1-plugin</artifactId><version>$2</version></plugin>"; }
+cat >app/pom.xml <<POM
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>app</groupId><artifactId>app</artifactId><version>1</version>
+  <properties><maven.compiler.release>25</maven.compiler.release></properties>
+  <dependencyManagement><dependencies>
+    $(dependency bom "<version>$version</version><type>pom</type><scope>import</scope>")
+  </dependencies></dependencyManagement>
+  <dependencies>$(for name in core mlx5 ofi netty; do dependency $name; done)</dependencies>
+  <build><plugins>$(plugin resources 3.5.0 && plugin compiler 3.16.0 && plugin dependency 3.11.0)</plugins></build>
+</project>
+POM
+(cd app && mvn -B -q -Dsun.misc.unsafe.memory.access=allow compile dependency:build-classpath -Dmdep.outputFile=path)
+path=app/target/classes:$(<app/path)
+
+for jar in $(tr : '\n' <app/path | grep /verbena-); do
+  expect "${jar##*/} has sources and Javadoc" . ls "${jar%.jar}"-{sources,javadoc}.jar
+done
+hello='^Hello from remote memory$'
+strict=("$java" --illegal-native-access=deny)
+expect "the class path" "$hello" "${strict[@]}" --enable-native-access=ALL-UNNAMED -cp "$path" app.Hello
+expect "the module path" "$hello" "${strict[@]}" --enable-native-access=dev.verbena.ffi -p "$path" -m app/app.Hello
+expect "the README's own command" "$hello" "$java" --enable-native-access=ALL-UNNAMED -cp clone/cli/target/verbena.jar Hello.java
+
+install -D -m 644 clone/cli/target/verbena.jar alone/verbena.jar
+chmod 755 . alone
+user=()
+((EUID != 0)) || user=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+alone=("${user[@]}" env -i -C / "$java" -jar "$work/alone/verbena.jar")
+expect "the jar alone, as an ordinary user" '"transport":"shm"' "${alone[@]}" perf --transport shm --size 8 --iterations 10 --json
+
+# In a namespace of its own, where the folder of libraries has none for RDMA.
+without_rdma() {
+  local system
+  system=$(dirname "$(ldd /bin/sh | awk '/libc\.so/ {print $3}' | xargs readlink -f)")
+  mkdir -p libraries real
+  # shellcheck disable=SC2016
+  unshare -rm bash -ec 'mount --bind "$0" real && find "$PWD"/real/ -mindepth 1 -maxdepth 1 |
+    grep -Ev "/lib(ibverbs|rdmacm|mlx5|fabric)[^/]*$" | xargs ln -sft libraries && mount --bind libraries "$0" && exec "$@"' \
+    "$system" "$@"
+}
+expect "info says what to install" 'install.*libibverbs1.*install.*libfabric1' without_rdma "$java" -jar alone/verbena.jar info
+expect "the program needs no RDMA library" "$hello" without_rdma "$java" --enable-native-access=ALL-UNNAMED -cp "$path" app.Hello
