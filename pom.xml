@@ -252,6 +252,7 @@
         <configuration>
           <doclint>all,-missing</doclint>
           <detectOfflineLinks>false</detectOfflineLinks>
+          <excludePackageNames>*.spi:*.binding:*.internal:*.transport</excludePackageNames>
           <quiet>true</quiet>
           <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
         </configuration>

@@ -6,7 +6,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 @SuppressWarnings("module") // The modules named below are built after this one.
 module dev.verbena.core {
-    requires static transitive org.jspecify;
+    requires static org.jspecify;
     requires dev.verbena.ffi;
     requires jdk.jfr;
     requires jdk.net;

@@ -5,7 +5,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 @SuppressWarnings("module") // The modules named below are built after this one.
 module dev.verbena.ffi {
-    requires static transitive org.jspecify;
+    requires static org.jspecify;
 
     exports dev.verbena.ffi to
             dev.verbena.core,

@@ -7,7 +7,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 @SuppressWarnings("module") // The digit is part of the driver's name, and no version.
 module dev.verbena.mlx5 {
-    requires static transitive org.jspecify;
+    requires static org.jspecify;
     requires transitive dev.verbena.core;
     requires transitive dev.verbena.verbs;
     requires dev.verbena.ffi;

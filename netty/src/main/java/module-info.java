@@ -5,7 +5,7 @@ import org.jspecify.annotations.NullMarked;
 /// Start at [dev.verbena.netty.VerbenaIoHandler].
 @NullMarked
 module dev.verbena.netty {
-    requires static transitive org.jspecify;
+    requires static org.jspecify;
     requires transitive dev.verbena.core;
     requires transitive io.netty.buffer;
     requires transitive io.netty.common;

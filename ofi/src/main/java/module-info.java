@@ -5,7 +5,7 @@ import org.jspecify.annotations.NullMarked;
 /// Start at [dev.verbena.ofi.Libfabric].
 @NullMarked
 module dev.verbena.ofi {
-    requires static transitive org.jspecify;
+    requires static org.jspecify;
     requires dev.verbena.core;
     requires dev.verbena.ffi;
 

@@ -6,7 +6,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 @SuppressWarnings("module") // dev.verbena.mlx5 is built after this one.
 module dev.verbena.verbs {
-    requires static transitive org.jspecify;
+    requires static org.jspecify;
     requires dev.verbena.core;
     requires dev.verbena.ffi;
 

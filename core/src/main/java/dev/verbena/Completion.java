@@ -3,7 +3,8 @@ package dev.verbena;
 import dev.verbena.core.engine.Operation;
 import org.jspecify.annotations.Nullable;
 
-/// The end of an operation. It is reused, so it is valid only during its handler.
+/// The end of an operation. It is reused, so it is valid only during its handler, on that thread.
+@SuppressWarnings("exports")
 public sealed interface Completion permits Operation {
     /// Returns the token that the operation was started with.
     long token();

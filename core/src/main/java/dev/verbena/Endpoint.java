@@ -13,6 +13,11 @@ import java.util.Map;
 /// [EndpointHandler#onClosed] follows. After `close`, `abort` or `onClosed` they throw
 /// [TransportException].
 ///
+/// **Misuse** throws at once, and accepts nothing: `IndexOutOfBoundsException` for a range outside its segment or
+/// region, `IllegalStateException` for a closed region, and `IllegalArgumentException` for a message over the limit,
+/// a write to a read-only share, or a region of another fabric or endpoint. What only the peer can know, such as that
+/// it has closed the share, comes as a failed completion.
+///
 /// **Completion.** An accepted operation reaches [EndpointHandler#onCompletion] exactly once, with its
 /// token. Its range of the local region is on loan until then.
 ///
@@ -61,6 +66,9 @@ public sealed interface Endpoint extends AutoCloseable permits Connection {
     /// Sends a copy of a segment, which may be on the heap. It may wait for the next poll, or [#push], to leave.
     boolean send(MemorySegment message);
 
+    /// Sends a copy of an array. A message may be empty.
+    boolean send(byte[] message);
+
     /// Sends a copy of part of a segment.
     boolean send(MemorySegment source, long offset, int length);
 
@@ -78,7 +86,7 @@ public sealed interface Endpoint extends AutoCloseable permits Connection {
 
     /// Opens the peer's shared range for operations on this endpoint.
     ///
-    /// @param key from [Share#key] in the peer's fabric
+    /// @param key from [Share#key] in the peer's fabric. The array is not kept.
     /// @throws TransportException if the key is damaged or is another fabric's
     /// @throws IllegalStateException if the endpoint has not connected
     RemoteRegion remote(byte[] key);

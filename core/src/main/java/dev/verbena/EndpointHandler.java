@@ -5,8 +5,9 @@ import org.jspecify.annotations.Nullable;
 /// Receives an endpoint's events, on the thread that polls its worker.
 ///
 /// A handler may call any method but `poll` and `await`. If it throws, its endpoint fails and the
-/// worker goes on.
+/// worker goes on. Endpoints may share one.
 @FunctionalInterface
+@SuppressWarnings("exports")
 public interface EndpointHandler {
     /// Comes before any message.
     default void onConnected(Endpoint endpoint) {}

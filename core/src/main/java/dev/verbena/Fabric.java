@@ -32,7 +32,7 @@ public sealed interface Fabric extends AutoCloseable permits HostFabric {
 
     Worker newWorker();
 
-    /// Allocates zeroed memory that shares no page with any other region.
+    /// Allocates at least one byte of zeroed memory, which starts on a page and shares none with any other region.
     ///
     /// @throws TransportException if the system has no room
     Region allocate(long size);

@@ -3,7 +3,7 @@ package dev.verbena;
 import dev.verbena.core.engine.Inbox;
 import java.lang.foreign.MemorySegment;
 
-/// A received message. It is valid only during its handler; afterwards every method throws.
+/// A received message. It is valid only during its handler, on that thread; afterwards every method throws.
 public sealed interface Message permits Inbox.Delivery {
     int length();
 

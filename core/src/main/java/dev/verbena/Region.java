@@ -28,7 +28,8 @@ public sealed interface Region extends AutoCloseable permits LocalRegion {
     /// Opens a range to every peer of this fabric that is given the share's key.
     Share share(long offset, long length, Access access);
 
-    /// Closes the shares and refuses new operations. The memory is freed once those in flight complete.
+    /// Closes the shares and refuses new operations. Once those in flight complete, allocated memory is freed, and
+    /// registered memory is its owner's again.
     @Override
     void close();
 }

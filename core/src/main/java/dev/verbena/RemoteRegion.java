@@ -3,6 +3,8 @@ package dev.verbena;
 import dev.verbena.core.engine.Import;
 
 /// A peer's shared range, as one endpoint sees it. Belongs to that endpoint's worker.
+///
+/// The endpoint's end lets go of it too, so only one that is no longer wanted before then needs closing.
 public sealed interface RemoteRegion extends AutoCloseable permits Import {
     long size();
 

@@ -2,7 +2,8 @@ package dev.verbena;
 
 import org.jspecify.annotations.Nullable;
 
-/// Why a connection or an operation failed. The message is one sentence, with the remedy if one is known.
+/// Why a connection or an operation failed. The message is one line, with the remedy if one is known. Immutable.
+@SuppressWarnings("exports")
 public final class TransportException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
@@ -10,7 +11,7 @@ public final class TransportException extends RuntimeException {
     public enum Kind {
         /// The host is unknown or out of reach, or nothing listens on the port.
         UNREACHABLE,
-        /// The listener turned the request away.
+        /// The listener turned the request away, or the two ends have different secrets.
         REJECTED,
         /// No allowed transport works.
         NO_TRANSPORT,
@@ -22,11 +23,11 @@ public final class TransportException extends RuntimeException {
         TIMED_OUT,
         /// This side closed or aborted the endpoint.
         CANCELLED,
-        /// A key is wrong or revoked, or does not cover the range or the right.
+        /// A share's key is wrong or revoked, or claims more than was shared.
         ACCESS,
         /// A handler threw. The cause is what it threw.
         HANDLER,
-        /// This host refused memory, a descriptor or an address.
+        /// This host refused memory, a descriptor or an address, or a limit was reached.
         RESOURCE,
         /// A device or its library reported an error.
         DEVICE

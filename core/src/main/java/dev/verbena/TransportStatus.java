@@ -5,6 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /// What [Fabric#survey] found out about one transport. Immutable.
+@SuppressWarnings("exports")
 public sealed interface TransportStatus permits Finding {
     String name();
 

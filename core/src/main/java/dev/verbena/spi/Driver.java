@@ -19,7 +19,7 @@ public interface Driver {
 
     /// Opens this side of a path. The connecting side opens first.
     ///
-    /// @throws TransportException if this transport cannot serve the connection
+    /// @throws dev.verbena.TransportException if this transport cannot serve the connection
     Link newLink(LinkOwner owner);
 
     /// Reports finished work to the links' owners, and returns how much there was.

@@ -20,6 +20,6 @@ public interface TransportProvider {
 
     /// Opens a transport for a fabric.
     ///
-    /// @throws TransportException if it cannot work on this host, with the reason and the remedy
+    /// @throws dev.verbena.TransportException if it cannot work on this host, with the reason and the remedy
     Transport open(String name, Settings settings);
 }

@@ -9,7 +9,6 @@ import dev.verbena.Listener;
 import dev.verbena.Message;
 import dev.verbena.Region;
 import dev.verbena.Worker;
-import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 
@@ -24,8 +23,7 @@ public final class Hello {
             // The server answers any message with the key to its memory.
             Region greeting = fabric.allocate(64);
             greeting.segment().setString(0, "Hello from remote memory");
-            MemorySegment key =
-                    MemorySegment.ofArray(greeting.share(Access.READ).key());
+            byte[] key = greeting.share(Access.READ).key();
             Listener listener = worker.listen(
                     new InetSocketAddress("localhost", 0),
                     request -> worker.accept(request, (client, _) -> client.send(key)));
@@ -35,7 +33,7 @@ public final class Hello {
             worker.connect(listener.address(), new EndpointHandler() {
                 @Override
                 public void onConnected(Endpoint server) {
-                    server.send(MemorySegment.ofArray(new byte[1]));
+                    server.send(new byte[0]);
                 }
 
                 @Override

@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 ///
 /// Every accepted copy completes exactly once, in order. Copies that are in progress together may be carried
 /// out in any order. One that fails takes the later ones in progress with it, and then the engine works again.
+@SuppressWarnings("exports")
 public final class DmaEngine implements AutoCloseable {
     /// Takes completions, on the thread that polls or closes. It may copy and close.
     @FunctionalInterface

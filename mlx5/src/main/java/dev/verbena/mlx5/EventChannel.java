@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 ///
 /// A subject is a [DevxObject], a queue of a device from [Mlx5#open], or the `VerbsDevice` itself for events
 /// that belong to no object.
+@SuppressWarnings("exports")
 public final class EventChannel extends Waitable {
     private final DirectChannel channel;
 

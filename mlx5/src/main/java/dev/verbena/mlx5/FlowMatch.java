@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 ///
 /// A field brings its protocol with it, so a UDP port also requires `IP_PROTOCOL` 17, and an address its
 /// `IP_VERSION`. Conditions that contradict each other are refused.
+@SuppressWarnings("exports")
 public final class FlowMatch {
     /// The sections up to the last that a field lies in. Each has a bit in the criteria.
     private static final int SIZE =

@@ -19,6 +19,7 @@ import dev.verbena.verbs.internal.Internals;
 import org.jspecify.annotations.Nullable;
 
 /// libmlx5, which is loaded at the first call here. Thread-safe.
+@SuppressWarnings("exports")
 public final class Mlx5 {
     private Mlx5() {}
 

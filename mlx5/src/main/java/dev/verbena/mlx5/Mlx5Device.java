@@ -263,7 +263,7 @@ public final class Mlx5Device {
 
     /// Opens a queue of copies between a domain's regions, which the adapter's DMA engine carries out.
     ///
-    /// @throws VerbsException that is not supported, on an adapter with no such engine
+    /// @throws dev.verbena.verbs.VerbsException that is not supported, on an adapter with no such engine
     public DmaEngine openDmaEngine(ProtectionDomain domain, DmaEngine.Handler handler) {
         return Handles.of(device, domain)
                 .lifetime()

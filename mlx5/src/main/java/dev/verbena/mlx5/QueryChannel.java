@@ -23,6 +23,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /// Runs queries of DEVX objects without waiting for each. Thread-safe. It closes with its device.
+@SuppressWarnings("exports")
 public final class QueryChannel extends Waitable {
     /// A finished query. If the firmware refused it, its reply begins with the status and the syndrome. The reply is
     /// the caller's own.

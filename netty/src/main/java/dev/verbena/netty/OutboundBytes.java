@@ -135,8 +135,10 @@ final class OutboundBytes implements ChannelOutboundBuffer.MessageProcessor {
                 ? length == 0 || endpoint.send(stagingSegment, 0, staged)
                 : endpoint.send(stagingSegment, 0, staged, MemorySegment.ofBuffer(rest), 0, rest.remaining());
         if (sent) {
-            // A listener may take its time, or wait for an answer.
-            endpoint.push();
+            // A listener may take its time, so a short message leaves first. Full ones are worth gathering.
+            if (length < StreamFormat.LONGEST_MESSAGE) {
+                endpoint.push();
+            }
             queue.removeBytes(length);
         }
         return sent;

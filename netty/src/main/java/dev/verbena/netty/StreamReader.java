@@ -67,6 +67,9 @@ final class StreamReader implements EndpointHandler {
         if (!endSeen) {
             bytes.add(message, channel.alloc(), sizer().guess());
         }
+        if (message.length() == StreamFormat.LONGEST_MESSAGE && channel.wantsToRead()) {
+            channel.expectMore();
+        }
         if (bytes.size() >= (channel.wantsToRead() ? KEPT_WHILE_READING : KEPT_WHILE_IDLE)) {
             paused = endpoint;
             endpoint.pause();

@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 /// Tells whether the Verbena transport works in this JVM. Thread-safe.
 ///
 /// It needs no RDMA, since it can fall back to TCP. [Fabric#survey] says what else works.
+@SuppressWarnings("exports")
 public final class Verbena {
     private Verbena() {}
 

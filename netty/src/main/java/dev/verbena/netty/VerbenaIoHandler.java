@@ -24,7 +24,11 @@ public final class VerbenaIoHandler implements IoHandler {
     private static final IoEvent READY = new IoEvent() {};
     private static final int POLLS_PER_CLOCK_READ = 64;
 
+    /// The next piece of a bulk transfer is nearer than this, and a sleep and a wake-up cost about as much.
+    private static final long BULK_SPIN_NANOS = 50_000;
+
     final Worker worker;
+    boolean inBulkTransfer;
 
     private final ThreadAwareExecutor executor;
     private final SharedFabric fabric;
@@ -98,7 +102,7 @@ public final class VerbenaIoHandler implements IoHandler {
     public int run(IoHandlerContext context) {
         if (!ready.isEmpty() || !context.canBlock()) {
             worker.poll();
-        } else if (spinNanos == 0 || !spin(context)) {
+        } else if (!spin(context)) {
             // A handler may leave the thread interrupted, and then it would never sleep again.
             var _ = Thread.interrupted();
             worker.await(Duration.ofNanos(context.delayNanos(System.nanoTime())));
@@ -156,10 +160,15 @@ public final class VerbenaIoHandler implements IoHandler {
 
     /// Returns whether there is something to do.
     private boolean spin(IoHandlerContext context) {
+long nanos = inBulkTransfer ? Math.max(spinNanos, BULK_SPIN_NANOS) : spinNanos;
+inBulkTransfer = false;
+if (nanos == 0) {
+return false;
+}
         for (long start = 0, polls = 1; worker.poll() == 0 && context.canBlock(); polls++) {
             if (polls == POLLS_PER_CLOCK_READ) {
                 start = System.nanoTime();
-            } else if (polls % POLLS_PER_CLOCK_READ == 0 && System.nanoTime() - start >= spinNanos) {
+            } else if (polls % POLLS_PER_CLOCK_READ == 0 && System.nanoTime() - start >= nanos) {
                 return false;
             }
         }

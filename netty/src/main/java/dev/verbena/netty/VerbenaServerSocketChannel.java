@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 /// Listens on an ordinary TCP address for [VerbenaSocketChannel]s. Thread-safe, as Netty's channels are.
 ///
 /// A client that speaks another protocol is turned away, and never reaches the pipeline.
+@SuppressWarnings("exports")
 public final class VerbenaServerSocketChannel extends AbstractVerbenaChannel implements ServerSocketChannel {
     private static final ChannelMetadata METADATA = new ChannelMetadata(false, 16);
     private static final System.Logger LOG = System.getLogger(VerbenaServerSocketChannel.class.getName());

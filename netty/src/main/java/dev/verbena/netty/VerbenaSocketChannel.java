@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 /// A byte stream over the best transport that both ends reach. Thread-safe, as Netty's channels are.
 ///
 /// A write succeeds once the transport has a copy. Closing delivers those, unless `SO_LINGER` is 0.
+@SuppressWarnings("exports")
 public final class VerbenaSocketChannel extends AbstractVerbenaChannel implements SocketChannel {
     private static final ChannelMetadata METADATA = new ChannelMetadata(false, 16);
 
@@ -228,6 +229,10 @@ public final class VerbenaSocketChannel extends AbstractVerbenaChannel implement
         OutboundBytes.Outcome outcome = reader.closed
                 ? OutboundBytes.Outcome.NO_ROOM
                 : requireNonNull(writer).write(queue, config.getWriteSpinCount());
+        requireNonNull(endpoint).push();
+        if (outcome == OutboundBytes.Outcome.NO_ROOM) {
+            expectMore();
+        }
         if (outcome == OutboundBytes.Outcome.YIELDED) {
             reader.roomSeen = true;
             schedule();
@@ -326,6 +331,14 @@ public final class VerbenaSocketChannel extends AbstractVerbenaChannel implement
         promise.tryFailure(cause);
         if (isOpen()) {
             closeNow();
+        }
+    }
+
+    /// Says that a bulk transfer is under way, so that the event loop does not sleep between two of its pieces.
+    /// A socket has room for many pieces, and spinning on it takes its lock from the sender.
+    void expectMore() {
+        if (!"tcp".equals(transport)) {
+            settle().inBulkTransfer = true;
         }
     }
 

@@ -22,6 +22,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /// An endpoint's address, in a provider's format. Immutable.
+@SuppressWarnings("exports")
 public final class Address {
     /// No provider's addresses are longer.
     static final int LONGEST = 512;

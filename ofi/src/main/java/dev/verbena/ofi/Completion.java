@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 /// thread, and only until the handler polls.
 ///
 /// If the operation failed, only its endpoint, kind, token and failure mean anything.
+@SuppressWarnings("exports")
 public final class Completion {
     /// What an operation did. Later releases may add more.
     public enum Kind {

@@ -27,6 +27,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /// Where MSG endpoints and their listeners report connections. Thread-safe.
+@SuppressWarnings("exports")
 public final class EventQueue implements AutoCloseable {
     private static final int ENTRY_ROOM = 1024;
 

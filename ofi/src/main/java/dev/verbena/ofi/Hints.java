@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 /// What to look for in [Libfabric#discover]. Whatever is not set matches anything. Belongs to one thread.
 ///
 /// It holds nothing native, and may be changed and used again.
+@SuppressWarnings("exports")
 public final class Hints {
     /// The rules that this API follows on the user's behalf.
     private static final long MODES = FI_CONTEXT | FI_CONTEXT2 | FI_RX_CQ_DATA;

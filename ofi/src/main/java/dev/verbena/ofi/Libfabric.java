@@ -15,6 +15,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /// The libfabric library, which is loaded at the first call here. Thread-safe.
+@SuppressWarnings("exports")
 public final class Libfabric {
     private static final int OLDEST = version(1, 17);
 

@@ -22,6 +22,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /// Where the connection manager reports on identifiers. Thread-safe. Closing it closes its identifiers.
+@SuppressWarnings("exports")
 public final class CmChannel implements AutoCloseable {
     final long channel;
     final Lifetime lifetime;

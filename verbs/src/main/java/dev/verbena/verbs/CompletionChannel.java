@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /// Tells which completion queues have had a completion since they asked for notice. Thread-safe. It closes with its
 /// device.
+@SuppressWarnings("exports")
 public final class CompletionChannel implements AutoCloseable {
     final VerbsDevice device;
     final RawChannel raw;

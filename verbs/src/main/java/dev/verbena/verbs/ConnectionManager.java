@@ -23,6 +23,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /// librdmacm's view of this host. Thread-safe.
+@SuppressWarnings("exports")
 public final class ConnectionManager {
     /// Reading an event changes its identifier and queue pair, so every call on those is serialized with
     /// it. None waits for the peer, and nothing that can wait for another thread is done under this lock.

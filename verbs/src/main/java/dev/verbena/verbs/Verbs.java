@@ -21,6 +21,7 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /// libibverbs, which is loaded at the first call here. Thread-safe.
+@SuppressWarnings("exports")
 public final class Verbs {
     /// A device belongs to the copy of libmlx5 that was loaded when it was first listed.
     private static final NativeLibrary MLX5_PROVIDER = new NativeLibrary("mlx5", List.of("libmlx5.so.1"), "", Map.of());

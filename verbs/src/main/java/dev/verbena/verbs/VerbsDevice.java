@@ -30,6 +30,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /// An open RDMA device. Thread-safe. Closing it closes all that was opened on it.
+@SuppressWarnings("exports")
 public final class VerbsDevice implements AutoCloseable {
     final long context;
     final Lifetime lifetime;

@@ -114,6 +114,11 @@ public final class Connection implements Endpoint {
     }
 
     @Override
+    public boolean send(byte[] message) {
+        return send(MemorySegment.ofArray(message));
+    }
+
+    @Override
     public boolean send(MemorySegment source, long offset, int length) {
         return send(source, 0, 0, source, offset, length);
     }

@@ -133,7 +133,11 @@ public final class SharedFile {
 
     private static long call(CFunction function, long... arguments) throws IOException {
         try {
-            return Errno.check(function.prototype().name(), function.callForErrno(arguments));
+            long result;
+            do {
+                result = function.callForErrno(arguments);
+            } while (result == -Errno.EINTR);
+            return Errno.check(function.prototype().name(), result);
         } catch (UnavailableException e) {
             throw new IOException(e.getMessage(), e);
         }

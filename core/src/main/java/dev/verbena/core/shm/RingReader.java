@@ -9,6 +9,9 @@ final class RingReader {
         void onRecord(int kind, long body, int length);
     }
 
+    /// The writer learns of room only between reads, and would otherwise stand still while a full ring is read.
+    private static final int BYTES_PER_READ = Layout.CAPACITY / 4;
+
     private final long base;
     private long position;
     private long arrived;
@@ -25,7 +28,7 @@ final class RingReader {
     /// Hands over records, up to a limit, and returns how many there were.
     int read(Handler handler, int most) {
         int count = 0;
-        for (; count < most; count++) {
+        for (long end = position + BYTES_PER_READ; count < most && position < end; count++) {
             long offset = Layout.offsetOf(position);
             long word = Layout.acquire(base + offset);
             if ((int) (word >>> 32) != Layout.stampOf(position)) {

@@ -2,6 +2,11 @@ package dev.verbena.core.socket;
 
 import static dev.verbena.ffi.libc.Errno.EAGAIN;
 import static dev.verbena.ffi.libc.Errno.ECONNABORTED;
+import static dev.verbena.ffi.libc.Errno.EHOSTDOWN;
+import static dev.verbena.ffi.libc.Errno.EHOSTUNREACH;
+import static dev.verbena.ffi.libc.Errno.ENETDOWN;
+import static dev.verbena.ffi.libc.Errno.ENETUNREACH;
+import static dev.verbena.ffi.libc.Errno.EPROTO;
 import static dev.verbena.ffi.libc.Libc.O_CLOEXEC;
 import static dev.verbena.ffi.libc.Libc.O_NONBLOCK;
 import static dev.verbena.ffi.libc.Sockets.IPPROTO_IPV6;
@@ -16,10 +21,15 @@ import dev.verbena.ffi.libc.Sockets;
 import java.io.IOException;
 import java.net.Inet6Address;
 import java.net.InetSocketAddress;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /// A listening socket on Linux.
 final class LinuxListener extends LinuxDescriptor implements TcpListener {
+    /// Linux reports a new connection's own error from `accept`, though the listener is well.
+    private static final Set<Integer> CLIENT_FAILURES =
+            Set.of(ECONNABORTED, EPROTO, ENETDOWN, ENETUNREACH, EHOSTDOWN, EHOSTUNREACH);
+
     private LinuxListener(int descriptor) {
         super(descriptor);
     }
@@ -46,7 +56,7 @@ final class LinuxListener extends LinuxDescriptor implements TcpListener {
             long peer = scratch.allocate(SocketAddresses.ROOM);
             long result = Sockets.accept4.callForErrno(
                     descriptor(), peer, scratch.int32(SocketAddresses.ROOM), O_NONBLOCK | O_CLOEXEC);
-            if (result == -EAGAIN || result == -ECONNABORTED) {
+            if (result == -EAGAIN || CLIENT_FAILURES.contains((int) -result)) {
                 return null;
             }
             return LinuxSocket.adopt(checked(result), requireNonNull(SocketAddresses.decode(peer)));

@@ -6,7 +6,7 @@ import dev.verbena.spi.LinkOwner;
 
 /// A connection that lends its socket to the `tcp` transport.
 public interface StreamOwner extends LinkOwner {
-    /// Sends the frames from [Frames#FIRST_DATA_TYPE] on to a receiver, and has the worker poll the socket.
+    /// Sends the frames from `Frames.FIRST_DATA_TYPE` on to a receiver, and has the worker poll the socket.
     void carryData(FrameReader.Receiver receiver);
 
     FrameReader reader();

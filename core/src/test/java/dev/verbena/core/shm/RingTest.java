@@ -64,7 +64,9 @@ class RingTest {
             }
             read(check, random.nextInt(40) == 0 ? random.nextInt(80) : 0);
         }
-        read(check, Integer.MAX_VALUE);
+        while (reader.hasRecord()) {
+            read(check, Integer.MAX_VALUE);
+        }
         assertThat(sent).isEmpty();
     }
 

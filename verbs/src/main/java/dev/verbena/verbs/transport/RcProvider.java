@@ -18,7 +18,7 @@ public abstract class RcProvider implements TransportProvider {
 
     /// Opens a device for this transport.
     ///
-    /// @throws VerbsException saying why the device is of no use to it
+    /// @throws dev.verbena.verbs.VerbsException saying why the device is of no use to it
     protected abstract VerbsDevice openDevice(String device);
 
     protected abstract Transport transportOn(Inventory inventory);

@@ -1,0 +1,74 @@
+package dev.verbena.examples;
+
+import java.util.stream.Collectors;
+import java.nio.file.Files;
+import java.io.IOException;
+import dev.verbena.lab.Lab;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.io.UncheckedIOException;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.regex.Pattern;
+import javax.tools.ToolProvider;
+import java.io.ByteArrayOutputStream;
+
+/// Compiles the manual's code. A fragment becomes a method's body, beside the variables that its page speaks of.
+class DocsTest {
+    private static final String MLX5 = """
+            import dev.verbena.mlx5.*; import dev.verbena.mlx5.IndirectKey.Range; import dev.verbena.verbs.*;
+            import static dev.verbena.mlx5.FlowAction.*;
+            class Page {
+                VerbsDevice device; Mlx5Device mlx5; ProtectionDomain domain; long token; int length;
+                MemoryRegion source, target, header, body; CompletionQueue queue; QueuePair pair;
+            """;
+
+    private static final Map<String, String> CONTEXTS = Map.of(
+            "mlx5.md", MLX5,
+            "flow-steering.md", MLX5,
+            "transport-api.md", """
+            import dev.verbena.*;
+            class Page { Worker worker; Endpoint endpoint; Region region; byte[] key;
+            """,
+            "netty.md", """
+            import dev.verbena.Fabric; import dev.verbena.netty.*; import io.grpc.netty.*;
+            import io.netty.bootstrap.*; import io.netty.channel.*; import java.net.*; import java.time.*;
+            class Page { ChannelHandler handler; SocketAddress address; EventLoopGroup group;
+            """);
+
+    static Stream<String> pagesWithCode() {
+        return Stream.of(Lab.root().resolve("docs").toFile().list()).filter(page -> !fragments(page).isEmpty());
+    }
+
+    private static List<String> fragments(String page) {
+        try {
+            return Pattern.compile("(?s)```java\n(.*?)```")
+                    .matcher(Files.readString(Lab.root().resolve("docs").resolve(page)))
+                    .results()
+                    .map(match -> match.group(1))
+                    .toList();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("pagesWithCode")
+    void itsCodeCompiles(String page, @TempDir Path folder) throws IOException {
+        assertThat(CONTEXTS).containsKey(page);
+        String bodies = fragments(page).stream().map(code -> "{\n" + code + "}\n").collect(Collectors.joining());
+        Path source = Files.writeString(
+                folder.resolve("Page.java"), "import java.util.List;\n" + CONTEXTS.get(page) + "void run() {\n" + bodies + "}}");
+
+        ByteArrayOutputStream errors = new ByteArrayOutputStream();
+        int status = ToolProvider.getSystemJavaCompiler()
+                .run(null, null, errors, "-proc:none", "-cp", System.getProperty("java.class.path"), source.toString());
+        assertThat(status).as(errors.toString(UTF_8)).isZero();
+    }
+}
