@@ -1,13 +1,11 @@
 package dev.verbena.cli;
 
-import dev.verbena.lab.Exhaustive;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.verbena.lab.Exhaustive;
 import dev.verbena.lab.Guest;
 import dev.verbena.lab.Jvm;
 import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 

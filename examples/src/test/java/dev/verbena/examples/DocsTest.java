@@ -1,23 +1,23 @@
 package dev.verbena.examples;
 
-import java.util.stream.Collectors;
-import java.nio.file.Files;
-import java.io.IOException;
-import dev.verbena.lab.Lab;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.UncheckedIOException;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.regex.Pattern;
-import javax.tools.ToolProvider;
+import dev.verbena.lab.Lab;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import javax.tools.ToolProvider;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /// Compiles the manual's code. A fragment becomes a method's body, beside the variables that its page speaks of.
 class DocsTest {
@@ -29,21 +29,19 @@ class DocsTest {
                 MemoryRegion source, target, header, body; CompletionQueue queue; QueuePair pair;
             """;
 
-    private static final Map<String, String> CONTEXTS = Map.of(
-            "mlx5.md", MLX5,
-            "flow-steering.md", MLX5,
-            "transport-api.md", """
+    private static final Map<String, String> CONTEXTS =
+            Map.of("mlx5.md", MLX5, "flow-steering.md", MLX5, "transport-api.md", """
             import dev.verbena.*;
             class Page { Worker worker; Endpoint endpoint; Region region; byte[] key;
-            """,
-            "netty.md", """
+            """, "netty.md", """
             import dev.verbena.Fabric; import dev.verbena.netty.*; import io.grpc.netty.*;
             import io.netty.bootstrap.*; import io.netty.channel.*; import java.net.*; import java.time.*;
             class Page { ChannelHandler handler; SocketAddress address; EventLoopGroup group;
             """);
 
     static Stream<String> pagesWithCode() {
-        return Stream.of(Lab.root().resolve("docs").toFile().list()).filter(page -> !fragments(page).isEmpty());
+        return Stream.of(Lab.root().resolve("docs").toFile().list())
+                .filter(page -> !fragments(page).isEmpty());
     }
 
     private static List<String> fragments(String page) {
@@ -62,9 +60,11 @@ class DocsTest {
     @MethodSource("pagesWithCode")
     void itsCodeCompiles(String page, @TempDir Path folder) throws IOException {
         assertThat(CONTEXTS).containsKey(page);
-        String bodies = fragments(page).stream().map(code -> "{\n" + code + "}\n").collect(Collectors.joining());
+        String bodies =
+                fragments(page).stream().map(code -> "{\n" + code + "}\n").collect(Collectors.joining());
         Path source = Files.writeString(
-                folder.resolve("Page.java"), "import java.util.List;\n" + CONTEXTS.get(page) + "void run() {\n" + bodies + "}}");
+                folder.resolve("Page.java"),
+                "import java.util.List;\n" + CONTEXTS.get(page) + "void run() {\n" + bodies + "}}");
 
         ByteArrayOutputStream errors = new ByteArrayOutputStream();
         int status = ToolProvider.getSystemJavaCompiler()

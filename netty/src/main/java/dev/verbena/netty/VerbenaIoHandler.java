@@ -160,11 +160,11 @@ public final class VerbenaIoHandler implements IoHandler {
 
     /// Returns whether there is something to do.
     private boolean spin(IoHandlerContext context) {
-long nanos = inBulkTransfer ? Math.max(spinNanos, BULK_SPIN_NANOS) : spinNanos;
-inBulkTransfer = false;
-if (nanos == 0) {
-return false;
-}
+        long nanos = inBulkTransfer ? Math.max(spinNanos, BULK_SPIN_NANOS) : spinNanos;
+        inBulkTransfer = false;
+        if (nanos == 0) {
+            return false;
+        }
         for (long start = 0, polls = 1; worker.poll() == 0 && context.canBlock(); polls++) {
             if (polls == POLLS_PER_CLOCK_READ) {
                 start = System.nanoTime();

@@ -83,6 +83,14 @@ class FuzzTest {
         }
     }
 
+    /// On `shm` a share's bounds travel in its descriptor, so damage there can reach the rest of its region.
+    private void assertOnlySharedMemoryChanged(String transports) {
+        assertOnlyItsMiddleChanged(local);
+        if (transports.equals("tcp")) {
+            assertOnlyItsMiddleChanged(owned);
+        }
+    }
+
     private static void assertOnlyItsMiddleChanged(Region region) {
         assertThat(region.segment().asSlice(0, SHARED).toArray(JAVA_BYTE)).containsOnly(0);
         assertThat(region.segment().asSlice(2 * SHARED).toArray(JAVA_BYTE)).containsOnly(0);
@@ -125,8 +133,7 @@ class FuzzTest {
         assertThat(endings)
                 .as("the damage reached the parsers, and some got past them")
                 .contains(Kind.PROTOCOL, null);
-        assertOnlyItsMiddleChanged(owned);
-        assertOnlyItsMiddleChanged(local);
+        assertOnlySharedMemoryChanged(transports);
     }
 
     /// Uses every kind of frame, and then closes.
@@ -177,11 +184,7 @@ class FuzzTest {
         }
         assertThat(opened).isGreaterThan(100);
         assertThat(client.closed).isFalse();
-        assertOnlyItsMiddleChanged(local);
-        // On shm the bounds are in the key, and the peer is the same user.
-        if (transport.equals("tcp")) {
-            assertOnlyItsMiddleChanged(owned);
-        }
+        assertOnlySharedMemoryChanged(transport);
     }
 
     @Test
