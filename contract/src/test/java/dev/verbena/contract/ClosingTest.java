@@ -139,6 +139,27 @@ class ClosingTest extends Contract {
         assertThat(connect().ask(Peer.COUNT, 1)).isZero();
     }
 
+    /// What the peer left in our queues is then all that remains of it.
+    @Test
+    void aPeerMayLeaveAtAnyPointOfConnectingWhileThisSideDoesNotPoll() throws InterruptedException {
+        for (int steps = 1; steps <= 4; steps++) {
+            PeerProcess leaving = privatePeer();
+            Client client = new Client();
+            client.endpoint = worker.connect(leaving.address(), client);
+            for (int step = 0; step < steps && !client.connected; step++) {
+                worker.await(Duration.ofSeconds(10));
+            }
+            Thread.sleep(60L * SLOWNESS);
+            leaving.close();
+            Thread.sleep(60L * SLOWNESS);
+
+            client.untilClosed();
+
+            assertThat(client.violation).isNull();
+        }
+        assertThat(connect().ask(Peer.COUNT, 1)).isZero();
+    }
+
     @Test
     void aHandlerMayCloseAnything() {
         List<Consumer<Endpoint>> ways = List.of(

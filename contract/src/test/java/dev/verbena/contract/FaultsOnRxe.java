@@ -14,8 +14,12 @@ class FaultsOnRxe {
         String host = Guest.IPV4.getHostAddress();
         // Root may pin any amount.
         try (FaultRun run = new FaultRun(host, host, List.of("setpriv", "--bounding-set=-ipc_lock"))) {
-            String faults = "NO_MEMLOCK,LINK_DOWN,CLOSE_FROM_THREAD,FREEZE,ABORT,CLOSE_IN_HANDLER";
-            run.play("verbs,ofi:verbs", faults, 4 * Integer.getInteger("verbena.faults.times", 1));
+            int times = Integer.getInteger("verbena.faults.times", 1);
+            run.play("verbs,ofi:verbs", "NO_MEMLOCK,CLOSE_FROM_THREAD,FREEZE,ABORT,CLOSE_IN_HANDLER", 2 * times);
+            run.play("verbs", "LINK_DOWN", times);
+            // Once the link has gone down under one of its connections, rxe's connection manager times out, even for
+            // rping. So this comes last.
+            run.play("ofi:verbs", "LINK_DOWN", 1);
         }
     }
 }

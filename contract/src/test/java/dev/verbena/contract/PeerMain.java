@@ -20,7 +20,7 @@ import java.util.concurrent.atomic.AtomicLong;
 /// - `close HOST PORT` closes that listener's fabric.
 /// - `call TRANSPORTS PORT` connects three times, and prints `called` and what happened each time.
 final class PeerMain {
-    private static final Map<InetSocketAddress, CountDownLatch> STOPS = new ConcurrentHashMap<>();
+    private static final Map<InetSocketAddress, Runnable> STOPS = new ConcurrentHashMap<>();
 
     private PeerMain() {}
 
@@ -34,12 +34,12 @@ final class PeerMain {
             String[] words = line.split(" ", -1);
             switch (words[0]) {
                 case "listen" -> new Thread(() -> listen(words[1], address(words[2], "0"))).start();
-                case "close" -> STOPS.remove(address(words[1], words[2])).countDown();
+                case "close" -> STOPS.get(address(words[1], words[2])).run();
                 case "call" -> new Thread(() -> call(words[1], address("127.0.0.1", words[2]))).start();
                 default -> throw new AssertionError("unknown request: " + line);
             }
         }
-        STOPS.values().forEach(CountDownLatch::countDown);
+        STOPS.values().forEach(Runnable::run);
     }
 
     private static InetSocketAddress address(String host, String port) {
@@ -60,7 +60,10 @@ final class PeerMain {
                     .address()
                     .getPort();
             CountDownLatch stop = new CountDownLatch(1);
-            STOPS.put(new InetSocketAddress(wanted.getAddress(), port), stop);
+            STOPS.put(new InetSocketAddress(wanted.getAddress(), port), () -> {
+                stop.countDown();
+                worker.wakeUp();
+            });
             System.out.println("listening " + port);
             while (stop.getCount() > 0) {
                 worker.await(Duration.ofSeconds(1));

@@ -1,14 +1,17 @@
 package dev.verbena.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.verbena.lab.Child;
 import dev.verbena.lab.Jvm;
+import dev.verbena.lab.Lab;
 import dev.verbena.lab.Network;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -19,12 +22,25 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SoakTest {
     private static final boolean FULL = Boolean.getBoolean("verbena.soak.full");
 
+    /// In 1.17 the `tcp` provider visits every endpoint in each poll, and a crowd would take hours.
+    private static Jvm forCrowds() {
+        assumeTrue(Lab.hasLibfabric2(), "libfabric 2 is not installed");
+        return new Jvm().property("verbena.library.fabric", Lab.libfabric2());
+    }
+
+    /// Their receives are more than one of its completion queues holds.
+    @Test
+    void oneWorkerServesThousandsOfLibfabricEndpoints() {
+        assertThat(forCrowds().run(Soak.class, "ofi:tcp", 1100, 1, 11_000).successfully())
+                .hasLineCount(1);
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"shm", "tcp", "ofi:tcp"})
     @Timeout(value = 30, unit = TimeUnit.MINUTES)
     void whatTheProcessHoldsStaysFlat(String transport) {
         // With the heap and the compiler's threads fixed, whatever grows is native memory.
-        Jvm jvm = new Jvm();
+        Jvm jvm = FULL ? forCrowds() : new Jvm();
         Stream.of("-Xms128m", "-Xmx128m", "-XX:+AlwaysPreTouch", "-XX:-UseDynamicNumberOfCompilerThreads")
                 .forEach(jvm::option);
         List<String> command = FULL

@@ -98,9 +98,9 @@ final class Messages {
     }
 
     /// Sends the first message, which proves the path, or credits that no other message has carried.
-    void flush() {
+    void flush(boolean mayGreet) {
         postReceives();
-        if (!greeted || (window.isDue() && receivesDue == 0)) {
+        if (greeted ? window.isDue() && receivesDue == 0 : mayGreet) {
             greeted |= transmit(CREDITS_ONLY, port.small, 0, 0, port.small, 0, 0);
         }
     }

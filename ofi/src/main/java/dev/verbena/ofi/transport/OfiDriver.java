@@ -5,14 +5,12 @@ import dev.verbena.spi.Driver;
 import dev.verbena.spi.DriverHost;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.stream.Stream;
 
-/// One provider on one worker: a port for each site that its links use.
+/// One provider on one worker: at least one port for each site that its links use.
 final class OfiDriver implements Driver {
     private final OfiTransport transport;
     private final DriverHost host;
-    private final Map<OfiTransport.Site, Port> bySite = new HashMap<>();
     private Port[] ports = {};
 
     OfiDriver(OfiTransport transport, DriverHost host) {
@@ -23,10 +21,7 @@ final class OfiDriver implements Driver {
     @Override
     public Link newLink(LinkOwner owner) {
         try {
-            Port port = bySite.computeIfAbsent(
-                    transport.siteFor(owner.localAddress().getAddress()), site -> new Port(transport, site, host));
-            ports = bySite.values().toArray(Port[]::new);
-            return new OfiLink(port, owner);
+            return new OfiLink(portAt(transport.siteFor(owner.localAddress().getAddress())), owner);
         } catch (OfiException e) {
             throw OfiTransport.translate(e);
         }
@@ -52,6 +47,17 @@ final class OfiDriver implements Driver {
 
     @Override
     public void close() {
-        bySite.values().forEach(Port::close);
+        Stream.of(ports).forEach(Port::close);
+    }
+
+    private Port portAt(OfiTransport.Site site) {
+        for (Port port : ports) {
+            if (port.site.equals(site) && port.hasRoom()) {
+                return port;
+            }
+        }
+        Port added = new Port(transport, site, host);
+        ports = Stream.concat(Stream.of(ports), Stream.of(added)).toArray(Port[]::new);
+        return added;
     }
 }

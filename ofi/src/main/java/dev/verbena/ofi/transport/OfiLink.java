@@ -173,8 +173,10 @@ final class OfiLink implements Link {
     @Override
     public void flush() {
         try {
+            // The server only answers. Before 2.0, shm crashes on a first message from a peer that has since gone,
+            // unless it had mapped that peer, and the client learns the server's address last.
             if (connected && !ended) {
-                messages.flush();
+                messages.flush(proved || owner.isInitiator());
             }
         } catch (OfiException | TransportException e) {
             fail(e);
@@ -206,6 +208,7 @@ final class OfiLink implements Link {
         if (!proved) {
             proved = true;
             pipe.proved();
+            flush();
             owner.proved(this);
         }
     }

@@ -20,11 +20,14 @@ import java.util.Arrays;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
-/// One worker's completion queue and buffers at one site, which that site's links share.
+/// One worker's completion queue and buffers at one site, which links to that site share.
 final class Port implements CompletionHandler {
     private static final System.Logger LOG = System.getLogger(Port.class.getName());
     private static final int QUEUE_SIZE = 16_384;
     private static final int LARGE_WINDOWS = 16;
+
+    /// Their receives stay posted, and take up about half of the queue. The rest is for sending.
+    private static final int MOST_LINKS = 1024;
 
     final OfiTransport transport;
     final OfiTransport.Site site;
@@ -58,6 +61,10 @@ final class Port implements CompletionHandler {
             connector = new Connector(site);
         }
         return connector;
+    }
+
+    boolean hasRoom() {
+        return numbers.cardinality() < MOST_LINKS;
     }
 
     /// Returns the number by which completions find a link: the high half of their tokens.
