@@ -2,6 +2,7 @@ package dev.verbena.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.verbena.lab.Exhaustive;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.io.TempDir;
@@ -9,6 +10,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /// Keeps all halves of the benchmark running. It judges no speed.
+@Exhaustive
 class ComparisonTest {
     @ParameterizedTest
     @CsvSource({"shm, tagged, 65536", "tcp, send, 8", "tcp, write, 1048576"})

@@ -3,13 +3,13 @@ package dev.verbena.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.verbena.lab.Exhaustive;
 import dev.verbena.lab.Lab;
 import java.util.List;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /// Keeps each peer's program running. It judges no speed.
-@Tag("slow")
+@Exhaustive
 class RaceTest {
     @Test
     void everyKindOfProgramFinishesAStream() {

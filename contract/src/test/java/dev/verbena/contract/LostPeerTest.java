@@ -12,6 +12,7 @@ import dev.verbena.lab.Child;
 import dev.verbena.lab.Exhaustive;
 import dev.verbena.lab.Guest;
 import dev.verbena.lab.Jvm;
+import dev.verbena.lab.Lab;
 import dev.verbena.lab.Network;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -31,18 +32,23 @@ class LostPeerTest extends Contract {
     private static Network network;
     private static Child partition;
 
+    /// The socket notices on every transport, so CI tries two. The guest's device cannot be put in a namespace.
+    private static boolean isPartitioned(String transport) {
+        return !Guest.isInside() && (Lab.isExhaustive() || transport.equals("tcp") || transport.equals("ofi:tcp"));
+    }
+
     /// [Partition] mostly waits, so it runs beside the other test.
     @BeforeParameterizedClassInvocation
     static void startPartition(String transport) {
-        if (!Guest.isInside()) {
+        if (isPartitioned(transport)) {
             network = new Network();
             partition = Child.start(network.inside(new Jvm().command(Partition.class, transport)));
         }
     }
 
-    @AfterParameterizedClassInvocation(injectArguments = false)
-    static void endPartition() {
-        if (!Guest.isInside()) {
+    @AfterParameterizedClassInvocation
+    static void endPartition(String transport) {
+        if (isPartitioned(transport)) {
             partition.close();
             network.close();
         }
@@ -124,7 +130,7 @@ class LostPeerTest extends Contract {
     @Test
     @Order(2)
     void aSilentHostIsNoticedButAPeerThatMerelyDoesNotPollIsLeftAlone() {
-        assumeTrue(!Guest.isInside(), "the socket tells this, and the guest's device is not in the namespace");
+        assumeTrue(isPartitioned(transport), "only in ./run-tests --all, and outside the guest");
         assertThat(partition.finish().successfully().lines())
                 .hasSize(2)
                 .allMatch(line -> line.contains("silent for 2 s"));

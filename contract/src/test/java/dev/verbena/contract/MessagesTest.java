@@ -12,6 +12,7 @@ import dev.verbena.RemoteRegion;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -181,7 +182,7 @@ class MessagesTest extends Contract {
         client.send(Peer.command(Peer.STREAM, 20, 100, 0));
         for (int i = 0; i < 20; i++) {
             assertThat(client.receive()).isEqualTo(Pattern.numbered(i, 100));
-            Client.during(worker, 5);
+            worker.await(Duration.ofMillis(5));
             assertThat(client.messages).isEmpty();
             client.endpoint.resume();
         }

@@ -13,6 +13,8 @@ import dev.verbena.RemoteRegion;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.ffi.libc.Epoll;
 import dev.verbena.lab.Allocations;
+import dev.verbena.lab.Guest;
+import dev.verbena.lab.Lab;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
@@ -158,6 +160,7 @@ class ThreadsTest extends Contract {
     @Test
     void operationsAllocateNothingOnceWarm() {
         assumeTrue(isNative(), "NIO makes garbage");
+        assumeTrue(!Guest.isInside() || Lab.isExhaustive(), "the guest warms up slowly; only in ./run-tests --all");
         Counter counter = new Counter();
         Endpoint endpoint = connect(peer(), counter).endpoint;
         RemoteRegion remote = counter.share(32_768);

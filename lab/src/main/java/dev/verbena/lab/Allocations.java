@@ -15,7 +15,8 @@ public final class Allocations {
     /// @return the fewest bytes that any run allocated
     public static long onceWarm(Runnable work) {
         long fewest = Long.MAX_VALUE;
-        for (long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(45); fewest > 0 && System.nanoTime() - end < 0; ) {
+        long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(Guest.isInside() ? 100 : 45);
+        while (fewest > 0 && System.nanoTime() - end < 0) {
             long before = THREADS.getCurrentThreadAllocatedBytes();
             work.run();
             fewest = Math.min(fewest, THREADS.getCurrentThreadAllocatedBytes() - before);

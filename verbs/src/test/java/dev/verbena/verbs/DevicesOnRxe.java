@@ -14,6 +14,7 @@ import dev.verbena.TransportStatus;
 import dev.verbena.Worker;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.lab.Child;
+import dev.verbena.lab.Exhaustive;
 import dev.verbena.lab.Guest;
 import dev.verbena.lab.Jvm;
 import java.lang.foreign.MemorySegment;
@@ -108,6 +109,7 @@ class DevicesOnRxe {
     }
 
     @Test
+    @Exhaustive
     void aSecondDeviceIsChosenExplainedAndSkippedAsItsStateDemands() {
         shell(
                 "ip link add lab1 type dummy; ip address add 198.51.100.1/24 dev lab1; ip link set lab1 up; rdma link add rxe1 type rxe netdev lab1");
@@ -172,6 +174,7 @@ class DevicesOnRxe {
     }
 
     @Test
+    @Exhaustive
     void aDeviceWithNoSharedQueuesNoExtendedQueriesAndSmallRegionsWorks() {
         Jvm jvm = new Jvm().property("verbena.library.ibverbs", System.getProperty("verbena.lab.plainVerbs"));
         assertThat(jvm.run(Plain.class).successfully().lines())
