@@ -14,6 +14,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
+import java.text.Normalizer;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
@@ -87,7 +88,12 @@ record Secret(SecretKeySpec key) {
     }
 
     private static Secret of(String text, String source) {
-        String secret = text.strip();
+        String secret = Normalizer.normalize(text.strip(), Normalizer.Form.NFC);
+        // The JDK puts this in place of whatever the locale cannot decode, which would make many secrets equal.
+        if (secret.contains("\uFFFD")) {
+            throw new IllegalArgumentException(
+                    "the secret in " + source + " has characters that could not be decoded; use only ASCII");
+        }
         if (secret.length() < SHORTEST || secret.chars().anyMatch(Character::isISOControl)) {
             throw new IllegalArgumentException("the secret in " + source + " must be one line of at least " + SHORTEST
                     + " characters; make one with `openssl rand -hex 16`");

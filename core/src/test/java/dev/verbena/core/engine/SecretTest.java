@@ -12,6 +12,8 @@ import dev.verbena.TransportException.Kind;
 import dev.verbena.Worker;
 import dev.verbena.core.engine.Loopback.End;
 import dev.verbena.core.engine.Loopback.Server;
+import dev.verbena.lab.Child;
+import dev.verbena.lab.Jvm;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.Socket;
@@ -85,6 +87,28 @@ class SecretTest {
         assertThat(client.cause).hasMessageContainingAll(reason, "VERBENA_SECRET");
         assertThat(client.cause.kind()).isEqualTo(Kind.REJECTED);
         assertThat(server.accepted).hasSize(theirs == null ? 1 : 0);
+    }
+
+    @Test
+    void anAccentIsTheSameWhetherOrNotItIsComposed() throws IOException {
+        End client = new End();
+        overhear(worker(RIGHT + "\u00e4"), new Server(worker(RIGHT + "a\u0308")), client);
+        assertThat(client.connected).isTrue();
+    }
+
+    static final class Opener {
+        public static void main(String[] arguments) {
+            Loopback.builder().open().close();
+        }
+    }
+
+    /// There the JDK reads every byte outside ASCII as the same character.
+    @Test
+    void aVariableThatTheLocaleCannotReadIsRefused() {
+        List<String> command = new ArrayList<>(
+                List.of("sh", "-c", "LC_ALL=C VERBENA_SECRET=$(printf '\\303\\244%016d' 0) exec \"$@\"", "sh"));
+        command.addAll(new Jvm().command(Opener.class));
+        assertThat(Child.run(command).err()).contains("VERBENA_SECRET", "use only ASCII");
     }
 
     @Test
