@@ -40,7 +40,7 @@ class SoakTest {
     @Timeout(value = 30, unit = TimeUnit.MINUTES)
     void whatTheProcessHoldsStaysFlat(String transport) {
         // With the heap and the compiler's threads fixed, whatever grows is native memory.
-        Jvm jvm = FULL ? forCrowds() : new Jvm();
+        Jvm jvm = FULL && transport.equals("ofi:tcp") ? forCrowds() : new Jvm();
         Stream.of("-Xms128m", "-Xmx128m", "-XX:+AlwaysPreTouch", "-XX:-UseDynamicNumberOfCompilerThreads")
                 .forEach(jvm::option);
         List<String> command = FULL
