@@ -12,28 +12,20 @@ import dev.verbena.Message;
 import dev.verbena.Region;
 import dev.verbena.TransportException;
 import dev.verbena.Worker;
-import dev.verbena.ffi.CFunction;
-import dev.verbena.ffi.NativeLibrary;
-import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
+import javax.management.JMException;
 
 /// Opens a crowd of connections to itself, sends numbered messages and closes them, again and again.
 ///
-/// Arguments: `TRANSPORT CONNECTIONS ROUNDS MESSAGES-IN-A-ROUND`. After each round it prints what the process holds:
-/// descriptors, threads, mappings, files in `/dev/shm`, and resident KiB.
+/// Arguments: `TRANSPORT CONNECTIONS ROUNDS MESSAGES-IN-A-ROUND`. After each round it prints its [Holdings].
 final class Soak {
-    private static final CFunction MALLOC_TRIM = NativeLibrary.LIBC.function("int malloc_trim(size_t)");
-
     private final Worker worker;
     private final MemorySegment number = Arena.ofAuto().allocate(JAVA_LONG);
     private int open;
@@ -73,7 +65,7 @@ final class Soak {
         this.worker = worker;
     }
 
-    public static void main(String[] arguments) throws IOException {
+    public static void main(String[] arguments) throws IOException, JMException {
         Duration patience = Duration.ofMinutes(1);
         try (Fabric fabric = Fabric.builder()
                 .transports(arguments[0])
@@ -83,7 +75,7 @@ final class Soak {
             Soak soak = new Soak(fabric.newWorker());
             for (int round = 0; round < Integer.parseInt(arguments[2]); round++) {
                 soak.round(Integer.parseInt(arguments[1]), Long.parseLong(arguments[3]));
-                System.out.println(holdings());
+                System.out.println(Holdings.now().line());
             }
         }
     }
@@ -119,22 +111,5 @@ final class Soak {
             }
         }
         worker.poll();
-    }
-
-    private static String holdings() throws IOException {
-        System.gc();
-        LockSupport.parkNanos(30_000_000);
-        MALLOC_TRIM.call(0);
-        String resident = Files.readAllLines(Path.of("/proc/self/status")).stream()
-                .filter(line -> line.startsWith("VmRSS:"))
-                .findFirst()
-                .orElseThrow()
-                .replaceAll("\\D", "");
-        return count("/proc/self/fd") + " " + count("/proc/self/task") + " "
-                + Files.readAllLines(Path.of("/proc/self/maps")).size() + " " + count("/dev/shm") + " " + resident;
-    }
-
-    private static int count(String folder) {
-        return new File(folder).list().length;
     }
 }

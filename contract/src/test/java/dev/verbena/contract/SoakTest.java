@@ -7,9 +7,9 @@ import dev.verbena.lab.Child;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Lab;
 import dev.verbena.lab.Network;
+import java.lang.foreign.Arena;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -21,11 +21,18 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("runs-once")
 class SoakTest {
     private static final boolean FULL = Boolean.getBoolean("verbena.soak.full");
+    private static final long SLACK_KIB = FULL ? 4096 : 1024;
+
+    private static Jvm measured() {
+        Jvm jvm = new Jvm();
+        Holdings.JVM_OPTIONS.forEach(jvm::option);
+        return jvm;
+    }
 
     /// In 1.17 the `tcp` provider visits every endpoint in each poll, and a crowd would take hours.
     private static Jvm forCrowds() {
         assumeTrue(Lab.hasLibfabric2(), "libfabric 2 is not installed");
-        return new Jvm().property("verbena.library.fabric", Lab.libfabric2());
+        return measured().property("verbena.library.fabric", Lab.libfabric2());
     }
 
     /// Their receives are more than one of its completion queues holds.
@@ -39,31 +46,46 @@ class SoakTest {
     @ValueSource(strings = {"shm", "tcp", "ofi:tcp"})
     @Timeout(value = 30, unit = TimeUnit.MINUTES)
     void whatTheProcessHoldsStaysFlat(String transport) {
-        // With the heap and the compiler's threads fixed, whatever grows is native memory.
-        Jvm jvm = FULL && transport.equals("ofi:tcp") ? forCrowds() : new Jvm();
-        Stream.of("-Xms128m", "-Xmx128m", "-XX:+AlwaysPreTouch", "-XX:-UseDynamicNumberOfCompilerThreads")
-                .forEach(jvm::option);
+        Jvm jvm = FULL && transport.equals("ofi:tcp") ? forCrowds() : measured();
         List<String> command = FULL
                 ? jvm.command(Soak.class, transport, 1000, 34, 1_000_000)
                 : jvm.option("-XX:TieredStopAtLevel=1").command(Soak.class, transport, 100, 6, 10_000);
         try (Network network = new Network();
                 Child soak = Child.start(network.inside(command))) {
             soak.echo();
-            List<long[]> rounds = soak.finish()
-                    .successfully()
-                    .lines()
-                    .map(line -> Stream.of(line.split(" ", -1))
-                            .mapToLong(Long::parseLong)
-                            .toArray())
-                    .toList();
-            long[] warm = rounds.get(rounds.size() / 3);
-            long[] last = rounds.getLast();
+            List<Holdings> rounds = holdings(soak.finish());
+            Holdings warm = rounds.get(rounds.size() / 3);
+            Holdings last = rounds.getLast();
 
-            assertThat(last[0]).as("descriptors").isEqualTo(warm[0]);
-            assertThat(last[1]).as("threads").isEqualTo(warm[1]);
-            assertThat(last[2]).as("mappings").isLessThan(warm[2] + 30);
-            assertThat(last[3]).as("files in /dev/shm").isLessThanOrEqualTo(warm[3]);
-            assertThat(last[4]).as("resident KiB").isLessThan(warm[4] + (FULL ? 16_384 : 4096));
+            assertThat(last.descriptors()).as("descriptors").isEqualTo(warm.descriptors());
+            assertThat(last.threads()).as("threads").isEqualTo(warm.threads());
+            assertThat(last.mappings()).as("mappings").isLessThan(warm.mappings() + 30);
+            assertThat(last.sharedFiles()).as("files in /dev/shm").isLessThanOrEqualTo(warm.sharedFiles());
+            assertThat(last.residentKib()).as("resident KiB").isLessThan(warm.residentKib() + SLACK_KIB);
+        }
+    }
+
+    @Test
+    void theMeasureSeesALeak() {
+        Jvm jvm = measured().option("-XX:TieredStopAtLevel=1");
+
+        List<Holdings> seen = holdings(jvm.run(Leak.class, 2 * SLACK_KIB));
+
+        assertThat(seen.getLast().residentKib() - seen.getFirst().residentKib()).isBetween(SLACK_KIB, 3 * SLACK_KIB);
+    }
+
+    private static List<Holdings> holdings(Child.Result run) {
+        return run.successfully().lines().map(Holdings::parse).toList();
+    }
+
+    /// Prints its holdings before and after it leaks a number of KiB.
+    static final class Leak {
+        public static void main(String[] arguments) throws Exception {
+            // The first measurement loads classes.
+            var _ = Holdings.now().line();
+            System.out.println(Holdings.now().line());
+            Arena.global().allocate(1024 * Long.parseLong(arguments[0])).fill((byte) 1);
+            System.out.println(Holdings.now().line());
         }
     }
 }
