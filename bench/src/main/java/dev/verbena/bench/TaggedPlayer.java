@@ -16,7 +16,6 @@ import dev.verbena.ofi.OfiException;
 import dev.verbena.ofi.OfiFabric;
 import dev.verbena.ofi.Peer;
 import dev.verbena.ofi.RdmEndpoint;
-import dev.verbena.ofi.RemoteAccess;
 import dev.verbena.ofi.Waiting;
 import java.io.IOException;
 import java.util.HexFormat;
@@ -48,8 +47,8 @@ final class TaggedPlayer extends Player implements CompletionHandler {
         queue = domain.openCompletionQueue(64, Waiting.POLL);
         AddressVector peers = domain.openAddressVector(queue);
         endpoint = domain.openRdmEndpoint(info, peers);
-        outgoing = domain.allocate(size, RemoteAccess.NONE);
-        incoming = domain.allocate(size, RemoteAccess.NONE);
+        outgoing = domain.allocate(size);
+        incoming = domain.allocate(size);
         outgoing.segment().fill((byte) 1);
         System.out.println(HexFormat.of().formatHex(endpoint.localAddress().bytes()));
         peer = peers.insert(Address.of(info.addressFormat(), HexFormat.of().parseHex(IN.readLine())));

@@ -99,16 +99,16 @@ public final class Domain implements AutoCloseable {
     }
 
     /// Allocates and registers zeroed memory, which is freed with the region.
-    public MemoryRegion allocate(long size, RemoteAccess access) {
+    public MemoryRegion allocate(long size, MemoryAccess... access) {
         if (size < 1) {
             throw new IllegalArgumentException("a region needs a positive size, not " + size);
         }
         Pages pages = allocatePages(size);
         // An shm peer that was told the address copies to it directly, registered or not.
-        boolean exposed = info.isShm() && access != RemoteAccess.NONE;
+        boolean exposed = info.isShm() && access.length > 0;
         try {
             return MemoryRegion.register(
-                    this, DeviceMemory.of(pages.segment()), access, exposed ? pages::retire : pages::free);
+                    this, DeviceMemory.of(pages.segment()), exposed ? pages::retire : pages::free, access);
         } catch (RuntimeException e) {
             pages.free();
             throw e;
@@ -118,18 +118,18 @@ public final class Domain implements AutoCloseable {
     /// Registers memory from `Arena.ofAuto()` or `Arena.global()`, and keeps it alive.
     ///
     /// @throws IllegalArgumentException for any other memory, which could be freed under the provider
-    public MemoryRegion register(MemorySegment memory, RemoteAccess access) {
+    public MemoryRegion register(MemorySegment memory, MemoryAccess... access) {
         Pages.requireUnclosable(memory, "registerKeptAliveByCaller");
-        return MemoryRegion.register(this, DeviceMemory.of(memory), access, () -> {});
+        return MemoryRegion.register(this, DeviceMemory.of(memory), () -> {}, access);
     }
 
     /// Registers any native memory, on the caller's promise that it stays allocated, mapped and whole
     /// until `released` has run. Breaking the promise can crash the JVM.
     ///
     /// @param released runs once, on whichever thread ends the region's last use; not at all if this throws
-    public MemoryRegion registerKeptAliveByCaller(MemorySegment memory, Runnable released, RemoteAccess access) {
+    public MemoryRegion registerKeptAliveByCaller(MemorySegment memory, Runnable released, MemoryAccess... access) {
         Pages.requireWritableNative(memory);
-        return MemoryRegion.register(this, DeviceMemory.of(memory), access, requireNonNull(released));
+        return MemoryRegion.register(this, DeviceMemory.of(memory), requireNonNull(released), access);
     }
 
     /// Registers a device's memory, on the caller's promise that the description is true and that the
@@ -137,7 +137,7 @@ public final class Domain implements AutoCloseable {
     ///
     /// @throws UnsupportedOperationException without [Capability#DEVICE_MEMORY], or for a dmabuf before
     ///     libfabric 1.20
-    public MemoryRegion registerKeptAliveByCaller(DeviceMemory memory, Runnable released, RemoteAccess access) {
+    public MemoryRegion registerKeptAliveByCaller(DeviceMemory memory, Runnable released, MemoryAccess... access) {
         boolean dmabuf = memory.dmabuf >= 0;
         if (dmabuf && Libfabric.apiVersion() < Libfabric.V1_20) {
             throw new UnsupportedOperationException(
@@ -148,7 +148,7 @@ public final class Domain implements AutoCloseable {
             throw new UnsupportedOperationException(
                     info + " was not opened for device memory; ask for Capability.DEVICE_MEMORY in the hints");
         }
-        return MemoryRegion.register(this, memory, access, requireNonNull(released));
+        return MemoryRegion.register(this, memory, requireNonNull(released), access);
     }
 
     @Override

@@ -41,13 +41,13 @@ public final class MemoryRegion implements AutoCloseable {
     volatile @Nullable Object user;
 
     private final @Nullable MemorySegment segment;
-    private final RemoteAccess access;
+    private final boolean remotelyAccessible;
     private long region;
     private long key;
 
-    private MemoryRegion(Domain domain, DeviceMemory memory, RemoteAccess access, long region, Runnable released) {
+    private MemoryRegion(Domain domain, DeviceMemory memory, long access, long region, Runnable released) {
         this.domain = domain;
-        this.access = access;
+        this.remotelyAccessible = access != 0;
         this.region = region;
         address = memory.address;
         size = memory.size;
@@ -62,9 +62,10 @@ public final class MemoryRegion implements AutoCloseable {
         lifetime.dependOn(domain.lifetime, this::close);
     }
 
-    static MemoryRegion register(Domain domain, DeviceMemory memory, RemoteAccess access, Runnable released) {
+    static MemoryRegion register(Domain domain, DeviceMemory memory, Runnable released, MemoryAccess... access) {
+        long mask = MemoryAccess.maskOf(access);
         return domain.lifetime.holding(
-                () -> new MemoryRegion(domain, memory, access, regattr(domain, memory, access), released));
+                () -> new MemoryRegion(domain, memory, mask, regattr(domain, memory, mask), released));
     }
 
     public long size() {
@@ -83,12 +84,13 @@ public final class MemoryRegion implements AutoCloseable {
 
     /// Returns what a peer needs in order to reach this region.
     ///
-    /// @throws IllegalStateException if it was registered with [RemoteAccess#NONE]
+    /// @throws IllegalStateException if it was registered with no [MemoryAccess]
     public RemoteBuffer remote() {
         lifetime.requireOpen();
         // Such a region has no valid key, and shm would serve its address with none.
-        if (access == RemoteAccess.NONE) {
-            throw new IllegalStateException("the region has RemoteAccess.NONE; register it for READ or READ_WRITE");
+        if (!remotelyAccessible) {
+            throw new IllegalStateException(
+                    "peers have no access to the region; register it with REMOTE_READ or REMOTE_WRITE");
         }
         if (user == null) {
             throw unbound();
@@ -146,12 +148,12 @@ public final class MemoryRegion implements AutoCloseable {
         user = allowed;
     }
 
-    private static long regattr(Domain domain, DeviceMemory memory, RemoteAccess access) {
+    private static long regattr(Domain domain, DeviceMemory memory, long access) {
         try (Scratch scratch = new Scratch()) {
             long attributes = scratch.allocate(fi_mr_attr.ROOM);
             fi_mr_attr.mr_iov.set(attributes, describe(memory, scratch));
             fi_mr_attr.iov_count.set(attributes, 1);
-            fi_mr_attr.access.set(attributes, LOCAL_ACCESS | access.bits);
+            fi_mr_attr.access.set(attributes, LOCAL_ACCESS | access);
             fi_mr_attr.iface.set(attributes, memory.owner.code);
             fi_mr_attr.device$reserved.set(attributes, Integer.toUnsignedLong(memory.device));
             long flags = memory.dmabuf >= 0 ? FI_MR_DMABUF : 0;

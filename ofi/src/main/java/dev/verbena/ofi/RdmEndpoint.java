@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
 ///
 /// No provider tells it that a peer has died. Operations with such a peer may never complete, until
 /// the endpoint is closed.
+///
+/// On `shm` before libfabric 2.0, send only to a peer that has inserted this endpoint. Otherwise the provider crashes
+/// that peer's process if this endpoint closes before the peer has polled.
 public final class RdmEndpoint extends OfiEndpoint {
     private final AddressVector peers;
     private final @Nullable Address shmName;

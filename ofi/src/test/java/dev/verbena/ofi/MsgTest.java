@@ -135,6 +135,21 @@ class MsgTest {
     }
 
     @Test
+    void aWriteOnlyRegionCannotBeRead() {
+        connect();
+        MemoryRegion inbox = server.domain.allocate(8, MemoryAccess.REMOTE_WRITE);
+        client.memory.segment().setString(0, "abcdefg");
+        assertThat(dialer.writeDelivered(client.memory, 0, 8, inbox.remote(), 0, 1))
+                .isTrue();
+        assertThat(client.await(1, server).failure()).isNull();
+        assertThat(inbox.segment().getString(0)).isEqualTo("abcdefg");
+
+        assertThat(dialer.read(client.memory, 8, 8, inbox.remote(), 0, 2)).isTrue();
+
+        assertThat(client.await(2, server).failure()).hasMessageStartingWith("a read failed");
+    }
+
+    @Test
     void stepsOutOfOrderAreRefused() {
         assertThatThrownBy(() -> dialer.send(client.memory, 0, 1, 0)).hasMessageContaining("wait for Event.Connected");
         assertThatThrownBy(() -> dialer.accept(new byte[0])).hasMessageContaining("connects once");

@@ -143,8 +143,7 @@ class RdmTest {
     @Test
     void closingAnEndpointCancelsItsOperationsAndEndsTheirLoans() {
         AtomicBoolean released = new AtomicBoolean();
-        MemoryRegion region = b.domain.registerKeptAliveByCaller(
-                Arena.ofAuto().allocate(8), () -> released.set(true), RemoteAccess.NONE);
+        MemoryRegion region = b.domain.registerKeptAliveByCaller(Arena.ofAuto().allocate(8), () -> released.set(true));
         int posted = 0;
         while (endB.receive(region, 0, 8, posted)) {
             posted++;
@@ -176,7 +175,7 @@ class RdmTest {
             Stream.<Runnable>of(
                             () -> endA.receive(a.memory, 0, 8, 0),
                             () -> a.queue.poll(a),
-                            () -> a.domain.allocate(1, RemoteAccess.NONE),
+                            () -> a.domain.allocate(1),
                             () -> peersOfA.insert(endB.localAddress()),
                             () -> a.memory.segment().get(JAVA_BYTE, 0),
                             a.memory::remote,
@@ -200,11 +199,11 @@ class RdmTest {
         assertThatThrownBy(() -> b.domain.openAddressVector(a.queue)).hasMessageContaining("another domain's");
         assertThatThrownBy(a.queue::descriptor).hasMessageContaining("Waiting.DESCRIPTOR");
         try (Arena arena = Arena.ofShared()) {
-            assertThatThrownBy(() -> a.domain.register(arena.allocate(8), RemoteAccess.NONE))
+            assertThatThrownBy(() -> a.domain.register(arena.allocate(8)))
                     .hasMessageContaining("registerKeptAliveByCaller");
         }
         DeviceMemory gpu = DeviceMemory.at(DeviceMemory.Interface.CUDA, 0, 4096, 8);
-        assertThatThrownBy(() -> a.domain.registerKeptAliveByCaller(gpu, () -> {}, RemoteAccess.NONE))
+        assertThatThrownBy(() -> a.domain.registerKeptAliveByCaller(gpu, () -> {}))
                 .hasMessageContaining("Capability.DEVICE_MEMORY");
     }
 
@@ -214,7 +213,8 @@ class RdmTest {
         MemorySegment host = Arena.global().allocate(8192, 4096);
         DeviceMemory dmabuf = DeviceMemory.at(DeviceMemory.Interface.SYSTEM, 0, host.address() + 4096, 100)
                 .throughDmabuf(0, 4096);
-        Supplier<MemoryRegion> register = () -> b.domain.registerKeptAliveByCaller(dmabuf, () -> {}, RemoteAccess.READ);
+        Supplier<MemoryRegion> register =
+                () -> b.domain.registerKeptAliveByCaller(dmabuf, () -> {}, MemoryAccess.REMOTE_READ);
         if (Libfabric.version().equals("1.17")) {
             assertThatThrownBy(register::get).hasMessageContaining("needs libfabric 1.20 or later");
             return;
@@ -223,7 +223,7 @@ class RdmTest {
         assumeTrue(provider.equals("tcp"), "rxm passes no dmabuf down to tcp");
         host.setString(4096 + 90, "the end");
         // No provider here has that capability, so this goes in below the check.
-        MemoryRegion region = MemoryRegion.register(b.domain, dmabuf, RemoteAccess.READ, () -> {});
+        MemoryRegion region = MemoryRegion.register(b.domain, dmabuf, () -> {}, MemoryAccess.REMOTE_READ);
         // tcp 2.6 takes the descriptor for the start of the region, so with 0 an address is a virtual one.
         RemoteBuffer remote =
                 new RemoteBuffer(host.address() + 4096, region.remote().key(), 200);
@@ -265,8 +265,15 @@ class RdmTest {
     }
 
     @Test
+    void onlyRxmLetsAWriteOnlyRegionBeRead() {
+        RemoteBuffer inbox = b.domain.allocate(8, MemoryAccess.REMOTE_WRITE).remote();
+        post(() -> endA.read(toB, a.memory, 0, 8, inbox, 0, 1));
+        assertThat(a.await(1, b).failure() == null).isEqualTo(a.info.isLayered());
+    }
+
+    @Test
     void aPrivateRegionHasNoKeyToGive() {
-        assertThatThrownBy(a.domain.allocate(8, RemoteAccess.NONE)::remote).hasMessageContaining("RemoteAccess.NONE");
+        assertThatThrownBy(a.domain.allocate(8)::remote).hasMessageContaining("peers have no access");
     }
 
     @Test
@@ -292,7 +299,9 @@ class RdmTest {
     void aRegistrationKeepsCollectableMemoryAlive() {
         MemorySegment memory = Arena.ofAuto().allocate(8);
         var scope = new WeakReference<>(memory.scope());
-        RemoteBuffer remote = b.domain.register(memory, RemoteAccess.READ_WRITE).remote();
+        RemoteBuffer remote = b.domain
+                .register(memory, MemoryAccess.REMOTE_READ, MemoryAccess.REMOTE_WRITE)
+                .remote();
         memory = null;
         System.gc();
         assertThat(scope.get()).isNotNull();

@@ -24,7 +24,7 @@ final class Side implements AutoCloseable, CompletionHandler {
         fabric = OfiFabric.open(info);
         domain = fabric.openDomain(info);
         queue = domain.openCompletionQueue(64, waiting);
-        memory = domain.allocate(1 << 20, RemoteAccess.READ_WRITE);
+        memory = domain.allocate(1 << 20, MemoryAccess.REMOTE_READ, MemoryAccess.REMOTE_WRITE);
     }
 
     static Hints loopback(String provider, EndpointType type, Capability... capabilities) {

@@ -83,7 +83,7 @@ class StandInTest {
                 // No such address is mapped, so touching it would end this JVM.
                 DeviceMemory gpu = DeviceMemory.at(DeviceMemory.Interface.ROCR, 3, 0xdead_0000_0000L, 4096);
                 MemoryRegion region = side.domain.registerKeptAliveByCaller(
-                        gpu, () -> System.out.println("released"), RemoteAccess.READ);
+                        gpu, () -> System.out.println("released"), MemoryAccess.REMOTE_READ);
                 assertThatThrownBy(region::segment).hasMessageContaining("no CPU view");
                 assertThatThrownBy(region::remote).hasMessageContaining("call bind first");
                 assertThatThrownBy(() -> endpoint.receive(region, 0, 8, 0)).hasMessageContaining("call bind first");
@@ -96,9 +96,8 @@ class StandInTest {
                 endpoint.close();
 
                 DeviceMemory huge = DeviceMemory.at(DeviceMemory.Interface.SYSTEM, 0, 4096, 1L << 40);
-                System.out.println(
-                        catchThrowable(() -> side.domain.registerKeptAliveByCaller(huge, () -> {}, RemoteAccess.NONE))
-                                .getMessage());
+                System.out.println(catchThrowable(() -> side.domain.registerKeptAliveByCaller(huge, () -> {}))
+                        .getMessage());
             }
         }
     }

@@ -23,7 +23,6 @@ import dev.verbena.ofi.OfiException;
 import dev.verbena.ofi.OfiFabric;
 import dev.verbena.ofi.Peer;
 import dev.verbena.ofi.RdmEndpoint;
-import dev.verbena.ofi.RemoteAccess;
 import dev.verbena.ofi.Waiting;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -68,8 +67,8 @@ final class Channel implements AutoCloseable {
         fabric = OfiFabric.open(info);
         domain = fabric.openDomain(info);
         queue = domain.openCompletionQueue(16, Waiting.BLOCK);
-        outgoing = domain.allocate(largest, RemoteAccess.NONE);
-        incoming = domain.allocate(largest, RemoteAccess.NONE);
+        outgoing = domain.allocate(largest);
+        incoming = domain.allocate(largest);
         if (type == EndpointType.RDM) {
             AddressVector peers = domain.openAddressVector(queue);
             endpoint = domain.openRdmEndpoint(info, peers);

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.verbena.Access;
 import dev.verbena.TransportException;
 import dev.verbena.ofi.Domain;
+import dev.verbena.ofi.MemoryAccess;
 import dev.verbena.ofi.MemoryRegion;
 import dev.verbena.ofi.OfiEndpoint;
 import dev.verbena.ofi.OfiException;
-import dev.verbena.ofi.RemoteAccess;
 import dev.verbena.ofi.RemoteBuffer;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Device;
@@ -26,7 +26,7 @@ final class OfiDevice implements Device {
         final MemoryRegion region;
         private volatile boolean open = true;
 
-        Registered(OfiDevice device, MemorySegment memory, RemoteAccess access) {
+        Registered(OfiDevice device, MemorySegment memory, MemoryAccess... access) {
             // The engine frees the memory only after it has closed this, with no operation in flight.
             region = device.domain.registerKeptAliveByCaller(memory, () -> open = false, access);
         }
@@ -91,17 +91,18 @@ final class OfiDevice implements Device {
 
     @Override
     public Registration register(Memory memory) {
-        return register(memory.segment(), RemoteAccess.NONE);
+        return register(memory.segment());
     }
 
     @Override
     public Export export(Memory memory, long offset, long length, Access access) {
-        return register(
-                memory.segment().asSlice(offset, length),
-                access == Access.READ ? RemoteAccess.READ : RemoteAccess.READ_WRITE);
+        MemorySegment range = memory.segment().asSlice(offset, length);
+        return access == Access.READ
+                ? register(range, MemoryAccess.REMOTE_READ)
+                : register(range, MemoryAccess.REMOTE_READ, MemoryAccess.REMOTE_WRITE);
     }
 
-    private Registered register(MemorySegment memory, RemoteAccess access) {
+    private Registered register(MemorySegment memory, MemoryAccess... access) {
         Registered registered = null;
         try {
             registered = new Registered(this, memory, access);
