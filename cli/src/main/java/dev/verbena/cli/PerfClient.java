@@ -60,6 +60,10 @@ final class PerfClient extends Conversation {
                 remote = endpoint.remote(
                         ask(new Packet(PerfService.SHARE).number(size).number(seed + 1))
                                 .bytes());
+                // Some transports lease a range at its first use, which is no operation's cost.
+                finished = 0;
+                start();
+                awaitFinished(1);
             }
             PerfRow row = measureRound(limit);
             if (op != Op.SEND) {

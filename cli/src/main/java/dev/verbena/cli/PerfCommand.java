@@ -37,6 +37,9 @@ final class PerfCommand implements Callable<Integer> {
     private static final long LONGEST_CASE_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long LEAST_WARM_UP_NANOS = TimeUnit.SECONDS.toNanos(3);
 
+    /// An endpoint makes each of its 256 operation slots at the slot's first use, and a round has two halves.
+    private static final PerfClient.Limit FILLING_THE_QUEUE = new PerfClient.Limit(128, Long.MAX_VALUE);
+
     /// Every transport carries at least this much in one message.
     private static final long SURE_MESSAGE_SIZE = 64 << 10;
 
@@ -142,6 +145,11 @@ final class PerfCommand implements Callable<Integer> {
                 : timed(Math.min(nanos / cases.size(), LONGEST_CASE_NANOS) / ROUNDS);
         try (PerfClient client = new PerfClient(fabric, address)) {
             client.open(Packet.PERF_SERVICE);
+            cases.stream()
+                    .map(Case::op)
+                    .filter(op -> op != Op.SEND)
+                    .findFirst()
+                    .ifPresent(op -> client.measure(op, Long.BYTES, FILLING_THE_QUEUE));
             // A case's rounds are spread out, so that a spell of compiling spoils only one of them.
             Map<Case, PerfRow> best = new LinkedHashMap<>();
             for (int round = 0; round < (iterations != null ? 1 : ROUNDS); round++) {

@@ -107,6 +107,10 @@ class CommandsTest {
                             .map(Cli::json)
                             .map(row -> row.get("transport") + " " + row.get("op") + " " + row.get("size")))
                     .containsExactly("ofi:tcp read 3", "ofi:tcp read 65536");
+            // Setting up in the timed round would show in both rows. The JVM's own linking can show in one.
+            assertThat(rows.lines().map(Cli::json))
+                    .map(row -> Double.valueOf((String) row.get("allocated_bytes_per_op")))
+                    .contains(0.0);
             assertOneSentence(
                     Cli.run("perf", server.address(), "--transport", "ofi:shm"),
                     1,
