@@ -28,8 +28,8 @@
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
-    <!-- The commit of the last release. Once it is set, ./run-tests fails on any break of its exported API. -->
-    <api.baseline></api.baseline>
+    <!-- The commit of the last release. ./run-tests fails on any break of its exported API. -->
+    <api.baseline>1d76ab2</api.baseline>
     <!-- The libraries set this to false, and get sources, Javadoc and the API check. -->
     <internal>true</internal>
     <maven.javadoc.skip>${internal}</maven.javadoc.skip>
