@@ -252,7 +252,7 @@
         <configuration>
           <doclint>all,-missing</doclint>
           <detectOfflineLinks>false</detectOfflineLinks>
-          <excludePackageNames>*.spi:*.binding:*.internal:*.transport</excludePackageNames>
+          <excludePackageNames>*.spi:*.spi.*:*.binding:*.internal:*.transport</excludePackageNames>
           <quiet>true</quiet>
           <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
         </configuration>

@@ -16,6 +16,10 @@ module dev.verbena.core {
             dev.verbena.mlx5,
             dev.verbena.ofi,
             dev.verbena.verbs;
+    exports dev.verbena.spi.support to
+            dev.verbena.mlx5,
+            dev.verbena.ofi,
+            dev.verbena.verbs;
 
     uses dev.verbena.spi.TransportProvider;
 }

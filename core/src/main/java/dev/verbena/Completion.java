@@ -1,6 +1,6 @@
 package dev.verbena;
 
-import dev.verbena.core.engine.Operation;
+import dev.verbena.core.rma.Operation;
 import org.jspecify.annotations.Nullable;
 
 /// The end of an operation. It is reused, so it is valid only during its handler, on that thread.

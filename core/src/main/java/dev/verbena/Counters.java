@@ -1,9 +1,9 @@
 package dev.verbena;
 
-import dev.verbena.core.engine.Counts;
+import dev.verbena.core.diagnostics.CountersSnapshot;
 
 /// What one endpoint had done at some moment. Immutable.
-public sealed interface Counters permits Counts {
+public sealed interface Counters permits CountersSnapshot {
     /// Returns how many messages `send` accepted.
     long messagesSent();
 

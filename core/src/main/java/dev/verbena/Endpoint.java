@@ -1,6 +1,6 @@
 package dev.verbena;
 
-import dev.verbena.core.engine.Connection;
+import dev.verbena.core.endpoint.DefaultEndpoint;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -23,7 +23,7 @@ import java.util.Map;
 ///
 /// **Order.** Messages arrive in order. A completed write is visible at the peer, so a message sent
 /// after the completion is seen after the bytes. Nothing else is ordered, except by [#flush].
-public sealed interface Endpoint extends AutoCloseable permits Connection {
+public sealed interface Endpoint extends AutoCloseable permits DefaultEndpoint {
     Worker worker();
 
     InetSocketAddress remoteAddress();

@@ -1,18 +1,18 @@
 package dev.verbena;
 
-import dev.verbena.core.engine.Preferences;
-import dev.verbena.core.engine.PreferencesBuilder;
+import dev.verbena.core.endpoint.DefaultEndpointOptions;
+import dev.verbena.core.fabric.DefaultEndpointOptionsBuilder;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 
 /// Where one connection differs from its fabric's settings. Immutable.
-public sealed interface EndpointOptions permits Preferences {
+public sealed interface EndpointOptions permits DefaultEndpointOptions {
     static Builder builder() {
-        return new PreferencesBuilder();
+        return new DefaultEndpointOptionsBuilder();
     }
 
     /// One connection's options. Belongs to one thread.
-    sealed interface Builder permits PreferencesBuilder {
+    sealed interface Builder permits DefaultEndpointOptionsBuilder {
         /// Names this connection's transports, as [Fabric.Builder#transports] does.
         ///
         /// A fabric that was given a list uses nothing outside it. Any other opens a transport when it is first

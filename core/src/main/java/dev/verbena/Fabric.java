@@ -1,8 +1,8 @@
 package dev.verbena;
 
-import dev.verbena.core.engine.Catalog;
-import dev.verbena.core.engine.FabricBuilder;
-import dev.verbena.core.engine.HostFabric;
+import dev.verbena.core.fabric.DefaultFabric;
+import dev.verbena.core.fabric.DefaultFabricBuilder;
+import dev.verbena.core.fabric.TransportCatalog;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -12,19 +12,19 @@ import java.util.List;
 ///
 /// A shared range is open to every peer of the fabric that has its key. Memory that some peers must
 /// not reach belongs in another fabric.
-public sealed interface Fabric extends AutoCloseable permits HostFabric {
+public sealed interface Fabric extends AutoCloseable permits DefaultFabric {
     /// Opens a fabric that chooses transports by itself.
     static Fabric open() {
         return builder().open();
     }
 
     static Builder builder() {
-        return new FabricBuilder();
+        return new DefaultFabricBuilder();
     }
 
     /// Reports on every transport that the jars on hand provide. Loads their native libraries.
     static List<TransportStatus> survey() {
-        return Catalog.load().survey();
+        return TransportCatalog.load().survey();
     }
 
     /// Returns the transports for connections that name none, the preferred one first.
@@ -55,7 +55,7 @@ public sealed interface Fabric extends AutoCloseable permits HostFabric {
     void close();
 
     /// A fabric's options. Belongs to one thread.
-    sealed interface Builder permits FabricBuilder {
+    sealed interface Builder permits DefaultFabricBuilder {
         /// Names the transports to use, in order of preference. No other is used, and the peer's fabric
         /// must allow the same one.
         ///

@@ -1,9 +1,9 @@
 package dev.verbena;
 
-import dev.verbena.core.engine.Route;
+import dev.verbena.core.handshake.DefaultLane;
 
 /// The transport that carries one kind of an endpoint's traffic. Immutable.
-public sealed interface Lane permits Route {
+public sealed interface Lane permits DefaultLane {
     /// What a lane carries.
     enum Role {
         MESSAGES,

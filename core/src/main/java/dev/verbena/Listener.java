@@ -1,10 +1,10 @@
 package dev.verbena;
 
-import dev.verbena.core.engine.Reception;
+import dev.verbena.core.handshake.DefaultListener;
 import java.net.InetSocketAddress;
 
 /// A listening TCP socket, which turns clients into [ConnectionRequest]s. Thread-safe.
-public sealed interface Listener extends AutoCloseable permits Reception {
+public sealed interface Listener extends AutoCloseable permits DefaultListener {
     /// Returns the bound address, with the real port.
     InetSocketAddress address();
 

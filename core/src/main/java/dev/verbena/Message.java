@@ -1,6 +1,6 @@
 package dev.verbena;
 
-import dev.verbena.core.engine.Inbox;
+import dev.verbena.core.endpoint.Inbox;
 import java.lang.foreign.MemorySegment;
 
 /// A received message. It is valid only during its handler, on that thread; afterwards every method throws.

@@ -1,12 +1,12 @@
 package dev.verbena;
 
-import dev.verbena.spi.Finding;
+import dev.verbena.spi.DefaultTransportStatus;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /// What [Fabric#survey] found out about one transport. Immutable.
 @SuppressWarnings("exports")
-public sealed interface TransportStatus permits Finding {
+public sealed interface TransportStatus permits DefaultTransportStatus {
     String name();
 
     boolean available();

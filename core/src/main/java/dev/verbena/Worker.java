@@ -1,6 +1,6 @@
 package dev.verbena;
 
-import dev.verbena.core.engine.EventLoop;
+import dev.verbena.core.worker.DefaultWorker;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 
@@ -9,7 +9,7 @@ import java.time.Duration;
 /// A worker and its endpoints belong to one thread at a time. Another thread may take over between
 /// calls, which costs some microseconds; a call that overlaps another thread's throws
 /// `IllegalStateException`. [#wakeUp] and [#close] are safe from any thread.
-public sealed interface Worker extends AutoCloseable permits EventLoop {
+public sealed interface Worker extends AutoCloseable permits DefaultWorker {
     Fabric fabric();
 
     /// Starts to connect, and never blocks. The handler gets `onConnected`, or `onClosed` with the cause.

@@ -16,7 +16,7 @@ public interface TransportProvider {
     /// Returns the transports to use when the user names none.
     List<String> automatic();
 
-    List<Finding> survey();
+    List<DefaultTransportStatus> survey();
 
     /// Opens a transport for a fabric.
     ///

@@ -10,7 +10,7 @@ final class RingReader {
     }
 
     /// The writer learns of room only between reads, and would otherwise stand still while a full ring is read.
-    private static final int BYTES_PER_READ = Layout.CAPACITY / 4;
+    private static final int BYTES_PER_READ = RingLayout.CAPACITY / 4;
 
     private final long base;
     private long position;
@@ -22,28 +22,28 @@ final class RingReader {
     }
 
     boolean hasRecord() {
-        return (int) (Layout.acquire(base + Layout.offsetOf(position)) >>> 32) == Layout.stampOf(position);
+        return (int) (RingLayout.acquire(base + RingLayout.offsetOf(position)) >>> 32) == RingLayout.stampOf(position);
     }
 
     /// Hands over records, up to a limit, and returns how many there were.
     int read(Handler handler, int most) {
         int count = 0;
         for (long end = position + BYTES_PER_READ; count < most && position < end; count++) {
-            long offset = Layout.offsetOf(position);
-            long word = Layout.acquire(base + offset);
-            if ((int) (word >>> 32) != Layout.stampOf(position)) {
+            long offset = RingLayout.offsetOf(position);
+            long word = RingLayout.acquire(base + offset);
+            if ((int) (word >>> 32) != RingLayout.stampOf(position)) {
                 break;
             }
             int kind = (int) word >>> 24;
             int length = (int) word & 0xFF_FFFF;
-            int size = kind == Layout.WRAP ? (int) (Layout.SIZE - offset) : Layout.sizeOf(length);
-            arrived += kind == Layout.MESSAGE ? size : 0;
-            if (size > Layout.SIZE - offset || arrived - consumed > Layout.CAPACITY) {
-                throw Layout.damage("a record of " + length + " bytes is more than there is room for");
+            int size = kind == RingLayout.WRAP ? (int) (RingLayout.SIZE - offset) : RingLayout.sizeOf(length);
+            arrived += kind == RingLayout.MESSAGE ? size : 0;
+            if (size > RingLayout.SIZE - offset || arrived - consumed > RingLayout.CAPACITY) {
+                throw RingLayout.damage("a record of " + length + " bytes is more than there is room for");
             }
             position += size;
-            if (kind != Layout.WRAP) {
-                handler.onRecord(kind, offset + Layout.HEADER, length);
+            if (kind != RingLayout.WRAP) {
+                handler.onRecord(kind, offset + RingLayout.HEADER, length);
             }
         }
         return count;
@@ -51,12 +51,12 @@ final class RingReader {
 
     /// Says that the user is done with a message.
     void consumed(int length) {
-        consumed += Layout.sizeOf(length);
+        consumed += RingLayout.sizeOf(length);
     }
 
     /// Tells the writer how far we are. A writer that has no room spins on these words, so this is done seldom.
     void publish() {
-        Layout.release(base + Layout.READ, position);
-        Layout.release(base + Layout.CONSUMED, consumed);
+        RingLayout.release(base + RingLayout.READ, position);
+        RingLayout.release(base + RingLayout.CONSUMED, consumed);
     }
 }

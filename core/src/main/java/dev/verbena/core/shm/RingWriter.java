@@ -10,9 +10,9 @@ final class RingWriter {
     private long position;
 
     /// The position up to which the ring is free, and the total size up to which messages may be sent.
-    private long limit = Layout.CAPACITY;
+    private long limit = RingLayout.CAPACITY;
 
-    private long allowed = Layout.CAPACITY;
+    private long allowed = RingLayout.CAPACITY;
     private long sent;
 
     RingWriter(long base) {
@@ -21,34 +21,34 @@ final class RingWriter {
 
     /// Returns the address for a record's body, or 0 if there is no room. Nothing is sent until [#commit].
     long reserve(int length) {
-        int size = Layout.sizeOf(length);
-        int toEnd = Layout.CAPACITY - (int) (position & (Layout.CAPACITY - 1));
+        int size = RingLayout.sizeOf(length);
+        int toEnd = RingLayout.CAPACITY - (int) (position & (RingLayout.CAPACITY - 1));
         int skipped = size > toEnd ? toEnd : 0;
         // The line after the record must be free too, since `commit` may write to it.
-        long end = position + skipped + size + Layout.LINE;
+        long end = position + skipped + size + RingLayout.LINE;
         if (end > limit && end > refreshLimit()) {
             return 0;
         }
         if (skipped > 0) {
-            publish(Layout.WRAP, 0, skipped);
+            publish(RingLayout.WRAP, 0, skipped);
         }
-        return base + Layout.offsetOf(position) + Layout.HEADER;
+        return base + RingLayout.offsetOf(position) + RingLayout.HEADER;
     }
 
     /// Like [#reserve], but also 0 while the peer's user has too many messages still to take.
     long reserveMessage(int length) {
-        long total = sent + Layout.sizeOf(length);
+        long total = sent + RingLayout.sizeOf(length);
         return total > allowed && total > refreshAllowed() ? 0 : reserve(length);
     }
 
     void commit(int kind, int length) {
-        publish(kind, length, Layout.sizeOf(length));
+        publish(kind, length, RingLayout.sizeOf(length));
     }
 
     void commitMessage(int length) {
-        int size = Layout.sizeOf(length);
+        int size = RingLayout.sizeOf(length);
         sent += size;
-        publish(Layout.MESSAGE, length, size);
+        publish(RingLayout.MESSAGE, length, size);
     }
 
     /// Returns whether the reader has moved on since this last ran out of room.
@@ -62,27 +62,27 @@ final class RingWriter {
         long at = position;
         long next = at + size;
         // An old body's bytes could pass for the next record's word. Looking first spares the line a write.
-        long nextWord = RawMemory.bounded(base + Layout.offsetOf(next));
-        if ((int) (RawMemory.getLong(nextWord) >>> 32) == Layout.stampOf(next)) {
-            RawMemory.setLong(nextWord, (long) ~Layout.stampOf(next) << 32);
+        long nextWord = RawMemory.bounded(base + RingLayout.offsetOf(next));
+        if ((int) (RawMemory.getLong(nextWord) >>> 32) == RingLayout.stampOf(next)) {
+            RawMemory.setLong(nextWord, (long) ~RingLayout.stampOf(next) << 32);
         }
         position = next;
-        Layout.release(base + Layout.offsetOf(at), (long) Layout.stampOf(at) << 32 | kind << 24 | length);
+        RingLayout.release(base + RingLayout.offsetOf(at), (long) RingLayout.stampOf(at) << 32 | kind << 24 | length);
     }
 
     private long refreshLimit() {
-        limit = checked(Layout.acquire(base + Layout.READ), limit, position) + Layout.CAPACITY;
+        limit = checked(RingLayout.acquire(base + RingLayout.READ), limit, position) + RingLayout.CAPACITY;
         return limit;
     }
 
     private long refreshAllowed() {
-        allowed = checked(Layout.acquire(base + Layout.CONSUMED), allowed, sent) + Layout.CAPACITY;
+        allowed = checked(RingLayout.acquire(base + RingLayout.CONSUMED), allowed, sent) + RingLayout.CAPACITY;
         return allowed;
     }
 
     private static long checked(long count, long oldLimit, long most) {
-        if (count < oldLimit - Layout.CAPACITY || count > most) {
-            throw Layout.damage("it claims to have read " + count + " of " + most + " bytes");
+        if (count < oldLimit - RingLayout.CAPACITY || count > most) {
+            throw RingLayout.damage("it claims to have read " + count + " of " + most + " bytes");
         }
         return count;
     }

@@ -22,8 +22,8 @@ final class ShmDriver implements Driver {
     private static final int COOLING_POLLS = 16_384;
 
     final ShmDevice device;
-    final Bell bell;
-    private final Map<Bell.Address, Bell.Rope> ropes = new HashMap<>();
+    final Doorbell bell;
+    private final Map<Doorbell.Address, Doorbell.Remote> remotes = new HashMap<>();
     private final List<@Nullable ShmLink> links = new ArrayList<>();
     private final BitSet numbers = new BitSet();
     private final IntConsumer onRing = this::onRing;
@@ -33,7 +33,7 @@ final class ShmDriver implements Driver {
     ShmDriver(ShmDevice device, DriverHost host) {
         this.device = device;
         try (Undo undo = new Undo()) {
-            bell = new Bell();
+            bell = new Doorbell();
             undo.add(bell::close);
             host.watch(bell.descriptor);
             var _ = undo.keep();
@@ -106,20 +106,20 @@ final class ShmDriver implements Driver {
         link.watched = true;
     }
 
-    Bell.Rope ropeTo(int process, Bell.Address address) throws IOException {
-        Bell.Rope rope = ropes.get(address);
-        if (rope == null) {
-            rope = new Bell.Rope(process, address);
-            ropes.put(address, rope);
+    Doorbell.Remote doorbellOf(int process, Doorbell.Address address) throws IOException {
+        Doorbell.Remote doorbell = remotes.get(address);
+        if (doorbell == null) {
+            doorbell = new Doorbell.Remote(process, address);
+            remotes.put(address, doorbell);
         }
-        rope.users++;
-        return rope;
+        doorbell.users++;
+        return doorbell;
     }
 
-    void release(Bell.Rope rope) {
-        if (--rope.users == 0) {
-            ropes.values().remove(rope);
-            rope.close();
+    void release(Doorbell.Remote doorbell) {
+        if (--doorbell.users == 0) {
+            remotes.values().remove(doorbell);
+            doorbell.close();
         }
     }
 

@@ -34,7 +34,8 @@ final class ShmLink implements Link, RingReader.Handler {
     private static final int COPIED_PER_POLL = 4 << 20;
 
     /// The other side's memory.
-    private record Peer(int process, Pages pages, long wants, RingWriter writer, Bell.Rope rope, int number) {}
+    private record Peer(
+            int process, Pages pages, long wants, RingWriter writer, Doorbell.Remote doorbell, int number) {}
 
     boolean watched;
     int idlePolls;
@@ -45,9 +46,9 @@ final class ShmLink implements Link, RingReader.Handler {
     private final MemorySegment inbound;
     private final RingReader reader;
     private @Nullable Peer peer;
-    private @Nullable Errands errands;
+    private @Nullable ServedOperations served;
 
-    /// What has happened since the last fence that the peer may be waiting for, as bits of [Layout#WANTS].
+    /// What has happened since the last fence that the peer may be waiting for, as bits of [RingLayout#WANTS].
     private int unsettled;
 
     private boolean blocked;
@@ -59,7 +60,7 @@ final class ShmLink implements Link, RingReader.Handler {
         this.driver = driver;
         this.owner = owner;
         this.number = number;
-        file = new SharedFile(Layout.PURPOSE, Layout.SIZE);
+        file = new SharedFile(RingLayout.PURPOSE, RingLayout.SIZE);
         inbound = file.pages.segment().asReadOnly();
         reader = new RingReader(inbound.address());
     }
@@ -81,26 +82,26 @@ final class ShmLink implements Link, RingReader.Handler {
         int process = in.int32();
         int peerNumber = in.int32();
         SharedFile.Ticket ticket = SharedFile.Ticket.decode(in);
-        Bell.Address bell = Bell.Address.decode(in);
+        Doorbell.Address bell = Doorbell.Address.decode(in);
         try (Undo undo = new Undo()) {
             if (user != (int) Fcntl.geteuid.call()) {
                 throw new IOException("it runs as another user");
             }
             if (ticket.equals(file.ticket)) {
-                throw Layout.damage("it gave our own ring as its own");
+                throw RingLayout.damage("it gave our own ring as its own");
             }
-            Pages pages = SharedFile.map(process, ticket, Layout.PURPOSE, true);
+            Pages pages = SharedFile.map(process, ticket, RingLayout.PURPOSE, true);
             undo.add(pages::free);
-            if (pages.segment().byteSize() != Layout.SIZE) {
-                throw Layout.damage("its ring has another size");
+            if (pages.segment().byteSize() != RingLayout.SIZE) {
+                throw RingLayout.damage("its ring has another size");
             }
             long base = pages.segment().address();
             peer = new Peer(
                     process,
                     pages,
-                    base + Layout.WANTS,
+                    base + RingLayout.WANTS,
                     new RingWriter(base),
-                    driver.ropeTo(process, bell),
+                    driver.doorbellOf(process, bell),
                     peerNumber);
             var _ = undo.keep();
         } catch (IOException e) {
@@ -111,8 +112,8 @@ final class ShmLink implements Link, RingReader.Handler {
                     e);
         }
         // An empty ring has room, and its first record needs no wrap.
-        peer().writer().commit(Layout.GREETING, 0);
-        changed(Layout.WANTS_DATA);
+        peer().writer().commit(RingLayout.GREETING, 0);
+        changed(RingLayout.WANTS_DATA);
     }
 
     @Override
@@ -147,14 +148,14 @@ final class ShmLink implements Link, RingReader.Handler {
             MemorySegment.copy(payload, payloadOffset, RawMemory.ALL, body + headerLength, payloadLength);
         }
         writer.commitMessage(length);
-        changed(Layout.WANTS_DATA);
+        changed(RingLayout.WANTS_DATA);
         return true;
     }
 
     @Override
     public void consumed(int length) {
         reader.consumed(length);
-        unsettled |= Layout.WANTS_ROOM;
+        unsettled |= RingLayout.WANTS_ROOM;
         wake();
     }
 
@@ -187,7 +188,7 @@ final class ShmLink implements Link, RingReader.Handler {
         }
         wake();
         if (!remote.isMapped()) {
-            return errands().ask(transfer, offset, length);
+            return served().ask(transfer, offset, length);
         }
         if (copied >= COPIED_PER_POLL) {
             return false;
@@ -205,7 +206,7 @@ final class ShmLink implements Link, RingReader.Handler {
         if (peer != null) {
             settle();
             peer.pages().free();
-            driver.release(peer.rope());
+            driver.release(peer.doorbell());
         }
         ended = true;
         driver.forget(this, number);
@@ -215,18 +216,18 @@ final class ShmLink implements Link, RingReader.Handler {
 
     @Override
     public void onRecord(int kind, long body, int length) {
-        if (kind == Layout.MESSAGE && greeted && length <= MAX_MESSAGE_SIZE) {
+        if (kind == RingLayout.MESSAGE && greeted && length <= MAX_MESSAGE_SIZE) {
             owner.received(inbound, body, length);
-        } else if (kind == Layout.REQUEST && greeted) {
-            errands().onRequest(inbound, body, length);
-        } else if (kind == Layout.REPLY && greeted) {
-            errands().onReply(inbound, body, length);
-        } else if (kind == Layout.GREETING && !greeted) {
+        } else if (kind == RingLayout.REQUEST && greeted) {
+            served().onRequest(inbound, body, length);
+        } else if (kind == RingLayout.REPLY && greeted) {
+            served().onReply(inbound, body, length);
+        } else if (kind == RingLayout.GREETING && !greeted) {
             greeted = true;
             file.withdraw();
             owner.proved(this);
         } else {
-            throw Layout.damage("a record of kind " + kind + " and " + length + " bytes");
+            throw RingLayout.damage("a record of kind " + kind + " and " + length + " bytes");
         }
     }
 
@@ -234,8 +235,8 @@ final class ShmLink implements Link, RingReader.Handler {
         int work = 0;
         try {
             work = ended ? 0 : reader.read(this, RECORDS_PER_POLL);
-            unsettled |= work > 0 ? Layout.WANTS_ROOM : 0;
-            if (copied > 0 || blocked || errands != null) {
+            unsettled |= work > 0 ? RingLayout.WANTS_ROOM : 0;
+            if (copied > 0 || blocked || served != null) {
                 work += resume();
             }
         } catch (TransportException e) {
@@ -258,7 +259,8 @@ final class ShmLink implements Link, RingReader.Handler {
 
     /// Asks the peer to ring when there is something to do, and returns false if there is already.
     boolean askForBell() {
-        Layout.exchange(inbound.address() + Layout.WANTS, Layout.WANTS_DATA | (blocked ? Layout.WANTS_ROOM : 0));
+        RingLayout.exchange(
+                inbound.address() + RingLayout.WANTS, RingLayout.WANTS_DATA | (blocked ? RingLayout.WANTS_ROOM : 0));
         settle();
         try {
             return ended || (!reader.hasRecord() && resume() == 0 && (!blocked || wantsRoom()));
@@ -283,7 +285,7 @@ final class ShmLink implements Link, RingReader.Handler {
     }
 
     private boolean wantsRoom() {
-        return (Layout.acquire(inbound.address() + Layout.WANTS) & Layout.WANTS_ROOM) != 0;
+        return (RingLayout.acquire(inbound.address() + RingLayout.WANTS) & RingLayout.WANTS_ROOM) != 0;
     }
 
     /// Goes on with what had to stop, and returns how much that was.
@@ -297,7 +299,7 @@ final class ShmLink implements Link, RingReader.Handler {
         if (work > 0) {
             owner.roomMayExist();
         }
-        return work + (errands == null || ended ? 0 : errands.advance());
+        return work + (served == null || ended ? 0 : served.advance());
     }
 
     private void settle() {
@@ -309,8 +311,8 @@ final class ShmLink implements Link, RingReader.Handler {
 
     private void ringIfWanted(int what) {
         Peer other = peer();
-        if ((Layout.acquire(other.wants()) & what) != 0 && Layout.exchange(other.wants(), 0) != 0) {
-            other.rope().pull(other.number());
+        if ((RingLayout.acquire(other.wants()) & what) != 0 && RingLayout.exchange(other.wants(), 0) != 0) {
+            other.doorbell().ring(other.number());
         }
     }
 
@@ -321,11 +323,11 @@ final class ShmLink implements Link, RingReader.Handler {
         }
     }
 
-    private Errands errands() {
-        if (errands == null) {
-            errands = new Errands(this, owner, driver.device.ranges, peer().writer());
+    private ServedOperations served() {
+        if (served == null) {
+            served = new ServedOperations(this, owner, driver.device.ranges, peer().writer());
         }
-        return errands;
+        return served;
     }
 
     private Peer peer() {

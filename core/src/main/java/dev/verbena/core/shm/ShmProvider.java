@@ -4,10 +4,10 @@ import dev.verbena.Lane;
 import dev.verbena.TransportException;
 import dev.verbena.core.memory.SharedFile;
 import dev.verbena.ffi.NativeAccess;
+import dev.verbena.spi.DefaultTransportStatus;
 import dev.verbena.spi.Device;
 import dev.verbena.spi.Driver;
 import dev.verbena.spi.DriverHost;
-import dev.verbena.spi.Finding;
 import dev.verbena.spi.Settings;
 import dev.verbena.spi.Transport;
 import dev.verbena.spi.TransportProvider;
@@ -42,8 +42,8 @@ public final class ShmProvider implements TransportProvider {
     }
 
     @Override
-    public List<Finding> survey() {
-        return List.of(new Finding(NAME, obstacle(), true, List.of()));
+    public List<DefaultTransportStatus> survey() {
+        return List.of(new DefaultTransportStatus(NAME, obstacle(), true, List.of()));
     }
 
     @Override

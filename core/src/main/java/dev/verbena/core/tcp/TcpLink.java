@@ -8,8 +8,8 @@ import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Device;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LittleEndian;
-import dev.verbena.spi.ReceiveWindow;
 import dev.verbena.spi.Transfer;
+import dev.verbena.spi.support.ReceiveWindow;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 

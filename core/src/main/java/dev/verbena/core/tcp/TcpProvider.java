@@ -1,7 +1,7 @@
 package dev.verbena.core.tcp;
 
 import dev.verbena.ffi.NativeAccess;
-import dev.verbena.spi.Finding;
+import dev.verbena.spi.DefaultTransportStatus;
 import dev.verbena.spi.Settings;
 import dev.verbena.spi.Transport;
 import dev.verbena.spi.TransportProvider;
@@ -32,10 +32,10 @@ public final class TcpProvider implements TransportProvider {
     }
 
     @Override
-    public List<Finding> survey() {
+    public List<DefaultTransportStatus> survey() {
         String obstacle = NativeAccess.obstacle();
         String sockets = "sockets: " + (obstacle == null ? "epoll" : "NIO, because " + obstacle);
-        return List.of(new Finding(NAME, null, true, List.of(sockets)));
+        return List.of(new DefaultTransportStatus(NAME, null, true, List.of(sockets)));
     }
 
     @Override

@@ -21,7 +21,7 @@ class RingTest {
     @AutoClose
     private final Arena arena = Arena.ofConfined();
 
-    private final MemorySegment memory = arena.allocate(Layout.SIZE, 4096);
+    private final MemorySegment memory = arena.allocate(RingLayout.SIZE, 4096);
     private RingWriter writer = new RingWriter(memory.address());
     private RingReader reader = new RingReader(memory.address());
 
@@ -72,14 +72,14 @@ class RingTest {
 
     @Test
     void anOldBodyThatImitatesTheNextLapsRecordsIsNotTakenForThem() {
-        byte[] imitation = new byte[4096 - Layout.HEADER];
-        for (int line = Layout.LINE; line < 4096; line += Layout.LINE) {
-            long word = (long) Layout.stampOf(Layout.CAPACITY + line) << 32 | Layout.MESSAGE << 24;
-            MemorySegment.ofArray(imitation).set(JAVA_LONG.withByteAlignment(1), line - Layout.HEADER, word);
+        byte[] imitation = new byte[4096 - RingLayout.HEADER];
+        for (int line = RingLayout.LINE; line < 4096; line += RingLayout.LINE) {
+            long word = (long) RingLayout.stampOf(RingLayout.CAPACITY + line) << 32 | RingLayout.MESSAGE << 24;
+            MemorySegment.ofArray(imitation).set(JAVA_LONG.withByteAlignment(1), line - RingLayout.HEADER, word);
         }
         send(imitation);
         takeAll();
-        for (int i = 0; i < Layout.CAPACITY / Layout.LINE; i++) {
+        for (int i = 0; i < RingLayout.CAPACITY / RingLayout.LINE; i++) {
             assertThat(send(new byte[1])).isTrue();
             assertThat(takeAll()).isOne();
         }
@@ -91,7 +91,7 @@ class RingTest {
         for (; send(new byte[1000]); held++) {
             read((_, _, _) -> {}, 1);
         }
-        assertThat(held).isEqualTo(Layout.CAPACITY / Layout.sizeOf(1000));
+        assertThat(held).isEqualTo(RingLayout.CAPACITY / RingLayout.sizeOf(1000));
         assertThat(writer.reserve(1000)).isNotZero();
         reader.consumed(1000);
         reader.publish();
@@ -107,19 +107,20 @@ class RingTest {
             memory.fill((byte) 0);
             writer = new RingWriter(memory.address());
             reader = new RingReader(memory.address());
-            int length = random.nextInt(Layout.CAPACITY - 2 * Layout.LINE);
+            int length = random.nextInt(RingLayout.CAPACITY - 2 * RingLayout.LINE);
             send(new byte[length]);
             takeAll();
-            long next = Layout.sizeOf(length);
+            long next = RingLayout.sizeOf(length);
             memory.set(
                     JAVA_LONG,
-                    Layout.offsetOf(next),
-                    (long) Layout.stampOf(next) << 32
+                    RingLayout.offsetOf(next),
+                    (long) RingLayout.stampOf(next) << 32
                             | random.nextInt(8) << 24
                             | random.nextInt(1 << random.nextInt(25)));
             try {
                 reader.read(
-                        (_, body, size) -> assertThat(body + size).isBetween((long) Layout.RING, (long) Layout.SIZE),
+                        (_, body, size) ->
+                                assertThat(body + size).isBetween((long) RingLayout.RING, (long) RingLayout.SIZE),
                         1);
             } catch (TransportException damage) {
                 refused++;
@@ -129,10 +130,10 @@ class RingTest {
     }
 
     @ParameterizedTest
-    @ValueSource(longs = {-1, Layout.CAPACITY + 1, Long.MAX_VALUE})
+    @ValueSource(longs = {-1, RingLayout.CAPACITY + 1, Long.MAX_VALUE})
     void aReaderCannotClaimWhatWasNotWritten(long claim) {
         send(new byte[8]);
-        memory.set(JAVA_LONG, Layout.READ, claim);
+        memory.set(JAVA_LONG, RingLayout.READ, claim);
         assertThatThrownBy(writer::hasGainedRoom).hasMessageContaining("the peer damaged the shared memory");
     }
 }

@@ -13,7 +13,7 @@ import dev.verbena.verbs.RemoteBuffer;
 import dev.verbena.verbs.WorkCompletion;
 import dev.verbena.verbs.internal.Internals;
 import dev.verbena.verbs.transport.AdapterDriver;
-import dev.verbena.verbs.transport.Completions;
+import dev.verbena.verbs.transport.CompletionQueues;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /// A write's completion says only that the engine is done with it. It is reported once a later read of the
 /// peer's flush key has come back, since by then its bytes are in the peer's memory. One read serves all the
 /// writes that completed before it.
-final class GgaEndpoint implements Completions.Client {
+final class GgaEndpoint implements CompletionQueues.Client {
     /// A power of two. One place is kept for the flush.
     static final int DEPTH = 64;
 
@@ -34,7 +34,7 @@ final class GgaEndpoint implements Completions.Client {
     private final Link link;
     private final LinkOwner owner;
     private final GgaDevice device;
-    private final Completions.Seat seat;
+    private final CompletionQueues.Reservation reservation;
     private final Internals internals = Internals.get();
 
     /// The high half of every token. A completion that was fetched for an earlier queue pair of the same number lacks
@@ -52,13 +52,13 @@ final class GgaEndpoint implements Completions.Client {
     private boolean flushing;
     private boolean ended;
 
-    GgaEndpoint(Link link, LinkOwner owner, GgaDevice device, Completions completions) {
+    GgaEndpoint(Link link, LinkOwner owner, GgaDevice device, CompletionQueues completions) {
         this.link = link;
         this.owner = owner;
         this.device = device;
-        seat = completions.seatFor(this);
-        queue = new CopyQueue(Devx.of(device.adapter.device), device.adapter.domain, seat.queue(), DEPTH);
-        seat.occupy(queue.pair.number());
+        reservation = completions.reserveFor(this);
+        queue = new CopyQueue(Devx.of(device.adapter.device), device.adapter.domain, reservation.queue(), DEPTH);
+        reservation.occupy(queue.pair.number());
     }
 
     /// The server can receive nothing, so the client's first flush proves the path for both.
@@ -124,7 +124,7 @@ final class GgaEndpoint implements Completions.Client {
     /// With no receives there is nothing to wait for. The completion queue skips what the queue pair left in it.
     void destroy() {
         ended = true;
-        seat.leave();
+        reservation.leave();
         queue.close();
     }
 

@@ -12,9 +12,9 @@ import dev.verbena.spi.Transfer;
 import dev.verbena.verbs.RemoteBuffer;
 import dev.verbena.verbs.VerbsException;
 import dev.verbena.verbs.transport.AdapterDriver;
-import dev.verbena.verbs.transport.Completions;
-import dev.verbena.verbs.transport.RcRoute;
-import dev.verbena.verbs.transport.Station;
+import dev.verbena.verbs.transport.CompletionQueues;
+import dev.verbena.verbs.transport.PortAddress;
+import dev.verbena.verbs.transport.RcPath;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -27,35 +27,35 @@ final class GgaLink implements Link {
     private static final int MAX_PIECE = 2 << 20;
 
     private final GgaTransport transport;
-    private final AdapterDriver<Completions> driver;
-    private final RcRoute route;
+    private final AdapterDriver<CompletionQueues> driver;
+    private final RcPath path;
     private final LinkOwner owner;
     private final int firstSequence = ThreadLocalRandom.current().nextInt(1 << 24);
     private @Nullable GgaEndpoint endpoint;
     private int maxPiece;
 
-    GgaLink(GgaTransport transport, AdapterDriver<Completions> driver, RcRoute route, LinkOwner owner) {
+    GgaLink(GgaTransport transport, AdapterDriver<CompletionQueues> driver, RcPath path, LinkOwner owner) {
         this.transport = transport;
         this.driver = driver;
-        this.route = route;
+        this.path = path;
         this.owner = owner;
     }
 
     @Override
     public boolean hasAlternative() {
-        return route.hasAlternative();
+        return path.hasAlternative();
     }
 
     @Override
     public byte[] address() {
         try {
-            return route.station()
+            return path.portAddress()
                     .encode(new Encoder().int8(ADDRESS_VERSION))
-                    .int64(route.adapter().limits.systemImageGuid())
+                    .int64(path.adapter().limits.systemImageGuid())
                     .int24(open().queue.pair.number())
                     .int24(device().flushKeyIndex)
                     .int24(firstSequence)
-                    .int8(route.incomingReads())
+                    .int8(path.incomingReads())
                     .toBytes();
         } catch (VerbsException | IllegalArgumentException e) {
             throw AdapterDriver.translate(e);
@@ -65,19 +65,19 @@ final class GgaLink implements Link {
     @Override
     public void start(byte[] peerAddress) {
         Decoder in = Link.decodeAddress(peerAddress, ADDRESS_VERSION);
-        Station peer = Station.decode(in);
+        PortAddress peer = PortAddress.decode(in);
         long image = in.int64();
         int peerNumber = in.int24();
         int flushKeyIndex = in.int24();
         try {
-            if (!route.face(peer, adapter -> adapter.limits.systemImageGuid() == image)) {
-                throw RcRoute.unreachable(String.format(
+            if (!path.face(peer, adapter -> adapter.limits.systemImageGuid() == image)) {
+                throw RcPath.unreachable(String.format(
                         "no active port here is on the peer's adapter (system image %016x) and can reach %s; gga joins only"
                                 + " two functions of one adapter, so use mlx5 or verbs",
                         image, peer));
             }
-            maxPiece = Math.min(MAX_PIECE, CopyQueue.largestCopy(Devx.of(route.adapter().device)));
-            route.connect(open().queue.pair, firstSequence, peer, peerNumber, in.int24(), in.int8());
+            maxPiece = Math.min(MAX_PIECE, CopyQueue.largestCopy(Devx.of(path.adapter().device)));
+            path.connect(open().queue.pair, firstSequence, peer, peerNumber, in.int24(), in.int8());
             endpoint().start(new RemoteBuffer(0, flushKeyIndex << 8, Long.BYTES));
         } catch (VerbsException | IllegalArgumentException e) {
             throw AdapterDriver.translate(e);
@@ -87,7 +87,7 @@ final class GgaLink implements Link {
     @Override
     public GgaDevice device() {
         try {
-            return transport.deviceOn(route.adapter());
+            return transport.deviceOn(path.adapter());
         } catch (VerbsException e) {
             throw AdapterDriver.translate(e);
         }
@@ -148,8 +148,8 @@ final class GgaLink implements Link {
 
     private GgaEndpoint open() {
         if (endpoint == null) {
-            endpoint = new GgaEndpoint(this, owner, device(), driver.partOn(route.adapter()));
-            endpoint.queue.prepare(route.port());
+            endpoint = new GgaEndpoint(this, owner, device(), driver.partOn(path.adapter()));
+            endpoint.queue.prepare(path.port());
         }
         return endpoint;
     }

@@ -3,7 +3,7 @@ package dev.verbena.mlx5.transport;
 import dev.verbena.mlx5.Mlx5;
 import dev.verbena.spi.Transport;
 import dev.verbena.verbs.VerbsDevice;
-import dev.verbena.verbs.transport.Inventory;
+import dev.verbena.verbs.transport.AdapterList;
 import dev.verbena.verbs.transport.RcProvider;
 
 /// Provides `gga`: reads and writes by the DMA engine, between two functions of one adapter.
@@ -31,7 +31,7 @@ public final class GgaProvider extends RcProvider {
     }
 
     @Override
-    protected Transport transportOn(Inventory inventory) {
-        return new GgaTransport(inventory);
+    protected Transport transportOn(AdapterList adapterList) {
+        return new GgaTransport(adapterList);
     }
 }

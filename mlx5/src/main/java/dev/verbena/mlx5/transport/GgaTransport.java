@@ -6,9 +6,9 @@ import dev.verbena.spi.DriverHost;
 import dev.verbena.spi.Transport;
 import dev.verbena.verbs.transport.Adapter;
 import dev.verbena.verbs.transport.AdapterDriver;
-import dev.verbena.verbs.transport.Completions;
-import dev.verbena.verbs.transport.Inventory;
-import dev.verbena.verbs.transport.RcRoute;
+import dev.verbena.verbs.transport.AdapterList;
+import dev.verbena.verbs.transport.CompletionQueues;
+import dev.verbena.verbs.transport.RcPath;
 import java.util.EnumSet;
 import java.util.Map;
 import java.util.Set;
@@ -16,11 +16,11 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /// The `gga` transport of one fabric.
 final class GgaTransport implements Transport {
-    private final Inventory inventory;
+    private final AdapterList adapterList;
     private final Map<Adapter, GgaDevice> devices = new ConcurrentHashMap<>();
 
-    GgaTransport(Inventory inventory) {
-        this.inventory = inventory;
+    GgaTransport(AdapterList adapterList) {
+        this.adapterList = adapterList;
     }
 
     GgaDevice deviceOn(Adapter adapter) {
@@ -34,13 +34,13 @@ final class GgaTransport implements Transport {
 
     @Override
     public Driver newDriver(DriverHost host) {
-        return new AdapterDriver<Completions>(
-                adapter -> new Completions(adapter, host, GgaEndpoint.DEPTH, 0, _ -> {}),
-                (driver, owner) -> new GgaLink(this, driver, new RcRoute(inventory, owner), owner));
+        return new AdapterDriver<CompletionQueues>(
+                adapter -> new CompletionQueues(adapter, host, GgaEndpoint.DEPTH, 0, _ -> {}),
+                (driver, owner) -> new GgaLink(this, driver, new RcPath(adapterList, owner), owner));
     }
 
     @Override
     public void close() {
-        inventory.close();
+        adapterList.close();
     }
 }

@@ -3,7 +3,7 @@ package dev.verbena.mlx5.transport;
 import dev.verbena.mlx5.Mlx5;
 import dev.verbena.spi.Transport;
 import dev.verbena.verbs.VerbsDevice;
-import dev.verbena.verbs.transport.Inventory;
+import dev.verbena.verbs.transport.AdapterList;
 import dev.verbena.verbs.transport.RcProvider;
 import dev.verbena.verbs.transport.VerbsTransport;
 
@@ -25,7 +25,7 @@ public final class Mlx5Provider extends RcProvider {
     }
 
     @Override
-    protected Transport transportOn(Inventory inventory) {
+    protected Transport transportOn(AdapterList inventory) {
         return new VerbsTransport(inventory);
     }
 }

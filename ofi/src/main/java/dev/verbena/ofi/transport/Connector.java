@@ -18,35 +18,35 @@ import org.jspecify.annotations.Nullable;
 final class Connector {
     final EventQueue events;
 
-    private final OfiTransport.Site site;
-    private final Map<Long, MsgPipe> expected = new HashMap<>();
-    private final Map<OfiEndpoint, MsgPipe> connecting = new HashMap<>();
+    private final OfiTransport.LocalInterface localInterface;
+    private final Map<Long, MsgLinkEndpoint> expected = new HashMap<>();
+    private final Map<OfiEndpoint, MsgLinkEndpoint> connecting = new HashMap<>();
     private @Nullable PassiveEndpoint listener;
 
-    Connector(OfiTransport.Site site) {
-        this.site = site;
-        events = site.fabric().openEventQueue(Waiting.POLL);
+    Connector(OfiTransport.LocalInterface localInterface) {
+        this.localInterface = localInterface;
+        events = localInterface.fabric().openEventQueue(Waiting.POLL);
     }
 
     Address listen() {
         if (listener == null) {
-            listener = site.fabric().listen(site.info(), events);
+            listener = localInterface.fabric().listen(localInterface.info(), events);
         }
         return listener.localAddress();
     }
 
-    /// Gives a pipe the one request that carries its token.
-    void expect(long token, MsgPipe pipe) {
-        expected.put(token, pipe);
+    /// Gives an endpoint the one request that carries its token.
+    void expect(long token, MsgLinkEndpoint linkEndpoint) {
+        expected.put(token, linkEndpoint);
     }
 
-    void await(MsgEndpoint endpoint, MsgPipe pipe) {
-        connecting.put(endpoint, pipe);
+    void await(MsgEndpoint endpoint, MsgLinkEndpoint linkEndpoint) {
+        connecting.put(endpoint, linkEndpoint);
     }
 
-    void forget(long token, MsgPipe pipe) {
-        expected.remove(token, pipe);
-        connecting.remove(pipe.endpoint());
+    void forget(long token, MsgLinkEndpoint linkEndpoint) {
+        expected.remove(token, linkEndpoint);
+        connecting.remove(linkEndpoint.endpoint());
     }
 
     boolean isBusy() {
@@ -62,7 +62,7 @@ final class Connector {
             System.getLogger(Connector.class.getName()).log(System.Logger.Level.DEBUG, "a connection failed", stray);
             return 0;
         }
-        MsgPipe pipe = switch (event) {
+        MsgLinkEndpoint linkEndpoint = switch (event) {
             case null -> null;
             case Event.OfEndpoint news -> connecting.remove(news.endpoint());
             case Event.ConnectionRequest request ->
@@ -70,8 +70,8 @@ final class Connector {
                         ? null
                         : expected.remove(new Decoder(request.privateData()).int64());
         };
-        if (event != null && pipe != null) {
-            pipe.onEvent(event);
+        if (event != null && linkEndpoint != null) {
+            linkEndpoint.onEvent(event);
         } else if (event instanceof Event.ConnectionRequest stranger) {
             stranger.reject(new byte[0]);
         }

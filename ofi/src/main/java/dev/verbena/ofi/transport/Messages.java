@@ -7,8 +7,8 @@ import dev.verbena.spi.Device;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
 import dev.verbena.spi.LittleEndian;
-import dev.verbena.spi.ReceiveWindow;
-import dev.verbena.spi.Slots.Slot;
+import dev.verbena.spi.support.ReceiveWindow;
+import dev.verbena.spi.support.Slots.Slot;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -38,8 +38,8 @@ final class Messages {
 
     private final OfiLink link;
     private final LinkOwner owner;
-    private final Port port;
-    private final Pipe pipe;
+    private final WorkerQueue shared;
+    private final LinkEndpoint linkEndpoint;
     private final OfiDevice device;
     private final ReceiveWindow window;
 
@@ -59,13 +59,13 @@ final class Messages {
     private int mark;
     private boolean greeted;
 
-    Messages(OfiLink link, LinkOwner owner, Port port, Pipe pipe, OfiDevice device) {
+    Messages(OfiLink link, LinkOwner owner, WorkerQueue shared, LinkEndpoint linkEndpoint, OfiDevice device) {
         this.link = link;
         this.owner = owner;
-        this.port = port;
-        this.pipe = pipe;
+        this.shared = shared;
+        this.linkEndpoint = linkEndpoint;
         this.device = device;
-        window = new ReceiveWindow(port.windows);
+        window = new ReceiveWindow(shared.windows);
     }
 
     void setMark(int value) {
@@ -101,21 +101,21 @@ final class Messages {
     void flush(boolean mayGreet) {
         postReceives();
         if (greeted ? window.isDue() && receivesDue == 0 : mayGreet) {
-            greeted |= transmit(CREDITS_ONLY, port.small, 0, 0, port.small, 0, 0);
+            greeted |= transmit(CREDITS_ONLY, shared.small, 0, 0, shared.small, 0, 0);
         }
     }
 
     void postReceives() {
         for (; receivesDue > 0; receivesDue--) {
             int index = nextToPost & (RING - 1);
-            Slot slot = port.slots.take();
+            Slot slot = shared.slots.take();
             boolean posted = false;
             try {
-                posted = requireNonNull(pipe.endpoint())
+                posted = requireNonNull(linkEndpoint.endpoint())
                         .receive(device.regionOf(slot.slab()), slot.offset(), BUFFER_SIZE, link.token(index));
             } finally {
                 if (!posted) {
-                    port.slots.give(slot);
+                    shared.slots.give(slot);
                 }
             }
             if (!posted) {
@@ -129,7 +129,7 @@ final class Messages {
     }
 
     void onSent(int index) {
-        port.slots.give(requireNonNull(sending[index]));
+        shared.slots.give(requireNonNull(sending[index]));
         sending[index] = null;
         if (sendingMask == -1) {
             owner.roomMayExist();
@@ -146,7 +146,7 @@ final class Messages {
             deliver(slot, received[at]);
             receiving[at] = null;
             nextToDeliver++;
-            port.slots.give(slot);
+            shared.slots.give(slot);
             receivesDue++;
             postReceives();
         }
@@ -160,12 +160,12 @@ final class Messages {
             if (slot != null && peerMayStillRead) {
                 slot.slab().neverReuse();
             } else if (slot != null) {
-                port.slots.give(slot);
+                shared.slots.give(slot);
             }
         }
         for (Slot slot : receiving) {
             if (slot != null) {
-                port.slots.give(slot);
+                shared.slots.give(slot);
             }
         }
     }
@@ -205,12 +205,12 @@ final class Messages {
             long payloadOffset,
             int payloadLength) {
         int size = HEADER_SIZE + headerLength + payloadLength;
-        boolean small = size <= port.small.byteSize();
+        boolean small = size <= shared.small.byteSize();
         if (!small && sendingMask == -1) {
             return false;
         }
-        Slot slot = small ? null : port.slots.take();
-        MemorySegment out = slot == null ? port.small : slot.bytes();
+        Slot slot = small ? null : shared.slots.take();
+        MemorySegment out = slot == null ? shared.small : slot.bytes();
         long at = slot == null ? 0 : slot.offset();
         // A credit must not leave before its buffer is posted.
         boolean paying = receivesDue == 0;
@@ -224,10 +224,10 @@ final class Messages {
                 MemorySegment.copy(header, headerOffset, out, at + HEADER_SIZE, headerLength);
             }
             MemorySegment.copy(payload, payloadOffset, out, at + HEADER_SIZE + headerLength, payloadLength);
-            accepted = slot == null ? pipe.inject(out, size) : post(slot, size);
+            accepted = slot == null ? linkEndpoint.inject(out, size) : post(slot, size);
         } finally {
             if (!accepted && slot != null) {
-                port.slots.give(slot);
+                shared.slots.give(slot);
             }
         }
         if (!accepted) {
@@ -244,7 +244,7 @@ final class Messages {
 
     private boolean post(Slot slot, int size) {
         int index = Long.numberOfTrailingZeros(~sendingMask);
-        if (!pipe.send(device.regionOf(slot.slab()), slot.offset(), size, link.token(index))) {
+        if (!linkEndpoint.send(device.regionOf(slot.slab()), slot.offset(), size, link.token(index))) {
             return false;
         }
         sending[index] = slot;

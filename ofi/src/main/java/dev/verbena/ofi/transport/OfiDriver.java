@@ -7,11 +7,11 @@ import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
 import java.util.stream.Stream;
 
-/// One provider on one worker: at least one port for each site that its links use.
+/// One provider on one worker: at least one queue for each interface that its links use.
 final class OfiDriver implements Driver {
     private final OfiTransport transport;
     private final DriverHost host;
-    private Port[] ports = {};
+    private WorkerQueue[] queues = {};
 
     OfiDriver(OfiTransport transport, DriverHost host) {
         this.transport = transport;
@@ -21,7 +21,8 @@ final class OfiDriver implements Driver {
     @Override
     public Link newLink(LinkOwner owner) {
         try {
-            return new OfiLink(portAt(transport.siteFor(owner.localAddress().getAddress())), owner);
+            return new OfiLink(
+                    queueAt(transport.interfaceFor(owner.localAddress().getAddress())), owner);
         } catch (OfiException e) {
             throw OfiTransport.translate(e);
         }
@@ -30,8 +31,8 @@ final class OfiDriver implements Driver {
     @Override
     public int poll() {
         int work = 0;
-        for (Port port : ports) {
-            work += port.poll();
+        for (WorkerQueue shared : queues) {
+            work += shared.poll();
         }
         return work;
     }
@@ -39,25 +40,25 @@ final class OfiDriver implements Driver {
     @Override
     public Rest arm() {
         Rest least = Rest.SLEEP;
-        for (Port port : ports) {
-            least = least.orLess(port.arm());
+        for (WorkerQueue shared : queues) {
+            least = least.orLess(shared.arm());
         }
         return least;
     }
 
     @Override
     public void close() {
-        Stream.of(ports).forEach(Port::close);
+        Stream.of(queues).forEach(WorkerQueue::close);
     }
 
-    private Port portAt(OfiTransport.Site site) {
-        for (Port port : ports) {
-            if (port.site.equals(site) && port.hasRoom()) {
-                return port;
+    private WorkerQueue queueAt(OfiTransport.LocalInterface localInterface) {
+        for (WorkerQueue shared : queues) {
+            if (shared.localInterface.equals(localInterface) && shared.hasRoom()) {
+                return shared;
             }
         }
-        Port added = new Port(transport, site, host);
-        ports = Stream.concat(Stream.of(ports), Stream.of(added)).toArray(Port[]::new);
+        WorkerQueue added = new WorkerQueue(transport, localInterface, host);
+        queues = Stream.concat(Stream.of(queues), Stream.of(added)).toArray(WorkerQueue[]::new);
         return added;
     }
 }

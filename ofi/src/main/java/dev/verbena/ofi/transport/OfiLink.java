@@ -31,9 +31,9 @@ final class OfiLink implements Link {
     /// Refusals further apart than this are not one stall: the user had stopped trying.
     private static final long SEPARATE_REFUSALS_NANOS = 1_000_000_000;
 
-    private final Port port;
+    private final WorkerQueue shared;
     private final LinkOwner owner;
-    private final Pipe pipe;
+    private final LinkEndpoint linkEndpoint;
     private final OfiDevice device;
     private final Messages messages;
     private final int number;
@@ -48,22 +48,22 @@ final class OfiLink implements Link {
     private long firstRefusal;
     private long lastRefusal;
 
-    OfiLink(Port port, LinkOwner owner) {
-        this.port = port;
+    OfiLink(WorkerQueue shared, LinkOwner owner) {
+        this.shared = shared;
         this.owner = owner;
-        Pipe made = port.site.info().endpointType() == EndpointType.MSG
-                ? new MsgPipe(this, port, owner.isInitiator())
-                : new RdmPipe(this, port);
-        pipe = made;
-        device = port.site.device().forLink(() -> requireNonNull(made.endpoint()));
-        messages = new Messages(this, owner, port, pipe, device);
-        number = port.add(this);
+        LinkEndpoint made = shared.localInterface.info().endpointType() == EndpointType.MSG
+                ? new MsgLinkEndpoint(this, shared, owner.isInitiator())
+                : new RdmLinkEndpoint(this, shared);
+        linkEndpoint = made;
+        device = shared.localInterface.device().forLink(() -> requireNonNull(made.endpoint()));
+        messages = new Messages(this, owner, shared, linkEndpoint, device);
+        number = shared.add(this);
     }
 
     @Override
     public byte[] address() {
         try {
-            Address own = pipe.address();
+            Address own = linkEndpoint.address();
             return new Encoder()
                     .int8(ADDRESS_VERSION)
                     .int64(nonce)
@@ -91,7 +91,7 @@ final class OfiLink implements Link {
         byte[] name = in.bytes();
         messages.setMark((int) (token >>> 32));
         try {
-            pipe.start(name.length == 0 ? null : Address.of(format, name), token);
+            linkEndpoint.start(name.length == 0 ? null : Address.of(format, name), token);
         } catch (OfiException | IllegalArgumentException e) {
             throw OfiTransport.translate(e);
         }
@@ -130,12 +130,12 @@ final class OfiLink implements Link {
 
     @Override
     public boolean needsPeerProgress() {
-        return !port.transport.traits.offloaded();
+        return !shared.transport.traits.offloaded();
     }
 
     @Override
     public long maxPieceSize() {
-        return Math.min(MAX_PIECE, port.site.info().maxMessageSize());
+        return Math.min(MAX_PIECE, shared.localInterface.info().maxMessageSize());
     }
 
     @Override
@@ -157,8 +157,8 @@ final class OfiLink implements Link {
         }
         try {
             if (transfer.kind() == Transfer.Kind.READ
-                    ? pipe.read(local, localOffset, length, remote, remoteOffset, token(transfer.id()))
-                    : pipe.write(local, localOffset, length, remote, remoteOffset, token(transfer.id()))) {
+                    ? linkEndpoint.read(local, localOffset, length, remote, remoteOffset, token(transfer.id()))
+                    : linkEndpoint.write(local, localOffset, length, remote, remoteOffset, token(transfer.id()))) {
                 piecesInFlight++;
                 accepted();
                 return true;
@@ -186,8 +186,8 @@ final class OfiLink implements Link {
     @Override
     public void destroy() {
         ended = true;
-        port.remove(number);
-        pipe.close();
+        shared.remove(number);
+        linkEndpoint.close();
         messages.release();
     }
 
@@ -207,7 +207,7 @@ final class OfiLink implements Link {
     void proved() {
         if (!proved) {
             proved = true;
-            pipe.proved();
+            linkEndpoint.proved();
             flush();
             owner.proved(this);
         }
@@ -216,14 +216,14 @@ final class OfiLink implements Link {
     /// A completion with our number may be that of an earlier link, which had the number before us.
     @SuppressWarnings("ReferenceEquality")
     void onCompletion(Completion completion) {
-        if (ended || completion.endpoint() != pipe.endpoint()) {
+        if (ended || completion.endpoint() != linkEndpoint.endpoint()) {
             return;
         }
         int index = (int) completion.token();
         try {
             OfiException failure = completion.failure();
             boolean transfer = completion.kind() == Completion.Kind.READ || completion.kind() == Completion.Kind.WRITE;
-            if (failure != null && transfer && port.transport.traits.isRefusal(failure)) {
+            if (failure != null && transfer && shared.transport.traits.isRefusal(failure)) {
                 TransportException refusal = Link.refusedAccess(failure);
                 owner.pieceDone(index, 0, refusal);
                 throw refusal;
@@ -257,13 +257,13 @@ final class OfiLink implements Link {
         }
         lastRefusal = now;
         if (proved
-                && now - firstRefusal > port.transport.settings.stallTimeout().toNanos()) {
+                && now - firstRefusal > shared.transport.settings.stallTimeout().toNanos()) {
             fail(new TransportException(
                     TransportException.Kind.TIMED_OUT,
                     "the provider has taken nothing for the whole stall timeout; check that the peer is polling"));
         } else if (!retrying) {
             retrying = true;
-            port.retryLater(this);
+            shared.retryLater(this);
         }
     }
 
@@ -283,7 +283,8 @@ final class OfiLink implements Link {
     }
 
     private String protocol() {
-        return port.site.info().provider() + " " + port.site.info().endpointType();
+        return shared.localInterface.info().provider() + " "
+                + shared.localInterface.info().endpointType();
     }
 
     private static TransportException cutOff(OfiException cancelled) {

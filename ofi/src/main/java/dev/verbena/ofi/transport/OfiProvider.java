@@ -8,7 +8,7 @@ import dev.verbena.ofi.FabricInfo;
 import dev.verbena.ofi.Libfabric;
 import dev.verbena.ofi.OfiException;
 import dev.verbena.ofi.binding.Exports;
-import dev.verbena.spi.Finding;
+import dev.verbena.spi.DefaultTransportStatus;
 import dev.verbena.spi.Settings;
 import dev.verbena.spi.Transport;
 import dev.verbena.spi.TransportProvider;
@@ -61,10 +61,10 @@ public final class OfiProvider implements TransportProvider {
     }
 
     @Override
-    public List<Finding> survey() {
+    public List<DefaultTransportStatus> survey() {
         OfiException missing = Libfabric.unavailabilityCause();
         Map<String, List<FabricInfo>> found = missing == null ? suitable() : Map.of();
-        List<Finding> findings = new ArrayList<>();
+        List<DefaultTransportStatus> findings = new ArrayList<>();
         Stream.concat(ALWAYS_REPORTED.stream(), found.keySet().stream())
                 .distinct()
                 .forEach(provider -> {
@@ -77,7 +77,8 @@ public final class OfiProvider implements TransportProvider {
                         reason = infos.isEmpty() ? absent(provider) : null;
                     }
                     infos.stream().map(info -> "provider: " + info).distinct().forEach(details::add);
-                    findings.add(new Finding(PREFIX + provider, reason, HARDWARE.contains(provider), details));
+                    findings.add(new DefaultTransportStatus(
+                            PREFIX + provider, reason, HARDWARE.contains(provider), details));
                 });
         return findings;
     }
@@ -104,7 +105,7 @@ public final class OfiProvider implements TransportProvider {
         Map<String, List<FabricInfo>> found = new TreeMap<>();
         for (EndpointType type : List.of(EndpointType.MSG, EndpointType.RDM)) {
             Libfabric.discover(OfiTransport.hints(type)).stream()
-                    .collect(Collectors.groupingBy(Traits::coreProviderOf))
+                    .collect(Collectors.groupingBy(ProviderTraits::coreProviderOf))
                     .forEach(found::putIfAbsent);
         }
         return found;

@@ -27,19 +27,19 @@ import java.util.stream.Stream;
 /// One provider in one fabric. It opens a domain for each device that a connection comes to need.
 final class OfiTransport implements Transport {
     /// Where the links of one local IP address are made.
-    record Site(FabricInfo info, OfiFabric fabric, OfiDevice device) {}
+    record LocalInterface(FabricInfo info, OfiFabric fabric, OfiDevice device) {}
 
     final Settings settings;
-    final Traits traits;
+    final ProviderTraits traits;
 
     private final FabricInfo sample;
-    private final Map<InetAddress, Site> sites = new HashMap<>();
-    private final Map<String, Site> domains = new HashMap<>();
+    private final Map<InetAddress, LocalInterface> interfaces = new HashMap<>();
+    private final Map<String, LocalInterface> domains = new HashMap<>();
 
     OfiTransport(List<FabricInfo> infos, Settings settings) {
         this.settings = settings;
         sample = infos.getFirst();
-        traits = Traits.of(sample);
+        traits = ProviderTraits.of(sample);
         List<String> names =
                 infos.stream().map(FabricInfo::domainName).distinct().toList();
         if (settings.device() != null && !names.contains(settings.device())) {
@@ -78,20 +78,20 @@ final class OfiTransport implements Transport {
         return new OfiDriver(this, host);
     }
 
-    synchronized Site siteFor(InetAddress local) {
-        return sites.computeIfAbsent(local, _ -> {
+    synchronized LocalInterface interfaceFor(InetAddress local) {
+        return interfaces.computeIfAbsent(local, _ -> {
             FabricInfo info = choose(local);
             // A domain's address vectors hold one IP family.
             String family = info.endpointType() == EndpointType.RDM ? "/" + info.addressFormat() : "";
-            Site shared = domains.computeIfAbsent(
+            LocalInterface shared = domains.computeIfAbsent(
                     info.fabricName() + "/" + info.domainName() + family, _ -> openDomain(info));
-            return new Site(info, shared.fabric(), shared.device());
+            return new LocalInterface(info, shared.fabric(), shared.device());
         });
     }
 
     @Override
     public synchronized void close() {
-        domains.values().forEach(site -> site.fabric().close());
+        domains.values().forEach(localInterface -> localInterface.fabric().close());
     }
 
     private FabricInfo choose(InetAddress local) {
@@ -119,10 +119,10 @@ final class OfiTransport implements Transport {
                         "it has no device for " + local.getHostAddress() + " that carries 64 KiB messages"));
     }
 
-    private Site openDomain(FabricInfo info) {
+    private LocalInterface openDomain(FabricInfo info) {
         OfiFabric fabric = OfiFabric.open(info);
         try {
-            return new Site(info, fabric, new OfiDevice(fabric.openDomain(info), traits.revocation(), null));
+            return new LocalInterface(info, fabric, new OfiDevice(fabric.openDomain(info), traits.revocation(), null));
         } catch (RuntimeException e) {
             fabric.close();
             throw e;

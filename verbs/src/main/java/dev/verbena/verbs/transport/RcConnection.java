@@ -5,9 +5,9 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import dev.verbena.TransportException;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
-import dev.verbena.spi.ReceiveWindow;
-import dev.verbena.spi.Slots.Slot;
 import dev.verbena.spi.Transfer;
+import dev.verbena.spi.support.ReceiveWindow;
+import dev.verbena.spi.support.Slots.Slot;
 import dev.verbena.verbs.CompletionQueue;
 import dev.verbena.verbs.MemoryRegion;
 import dev.verbena.verbs.QueuePair;
@@ -21,7 +21,7 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /// One queue pair's traffic. A message's immediate data carries its kind and the credits that it returns.
-final class RcConnection implements Completions.Client {
+final class RcConnection implements CompletionQueues.Client {
     private static final int DATA = 0;
     private static final int DATA_ON_LAST_CREDIT = 1;
     private static final int CREDITS_ONLY = 2;
@@ -33,8 +33,8 @@ final class RcConnection implements Completions.Client {
 
     private final Link link;
     private final LinkOwner owner;
-    private final Queues queues;
-    private final Completions.Seat seat;
+    private final WorkerQueues queues;
+    private final CompletionQueues.Reservation reservation;
     private final SendQueue sent;
     private final SendBatch batch;
     private final ReceiveWindow window;
@@ -43,17 +43,17 @@ final class RcConnection implements Completions.Client {
     private @Nullable Slot words;
 
     private int backed;
-    private int credits = Receives.FIRST_WINDOW;
+    private int credits = ReceiveQueue.FIRST_WINDOW;
     private boolean greeted;
     private boolean proved;
     private boolean ended;
 
-    RcConnection(Link link, LinkOwner owner, Queues queues) {
+    RcConnection(Link link, LinkOwner owner, WorkerQueues queues) {
         this.link = link;
         this.owner = owner;
         this.queues = queues;
-        seat = queues.completions.seatFor(this);
-        pair = openPair(queues, seat.queue());
+        reservation = queues.completions.reserveFor(this);
+        pair = openPair(queues, reservation.queue());
         batch = pair.sends();
         sent = new SendQueue(queues.slots);
         window = new ReceiveWindow(queues.windows);
@@ -61,10 +61,10 @@ final class RcConnection implements Completions.Client {
 
     /// Registers with the worker's queues, and posts the first receives.
     void prepare(int port) {
-        seat.occupy(pair.number());
+        reservation.occupy(pair.number());
         pair.modify(
                 QueuePairAttributes.to(State.INIT).port(port).partitionIndex(0).access(queues.adapter.fullAccess()));
-        provide(Receives.FIRST_POSTED);
+        provide(ReceiveQueue.FIRST_POSTED);
     }
 
     /// Sends the first message. The client goes first, because by then the server is ready to receive.
@@ -230,7 +230,7 @@ final class RcConnection implements Completions.Client {
     }
 
     void destroy() {
-        seat.leave();
+        reservation.leave();
         pair.close();
         sent.release();
         queues.receives.release(backed);
@@ -312,7 +312,7 @@ final class RcConnection implements Completions.Client {
     }
 
     /// No attribute says how much a device takes inline, so it is asked for less until it agrees.
-    private static QueuePair openPair(Queues queues, CompletionQueue completions) {
+    private static QueuePair openPair(WorkerQueues queues, CompletionQueue completions) {
         QueuePair.Builder options =
                 queues.receives.attach(queues.adapter.domain.queuePair(QueuePair.Type.RC, completions));
         options.sendQueue(SendQueue.DEPTH, 1);

@@ -1,7 +1,7 @@
 package dev.verbena.verbs.transport;
 
 import dev.verbena.TransportException;
-import dev.verbena.spi.Finding;
+import dev.verbena.spi.DefaultTransportStatus;
 import dev.verbena.spi.Settings;
 import dev.verbena.spi.Transport;
 import dev.verbena.spi.TransportProvider;
@@ -21,11 +21,11 @@ public abstract class RcProvider implements TransportProvider {
     /// @throws dev.verbena.verbs.VerbsException saying why the device is of no use to it
     protected abstract VerbsDevice openDevice(String device);
 
-    protected abstract Transport transportOn(Inventory inventory);
+    protected abstract Transport transportOn(AdapterList adapterList);
 
     /// Reports on the transport, given its devices.
-    protected Finding report(Inventory inventory) {
-        return new Finding(name, inventory.obstacle(), false, List.of());
+    protected DefaultTransportStatus report(AdapterList adapterList) {
+        return new DefaultTransportStatus(name, adapterList.obstacle(), false, List.of());
     }
 
     @Override
@@ -44,20 +44,20 @@ public abstract class RcProvider implements TransportProvider {
     }
 
     @Override
-    public final List<Finding> survey() {
-        Inventory inventory = new Inventory(null, this::openDevice);
-        inventory.close();
-        return List.of(report(inventory));
+    public final List<DefaultTransportStatus> survey() {
+        AdapterList adapterList = new AdapterList(null, this::openDevice);
+        adapterList.close();
+        return List.of(report(adapterList));
     }
 
     @Override
     public final Transport open(String asked, Settings settings) {
-        Inventory inventory = new Inventory(settings.device(), this::openDevice);
-        String obstacle = inventory.obstacle();
+        AdapterList adapterList = new AdapterList(settings.device(), this::openDevice);
+        String obstacle = adapterList.obstacle();
         if (obstacle != null) {
-            inventory.close();
+            adapterList.close();
             throw new TransportException(TransportException.Kind.NO_TRANSPORT, obstacle);
         }
-        return transportOn(inventory);
+        return transportOn(adapterList);
     }
 }

@@ -1,7 +1,7 @@
 package dev.verbena.verbs.transport;
 
-import dev.verbena.spi.Slots;
-import dev.verbena.spi.Slots.Slot;
+import dev.verbena.spi.support.Slots;
+import dev.verbena.spi.support.Slots.Slot;
 import org.jspecify.annotations.Nullable;
 
 /// What one connection's outstanding requests hold. A completion ends its request and all before it.

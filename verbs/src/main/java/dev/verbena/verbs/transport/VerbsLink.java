@@ -21,34 +21,34 @@ final class VerbsLink implements Link {
     /// Large enough for full speed, and small enough that messages and progress show between pieces.
     private static final long MAX_PIECE = 1 << 20;
 
-    private final AdapterDriver<Queues> driver;
-    private final RcRoute route;
+    private final AdapterDriver<WorkerQueues> driver;
+    private final RcPath path;
     private final LinkOwner owner;
     private final int firstSequence = ThreadLocalRandom.current().nextInt(1 << 24);
     private @Nullable RcConnection connection;
     private long maxPiece;
     private boolean atomics;
 
-    VerbsLink(AdapterDriver<Queues> driver, RcRoute route, LinkOwner owner) {
+    VerbsLink(AdapterDriver<WorkerQueues> driver, RcPath path, LinkOwner owner) {
         this.driver = driver;
-        this.route = route;
+        this.path = path;
         this.owner = owner;
     }
 
     @Override
     public boolean hasAlternative() {
-        return route.hasAlternative();
+        return path.hasAlternative();
     }
 
     @Override
     public byte[] address() {
         try {
-            return route.station()
+            return path.portAddress()
                     .encode(new Encoder().int8(ADDRESS_VERSION))
                     .int32(open().pair.number())
                     .int32(firstSequence)
-                    .int8(route.incomingReads())
-                    .int8(route.adapter().limits.hasAtomics() ? 1 : 0)
+                    .int8(path.incomingReads())
+                    .int8(path.adapter().limits.hasAtomics() ? 1 : 0)
                     .toBytes();
         } catch (VerbsException | IllegalArgumentException e) {
             throw AdapterDriver.translate(e);
@@ -58,18 +58,18 @@ final class VerbsLink implements Link {
     @Override
     public void start(byte[] peerAddress) {
         Decoder in = Link.decodeAddress(peerAddress, ADDRESS_VERSION);
-        Station peer = Station.decode(in);
+        PortAddress peer = PortAddress.decode(in);
         try {
-            if (!route.face(peer, _ -> true)) {
-                throw RcRoute.unreachable("no active port can reach " + peer);
+            if (!path.face(peer, _ -> true)) {
+                throw RcPath.unreachable("no active port can reach " + peer);
             }
-            long largest = Math.min(route.station().maxMessageSize(), peer.maxMessageSize());
+            long largest = Math.min(path.portAddress().maxMessageSize(), peer.maxMessageSize());
             if (largest < MAX_MESSAGE_SIZE) {
-                throw RcRoute.unreachable("a port carries messages of only " + largest + " bytes");
+                throw RcPath.unreachable("a port carries messages of only " + largest + " bytes");
             }
             maxPiece = Math.min(MAX_PIECE, largest);
-            route.connect(open().pair, firstSequence, peer, in.int32(), in.int32(), in.int8());
-            atomics = in.int8() != 0 && route.adapter().limits.hasAtomics();
+            path.connect(open().pair, firstSequence, peer, in.int32(), in.int32(), in.int8());
+            atomics = in.int8() != 0 && path.adapter().limits.hasAtomics();
         } catch (VerbsException | IllegalArgumentException e) {
             throw AdapterDriver.translate(e);
         }
@@ -80,7 +80,7 @@ final class VerbsLink implements Link {
 
     @Override
     public Device device() {
-        return route.adapter();
+        return path.adapter();
     }
 
     @Override
@@ -142,8 +142,8 @@ final class VerbsLink implements Link {
 
     private RcConnection open() {
         if (connection == null) {
-            connection = new RcConnection(this, owner, driver.partOn(route.adapter()));
-            connection.prepare(route.port());
+            connection = new RcConnection(this, owner, driver.partOn(path.adapter()));
+            connection.prepare(path.port());
         }
         return connection;
     }

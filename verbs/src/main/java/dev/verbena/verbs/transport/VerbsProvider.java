@@ -2,7 +2,7 @@ package dev.verbena.verbs.transport;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.verbena.spi.Finding;
+import dev.verbena.spi.DefaultTransportStatus;
 import dev.verbena.spi.Transport;
 import dev.verbena.verbs.Verbs;
 import dev.verbena.verbs.VerbsDevice;
@@ -37,12 +37,12 @@ public final class VerbsProvider extends RcProvider {
     }
 
     @Override
-    protected Transport transportOn(Inventory inventory) {
-        return new VerbsTransport(inventory);
+    protected Transport transportOn(AdapterList adapterList) {
+        return new VerbsTransport(adapterList);
     }
 
     @Override
-    protected Finding report(Inventory inventory) {
-        return new Finding(VerbsTransport.NAME, inventory.obstacle(), true, inventory.details());
+    protected DefaultTransportStatus report(AdapterList adapterList) {
+        return new DefaultTransportStatus(VerbsTransport.NAME, adapterList.obstacle(), true, adapterList.details());
     }
 }

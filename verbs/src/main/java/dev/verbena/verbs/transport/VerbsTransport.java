@@ -11,10 +11,10 @@ import java.util.Set;
 public final class VerbsTransport implements Transport {
     static final String NAME = "verbs";
 
-    private final Inventory inventory;
+    private final AdapterList adapterList;
 
-    public VerbsTransport(Inventory inventory) {
-        this.inventory = inventory;
+    public VerbsTransport(AdapterList adapterList) {
+        this.adapterList = adapterList;
     }
 
     @Override
@@ -29,13 +29,13 @@ public final class VerbsTransport implements Transport {
 
     @Override
     public Driver newDriver(DriverHost host) {
-        return new AdapterDriver<Queues>(
-                adapter -> new Queues(adapter, host),
-                (driver, owner) -> new VerbsLink(driver, new RcRoute(inventory, owner), owner));
+        return new AdapterDriver<WorkerQueues>(
+                adapter -> new WorkerQueues(adapter, host),
+                (driver, owner) -> new VerbsLink(driver, new RcPath(adapterList, owner), owner));
     }
 
     @Override
     public void close() {
-        inventory.close();
+        adapterList.close();
     }
 }

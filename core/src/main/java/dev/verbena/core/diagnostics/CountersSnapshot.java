@@ -1,0 +1,16 @@
+package dev.verbena.core.diagnostics;
+
+import dev.verbena.Counters;
+
+/// A copy of a [EndpointCounters].
+public record CountersSnapshot(
+        long messagesSent,
+        long bytesSent,
+        long messagesReceived,
+        long bytesReceived,
+        long operationsSucceeded,
+        long operationsFailed,
+        long bytesRead,
+        long bytesWritten,
+        long refusals)
+        implements Counters {}

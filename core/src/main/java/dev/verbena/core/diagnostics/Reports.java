@@ -1,0 +1,51 @@
+package dev.verbena.core.diagnostics;
+
+import dev.verbena.Endpoint;
+import dev.verbena.TransportException;
+import java.lang.System.Logger.Level;
+import java.net.InetSocketAddress;
+import jdk.jfr.FlightRecorder;
+import org.jspecify.annotations.Nullable;
+
+/// Tells operators of connections and failures, in the log and in Flight Recorder. Never called for a message.
+public final class Reports {
+    private static final System.Logger LOG = System.getLogger(Endpoint.class.getName());
+    private static final boolean HAS_RECORDER =
+            ModuleLayer.boot().findModule("jdk.jfr").isPresent();
+
+    private Reports() {}
+
+    public static void connected(Endpoint endpoint, boolean initiator, long handshakeNanos) {
+        if (LOG.isLoggable(Level.DEBUG)) {
+            String peer = Failures.show(endpoint.remoteAddress());
+            LOG.log(Level.DEBUG, (initiator ? "connected to " : "accepted ") + peer + " with " + endpoint.lanes());
+            endpoint.passedOver()
+                    .forEach((name, why) -> LOG.log(Level.DEBUG, "passed over " + name + " for " + peer + ": " + why));
+        }
+        if (isRecording()) {
+            FlightEvents.connected(endpoint, initiator, handshakeNanos);
+        }
+    }
+
+    public static void ended(Endpoint endpoint, @Nullable TransportException cause) {
+        if (cause != null) {
+            failed(endpoint.remoteAddress(), cause);
+        }
+        if (LOG.isLoggable(Level.DEBUG)) {
+            LOG.log(Level.DEBUG, "closed the " + endpoint + " after " + endpoint.counters());
+        }
+    }
+
+    /// The handler is told too, and knows better than we do how much it matters.
+    public static void failed(InetSocketAddress peer, TransportException cause) {
+        LOG.log(Level.DEBUG, Failures.reason(cause));
+        if (isRecording()) {
+            FlightEvents.failed(peer, cause);
+        }
+    }
+
+    /// Loading an event class starts Flight Recorder, which takes a good part of a second.
+    private static boolean isRecording() {
+        return HAS_RECORDER && FlightRecorder.isInitialized();
+    }
+}

@@ -1,0 +1,2 @@
+/// One connection: its states, sending, delivering, pausing and closing.
+package dev.verbena.core.endpoint;

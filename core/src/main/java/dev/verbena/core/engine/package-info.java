@@ -1,2 +1,0 @@
-/// What every transport shares: the worker's loop, the handshake, pausing, deadlines and closing.
-package dev.verbena.core.engine;

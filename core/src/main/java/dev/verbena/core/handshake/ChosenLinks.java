@@ -1,0 +1,20 @@
+package dev.verbena.core.handshake;
+
+import dev.verbena.Lane;
+import dev.verbena.spi.Link;
+import java.util.List;
+import java.util.Map;
+
+/// What a handshake settled. The two links are usually one.
+///
+/// @param peerDevice the number of the peer's memory device in its keys
+public record ChosenLinks(
+        Link messages, Link memory, long peerFabric, int peerDevice, List<Lane> lanes, Map<String, String> passedOver) {
+    @SuppressWarnings("ReferenceEquality")
+    public void flush() {
+        messages.flush();
+        if (memory != messages) {
+            memory.flush();
+        }
+    }
+}

@@ -1,0 +1,214 @@
+package dev.verbena.core.handshake;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.ConnectionRequest;
+import dev.verbena.TransportException;
+import dev.verbena.core.diagnostics.Failures;
+import dev.verbena.core.diagnostics.Reports;
+import dev.verbena.core.socket.TcpSocket;
+import dev.verbena.core.wire.Abort;
+import dev.verbena.core.wire.BufferPool;
+import dev.verbena.core.wire.FrameReader;
+import dev.verbena.core.wire.FrameWriter;
+import dev.verbena.core.wire.Frames;
+import dev.verbena.core.worker.DefaultWorker;
+import dev.verbena.core.worker.Timers;
+import dev.verbena.spi.Decoder;
+import dev.verbena.spi.Encoder;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/// A client between its TCP connection and a worker's answer.
+///
+/// Until its hello is whole, and it has proved any secret, only the listener's thread knows it. After that any
+/// thread may answer, and whoever moves it out of `WAITING` owns the socket.
+public final class PendingConnectionRequest implements ConnectionRequest, Timers.Timed {
+    private static final int LONGEST_FRAME = 4096;
+
+    private enum State {
+        GREETING,
+        WAITING,
+        ANSWERED,
+        EXPIRED
+    }
+
+    private final DefaultWorker loop;
+    private final DefaultListener listener;
+    private final TcpSocket socket;
+    private final FrameReader reader;
+    private final AtomicReference<State> state = new AtomicReference<>(State.GREETING);
+    private @Nullable Hello hello;
+    private byte @Nullable [] challenge;
+    private boolean proved;
+    private long nanosLeft;
+
+    PendingConnectionRequest(DefaultWorker loop, DefaultListener listener, TcpSocket socket) {
+        this.loop = loop;
+        this.listener = listener;
+        this.socket = socket;
+        reader = new FrameReader(socket, loop.buffers, true, this::onFrame);
+        reader.limit(LONGEST_FRAME);
+        nanosLeft = loop.fabric.settings.connectTimeout().toNanos();
+    }
+
+    @Override
+    public InetSocketAddress remoteAddress() {
+        return socket.remoteAddress();
+    }
+
+    @Override
+    public void reject(String reason) {
+        requireNonNull(reason, "reason");
+        if (state.compareAndSet(State.WAITING, State.ANSWERED)) {
+            dismiss(reason);
+        }
+    }
+
+    @Override
+    public boolean tick(long elapsedNanos) {
+        nanosLeft -= elapsedNanos;
+        if (nanosLeft <= 0 && state.get() == State.GREETING) {
+            turnAway(new TransportException(TransportException.Kind.TIMED_OUT, "no handshake came in time"));
+        } else if (nanosLeft <= 0) {
+            expire("the server did not accept it in time");
+        }
+        return state.get().compareTo(State.ANSWERED) < 0;
+    }
+
+    void greet() {
+        try {
+            socket.attach(loop.poller, _ -> readHello());
+            loop.timers.watch(this);
+        } catch (IOException e) {
+            turnAway(new TransportException(TransportException.Kind.RESOURCE, Failures.reason(e), e));
+            return;
+        }
+        readHello();
+    }
+
+    /// Takes the socket for a worker, or returns null if the request has expired.
+    @Nullable
+    public TcpSocket claim() {
+        return switch (state.compareAndExchange(State.WAITING, State.ANSWERED)) {
+            case WAITING -> {
+                listener.forget(this);
+                yield socket;
+            }
+            case EXPIRED -> null;
+            case GREETING, ANSWERED -> throw new IllegalStateException("the request was already answered");
+        };
+    }
+
+    public Hello hello() {
+        return requireNonNull(hello);
+    }
+
+    @Nullable
+    public Secret secret() {
+        return loop.fabric.admission.secret;
+    }
+
+    public boolean wasChallenged() {
+        return challenge != null;
+    }
+
+    /// Returns the server's proof of the secret, which is empty if there is none.
+    public byte[] ourProof() {
+        Secret secret = secret();
+        return secret == null
+                ? new byte[0]
+                : secret.proof(Secret.Side.SERVER, hello().nonce(), requireNonNull(challenge));
+    }
+
+    /// Called on the listener's thread.
+    void expire(String reason) {
+        if (state.compareAndSet(State.GREETING, State.EXPIRED)) {
+            listener.greeted(this);
+            reader.close();
+            dismiss(reason);
+        } else if (state.compareAndSet(State.WAITING, State.EXPIRED)) {
+            dismiss(reason);
+        }
+    }
+
+    private void readHello() {
+        try {
+            reader.read();
+        } catch (IOException e) {
+            turnAway(new TransportException(TransportException.Kind.PEER_LOST, "it left during the handshake", e));
+            return;
+        } catch (TransportException e) {
+            turnAway(e);
+            return;
+        }
+        if (proved && reader.isInsideFrame()) {
+            turnAway(Frames.violation("it did not wait for an answer"));
+        } else if (proved) {
+            socket.detach();
+            listener.greeted(this);
+            state.set(State.WAITING);
+            listener.offer(this);
+        }
+    }
+
+    private void onFrame(int type, int argument, MemorySegment buffer, long offset, int length) {
+        Decoder body = new Decoder(buffer.asSlice(offset, length).toArray(JAVA_BYTE));
+        Secret secret = secret();
+        if (type == Frames.HELLO && hello == null) {
+            hello = Hello.decode(body);
+            proved = secret == null;
+            if (secret != null) {
+                byte[] nonce = Secret.newNonce();
+                say(writer -> writer.control(Frames.CHALLENGE, 0, new Encoder().bytes(nonce)));
+                challenge = nonce;
+            }
+        } else if (type == Frames.PROOF && secret != null && challenge != null && !proved) {
+            proved = secret.isProved(body.bytes(), Secret.Side.CLIENT, hello().nonce(), challenge);
+            if (!proved) {
+                throw new TransportException(TransportException.Kind.REJECTED, "the secret is wrong; " + Secret.REMEDY);
+            }
+        } else if (type == Frames.ABORT) {
+            throw Abort.decode(argument, body);
+        } else {
+            throw Frames.violation("it did not begin with one hello");
+        }
+    }
+
+    void turnAway(TransportException cause) {
+        expire(Failures.reason(cause));
+        TransportException failure = Failures.prefixed("turned away " + Failures.show(remoteAddress()), cause);
+        Reports.failed(remoteAddress(), failure);
+        listener.report(failure);
+    }
+
+    private void dismiss(String reason) {
+        listener.forget(this);
+        socket.detach();
+        try {
+            say(writer -> Abort.send(writer, TransportException.Kind.REJECTED, reason));
+        } catch (TransportException noMemory) {
+            Failures.LOG.log(System.Logger.Level.DEBUG, "a client was not told why it was rejected", noMemory);
+        } finally {
+            socket.close();
+        }
+    }
+
+    /// A fresh socket always has room for these few bytes. The worker's pool is not ours to use on every thread.
+    private void say(Consumer<FrameWriter> frame) {
+        BufferPool pool = new BufferPool();
+        try {
+            FrameWriter writer = new FrameWriter(socket, pool, !wasChallenged());
+            frame.accept(writer);
+            writer.flush();
+            writer.close();
+        } finally {
+            pool.close();
+        }
+    }
+}

@@ -1,0 +1,106 @@
+package dev.verbena.core.rma;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.Completion;
+import dev.verbena.TransportException;
+import dev.verbena.core.memory.LocalRegion;
+import dev.verbena.spi.Link;
+import dev.verbena.spi.Memory;
+import dev.verbena.spi.Transfer;
+import org.jspecify.annotations.Nullable;
+
+/// One slot of an endpoint's operation queue: a transfer to its link, and a completion to its user.
+public final class Operation implements Transfer, Completion {
+    private final int id;
+
+    public Kind kind = Kind.READ;
+    long token;
+    public long localOffset;
+    long remoteOffset;
+    public long operand;
+    public long expected;
+    long value;
+
+    /// Null for an atomic or a flush.
+    @Nullable
+    public LocalRegion region;
+
+    /// Null for a flush.
+    @Nullable
+    DefaultRemoteRegion target;
+
+    @Nullable
+    public TransportException failure;
+
+    public long length;
+    long posted;
+    int piecesInFlight;
+
+    public Operation(int id) {
+        this.id = id;
+    }
+
+    public Operation aim(Kind what, DefaultRemoteRegion where, long offset, long bytes) {
+        kind = what;
+        target = where;
+        remoteOffset = offset;
+        length = bytes;
+        return this;
+    }
+
+    @Override
+    public int id() {
+        return id;
+    }
+
+    @Override
+    public Kind kind() {
+        return kind;
+    }
+
+    @Override
+    public Memory local() {
+        return requireNonNull(region);
+    }
+
+    @Override
+    public long localOffset() {
+        return localOffset;
+    }
+
+    @Override
+    public Link.RemoteKey remote() {
+        return requireNonNull(requireNonNull(target).key());
+    }
+
+    @Override
+    public long remoteOffset() {
+        return remoteOffset;
+    }
+
+    @Override
+    public long operand() {
+        return operand;
+    }
+
+    @Override
+    public long expected() {
+        return expected;
+    }
+
+    @Override
+    public long token() {
+        return token;
+    }
+
+    @Override
+    public @Nullable TransportException failure() {
+        return failure;
+    }
+
+    @Override
+    public long value() {
+        return value;
+    }
+}

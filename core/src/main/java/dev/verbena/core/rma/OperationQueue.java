@@ -1,0 +1,182 @@
+package dev.verbena.core.rma;
+
+import dev.verbena.TransportException;
+import dev.verbena.core.diagnostics.Failures;
+import dev.verbena.core.endpoint.Session;
+import dev.verbena.core.memory.LocalRegion;
+import dev.verbena.spi.Device;
+import dev.verbena.spi.Link;
+import org.jspecify.annotations.Nullable;
+
+/// An endpoint's reads, writes, atomics and flushes, from acceptance to completion.
+///
+/// Operations are posted in order, in pieces as large as the link allows, and are completed in order.
+/// A flush is therefore just an operation with nothing to post.
+public final class OperationQueue {
+    /// A power of two.
+    static final int CAPACITY = 256;
+
+    private final Session session;
+    private final Link link;
+    private final @Nullable Operation[] ring = new Operation[CAPACITY];
+    private int oldest;
+    private int unposted;
+    private int next;
+    private boolean progressed;
+    private long stalledNanos;
+
+    public OperationQueue(Session session, Link link) {
+        this.session = session;
+        this.link = link;
+    }
+
+    public boolean isEmpty() {
+        return oldest == next;
+    }
+
+    public boolean isFull() {
+        return next - oldest == CAPACITY;
+    }
+
+    public boolean hasUnposted() {
+        return unposted != next;
+    }
+
+    /// Returns the next slot, cleared, for the caller to fill and [#submit].
+    public Operation prepare(long token) {
+        Operation operation = at(next);
+        operation.token = token;
+        operation.region = null;
+        operation.target = null;
+        operation.failure = null;
+        operation.length = 0;
+        operation.posted = 0;
+        operation.expected = 0;
+        operation.value = 0;
+        return operation;
+    }
+
+    /// Accepts the prepared operation, unless its region is closed.
+    public void submit(Operation operation) {
+        if (operation.region != null) {
+            operation.region.lifetime().retain();
+        }
+        if (operation.target != null) {
+            operation.target.use();
+        }
+        progressed |= isEmpty();
+        next++;
+        session.watch();
+        post();
+        if (oldest != unposted && at(oldest).piecesInFlight == 0) {
+            session.schedule();
+        }
+    }
+
+    /// Gives the link as much as it takes.
+    public void post() {
+        while (unposted != next && post(at(unposted))) {
+            unposted++;
+        }
+    }
+
+    public void pieceDone(int id, long value, @Nullable TransportException failure) {
+        Operation operation = at(id);
+        operation.piecesInFlight--;
+        operation.value = value;
+        if (operation.failure == null) {
+            operation.failure = failure;
+        }
+        progressed = true;
+    }
+
+    /// Reports the finished operations. Those that handlers start meanwhile wait for the next pass.
+    public void complete() {
+        for (int limit = unposted; oldest != limit && at(oldest).piecesInFlight == 0; ) {
+            report();
+        }
+    }
+
+    /// Ends every operation. The link has been destroyed.
+    public void cancelAll(TransportException cause) {
+        boolean peerMayGoOn = link.device().revocation() == Device.Revocation.NONE;
+        for (boolean failing = false; oldest != next; ) {
+            Operation operation = at(oldest);
+            if (operation.piecesInFlight > 0 && peerMayGoOn && operation.region != null) {
+                operation.region.neverReuse();
+            }
+            // Once one has failed the rest do too, or a flush would claim that all before it arrived.
+            failing |= operation.piecesInFlight > 0 || operation.posted < operation.length;
+            if (failing && operation.failure == null) {
+                operation.failure = cause;
+            }
+            operation.piecesInFlight = 0;
+            report();
+        }
+        unposted = next;
+    }
+
+    /// Returns how long the queue has had work and made no progress.
+    public long stalledNanos(long elapsedNanos) {
+        stalledNanos = progressed || isEmpty() ? 0 : stalledNanos + elapsedNanos;
+        progressed = false;
+        return stalledNanos;
+    }
+
+    /// Returns whether nothing of the operation is left to post.
+    private boolean post(Operation operation) {
+        DefaultRemoteRegion target = operation.target;
+        while (target != null && operation.posted < operation.length && operation.failure == null) {
+            operation.failure = target.refusal(operation);
+            if (operation.failure != null) {
+                break;
+            }
+            long piece = Math.min(operation.length - operation.posted, link.maxPieceSize());
+            try {
+                if (target.key() == null || !link.post(operation, operation.posted, piece)) {
+                    return false;
+                }
+                operation.posted += piece;
+                operation.piecesInFlight++;
+            } catch (TransportException e) {
+                operation.failure = e;
+            }
+        }
+        return true;
+    }
+
+    /// The handler sees a copy, because it may start an operation that takes the slot just freed.
+    private void report() {
+        Operation operation = at(oldest++);
+        session.counters.count(operation);
+        Operation completion = session.completion;
+        completion.token = operation.token;
+        completion.value = operation.value;
+        completion.failure = operation.failure;
+        LocalRegion region = operation.region;
+        operation.region = null;
+        progressed = true;
+        try {
+            if (operation.target != null) {
+                operation.target.unuse();
+            }
+            if (region != null) {
+                region.lifetime().release();
+            }
+        } catch (RuntimeException e) {
+            Failures.LOG.log(System.Logger.Level.WARNING, "releasing a region failed", e);
+        }
+        session.callbacks.completion(completion);
+        session.roomMayExist();
+    }
+
+    private Operation at(int index) {
+        int slot = index & (CAPACITY - 1);
+        Operation operation = ring[slot];
+        if (operation == null) {
+            operation = new Operation(slot);
+            ring[slot] = operation;
+        }
+        return operation;
+    }
+}

@@ -1,0 +1,134 @@
+package dev.verbena.core.shm;
+
+import static dev.verbena.ffi.libc.Fcntl.O_WRONLY;
+import static dev.verbena.ffi.libc.Libc.O_CLOEXEC;
+import static dev.verbena.ffi.libc.Libc.O_NONBLOCK;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
+import dev.verbena.core.memory.SharedFile;
+import dev.verbena.ffi.Downcalls;
+import dev.verbena.ffi.Pages;
+import dev.verbena.ffi.RawMemory;
+import dev.verbena.ffi.Scratch;
+import dev.verbena.ffi.Undo;
+import dev.verbena.ffi.libc.Errno;
+import dev.verbena.ffi.libc.Fcntl;
+import dev.verbena.ffi.libc.Libc;
+import dev.verbena.spi.Decoder;
+import dev.verbena.spi.Encoder;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.util.function.IntConsumer;
+
+/// How peers get a worker's attention for a link that it is not watching. Belongs to the worker's thread.
+///
+/// A peer writes the link's number to a pipe, which wakes a sleeping worker, and then sets a shared word, which a
+/// spinning one sees with no system call.
+final class Doorbell {
+    private static final String PURPOSE = "bell";
+    private static final int SIZE = 4096;
+    private static final int RUNG = 1;
+
+    /// The pipe was full, so any link may have been meant.
+    private static final int OVERFLOWED = 2;
+
+    private static final MethodHandle READ = Libc.read.handle();
+    private static final MethodHandle WRITE = Libc.write.handle();
+
+    /// What a peer needs in order to ring.
+    record Address(SharedFile.Ticket page, int pipe, String pipeName) {
+        static Address decode(Decoder in) {
+            return new Address(SharedFile.Ticket.decode(in), in.int32(), in.text());
+        }
+
+        Encoder encode(Encoder out) {
+            return page.encode(out).int32(pipe).text(pipeName);
+        }
+    }
+
+    /// Another worker's bell, which all of this worker's links to it share.
+    static final class Remote {
+        private final Pages page;
+        private final int pipe;
+        private final MemorySegment number = Arena.ofAuto().allocate(JAVA_INT);
+        int users;
+
+        Remote(int process, Address address) throws IOException {
+            try (Undo undo = new Undo()) {
+                page = SharedFile.map(process, address.page(), PURPOSE, true);
+                undo.add(page::free);
+                if (page.segment().byteSize() != SIZE || !address.pipeName().startsWith("pipe:[")) {
+                    throw new IOException("the peer's bell is not one");
+                }
+                pipe = SharedFile.reopen(process, address.pipe(), address.pipeName(), O_WRONLY);
+                var _ = undo.keep();
+            }
+        }
+
+        void ring(int link) {
+            number.set(JAVA_INT, 0, link);
+            boolean written = transfer(WRITE, pipe, number) == Integer.BYTES;
+            RingLayout.setBits(page.segment().address(), written ? RUNG : OVERFLOWED);
+        }
+
+        void close() {
+            page.free();
+            Libc.close.call(pipe);
+        }
+    }
+
+    final Address address;
+    final int descriptor;
+    private final long word;
+    private final Runnable close;
+    private final MemorySegment numbers = Arena.ofAuto().allocate(JAVA_INT, 256);
+
+    Doorbell() throws IOException {
+        try (Undo undo = new Undo();
+                Scratch scratch = new Scratch()) {
+            SharedFile page = new SharedFile(PURPOSE, SIZE);
+            undo.add(page.pages::free);
+            undo.add(page::withdraw);
+            long ends = scratch.int64(0);
+            Errno.check("pipe2", Fcntl.pipe2.callForErrno(ends, O_CLOEXEC | O_NONBLOCK));
+            descriptor = RawMemory.getInt(ends);
+            // With no writer left, the pipe would always count as readable.
+            int writer = RawMemory.getInt(ends + Integer.BYTES);
+            undo.add(() -> Libc.close.call(descriptor));
+            undo.add(() -> Libc.close.call(writer));
+            word = page.pages.segment().address();
+            address = new Address(page.ticket, writer, SharedFile.nameOf(writer));
+            close = undo.keep();
+        }
+    }
+
+    boolean wasRung() {
+        return RingLayout.acquire(word) != 0;
+    }
+
+    /// Gives the number of each link that rang, and returns false if some are unknown.
+    boolean answer(IntConsumer rang) {
+        boolean whole = (RingLayout.exchange(word, 0) & OVERFLOWED) == 0;
+        for (long size = numbers.byteSize(); size == numbers.byteSize(); ) {
+            size = transfer(READ, descriptor, numbers);
+            for (long i = 0; i < size / Integer.BYTES; i++) {
+                rang.accept(numbers.getAtIndex(JAVA_INT, i));
+            }
+        }
+        return whole;
+    }
+
+    void close() {
+        close.run();
+    }
+
+    private static long transfer(MethodHandle call, int pipe, MemorySegment buffer) {
+        try {
+            return (long) call.invokeExact(pipe, buffer.address(), buffer.byteSize());
+        } catch (Throwable t) {
+            throw Downcalls.rethrow(t);
+        }
+    }
+}

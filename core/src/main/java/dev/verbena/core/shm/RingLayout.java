@@ -1,0 +1,81 @@
+package dev.verbena.core.shm;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.verbena.TransportException;
+import dev.verbena.ffi.RawMemory;
+import java.lang.invoke.VarHandle;
+
+/// One direction's shared memory: a page of words, each on lines of its own, and then a ring of records.
+///
+/// A record starts on a cache line with one word: its stamp, its kind and its length. The stamp follows from
+/// its position, so the reader waits on that word alone, and a small message costs one line.
+final class RingLayout {
+    static final String PURPOSE = "ring";
+    static final int LINE = 64;
+    static final int HEADER = Long.BYTES;
+
+    /// A power of two. It is also how much a paused reader may have to keep.
+    static final int CAPACITY = 256 << 10;
+
+    static final int RING = 4096;
+    static final int SIZE = RING + CAPACITY;
+
+    /// The reader's: up to where it has read, and the size of the messages that its user is done with.
+    static final int READ = 0;
+
+    static final int CONSUMED = 8;
+
+    /// The reader's worker sets these bits to ask for its bell, and whoever rings clears them.
+    static final int WANTS = 128;
+
+    static final int WANTS_DATA = 1;
+    static final int WANTS_ROOM = 2;
+
+    static final int MESSAGE = 1;
+    static final int GREETING = 2;
+    static final int REQUEST = 3;
+    static final int REPLY = 4;
+
+    /// Says that the next record is at the ring's start.
+    static final int WRAP = 5;
+
+    private static final VarHandle WORD = JAVA_LONG.varHandle().withInvokeExactBehavior();
+
+    private RingLayout() {}
+
+    /// Returns the room that a record takes, given its body's length.
+    static int sizeOf(int length) {
+        return (HEADER + length + LINE - 1) & -LINE;
+    }
+
+    /// Returns where a position lies in the whole memory.
+    static long offsetOf(long position) {
+        return RING + (position & (CAPACITY - LINE));
+    }
+
+    /// Memory starts as zeros, so the first stamp is 1.
+    static int stampOf(long position) {
+        return (int) (position >>> 6) + 1;
+    }
+
+    static long acquire(long address) {
+        return (long) WORD.getAcquire(RawMemory.ALL, RawMemory.bounded(address));
+    }
+
+    static void release(long address, long value) {
+        WORD.setRelease(RawMemory.ALL, RawMemory.bounded(address), value);
+    }
+
+    static long exchange(long address, long value) {
+        return (long) WORD.getAndSet(RawMemory.ALL, address, value);
+    }
+
+    static void setBits(long address, long bits) {
+        var _ = (long) WORD.getAndBitwiseOr(RawMemory.ALL, address, bits);
+    }
+
+    static TransportException damage(String what) {
+        return new TransportException(TransportException.Kind.PROTOCOL, "the peer damaged the shared memory: " + what);
+    }
+}

@@ -1,0 +1,375 @@
+package dev.verbena.core.worker;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.ConnectionRequest;
+import dev.verbena.Endpoint;
+import dev.verbena.EndpointHandler;
+import dev.verbena.EndpointOptions;
+import dev.verbena.Fabric;
+import dev.verbena.Listener;
+import dev.verbena.ListenerHandler;
+import dev.verbena.TransportException;
+import dev.verbena.Worker;
+import dev.verbena.core.endpoint.DefaultEndpointOptions;
+import dev.verbena.core.endpoint.EndpointFactory;
+import dev.verbena.core.endpoint.Session;
+import dev.verbena.core.fabric.DefaultFabric;
+import dev.verbena.core.handshake.DefaultListener;
+import dev.verbena.core.handshake.PendingConnectionRequest;
+import dev.verbena.core.socket.Poller;
+import dev.verbena.core.wire.BufferPool;
+import dev.verbena.ffi.Lifetime;
+import dev.verbena.ffi.ThreadGuard;
+import dev.verbena.ffi.ThreadGuard.Turn;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/// The worker.
+public final class DefaultWorker implements Worker {
+    private static final long MILLISECOND = 1_000_000;
+
+    /// A native wait cannot be interrupted and holds a virtual thread's carrier, so it is kept short.
+    private static final long LONGEST_SLEEP = 50 * MILLISECOND;
+
+    /// With a driver that cannot wake it, a worker spins this long after work, then naps ever longer.
+    private static final long SPIN_BEFORE_NAPPING = MILLISECOND / 5;
+
+    private static final long LONGEST_NAP = 8 * MILLISECOND;
+
+    public final DefaultFabric fabric;
+    public final ThreadGuard guard = new ThreadGuard("worker");
+    public final BufferPool buffers = new BufferPool();
+    public final Timers timers = new Timers();
+    public final Poller poller;
+    public final SocketScheduler sockets;
+    public final Drivers drivers;
+    public final Set<Session> sessions = new LinkedHashSet<>();
+    public final Set<DefaultListener> listeners = new LinkedHashSet<>();
+
+    private final ClockSampler pacer = new ClockSampler();
+    private final Lifetime lifetime = new Lifetime("worker", () -> {});
+    private final ArrayDeque<Session> scheduled = new ArrayDeque<>();
+    private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
+    private final AtomicBoolean woken = new AtomicBoolean();
+    private volatile boolean hasTasks;
+    private volatile boolean closing;
+    private volatile boolean closedFromOutside;
+
+    /// Changes at the start and the end of each poll.
+    private long epoch;
+
+    private int work;
+    private boolean polling;
+    private boolean workedSinceRest;
+    private long idleSince;
+
+    private DefaultWorker(DefaultFabric fabric, Poller poller) {
+        this.fabric = fabric;
+        this.poller = poller;
+        sockets = new SocketScheduler(poller);
+        drivers = new Drivers(fabric, poller);
+    }
+
+    public static DefaultWorker open(DefaultFabric fabric) {
+        try {
+            DefaultWorker loop = new DefaultWorker(fabric, Poller.open());
+            loop.lifetime.dependOn(fabric.lifetime, loop::close);
+            return loop;
+        } catch (IOException e) {
+            throw new TransportException(
+                    TransportException.Kind.RESOURCE,
+                    "could not make a worker (" + e.getMessage() + "); check `ulimit -n`",
+                    e);
+        }
+    }
+
+    @Override
+    public Fabric fabric() {
+        return fabric;
+    }
+
+    @Override
+    public Endpoint connect(InetSocketAddress address, EndpointHandler handler) {
+        return connect(address, DefaultEndpointOptions.NONE, handler);
+    }
+
+    @Override
+    public Endpoint connect(InetSocketAddress address, EndpointOptions options, EndpointHandler handler) {
+        requireNonNull(address, "address");
+        requireNonNull(handler, "handler");
+        return whileOpen(() -> EndpointFactory.connect(this, address, (DefaultEndpointOptions) options, handler));
+    }
+
+    @Override
+    public Listener listen(InetSocketAddress address, ListenerHandler handler) {
+        requireNonNull(handler, "handler");
+        return whileOpen(() -> DefaultListener.open(this, address, handler));
+    }
+
+    @Override
+    public Endpoint accept(ConnectionRequest request, EndpointHandler handler) {
+        return accept(request, DefaultEndpointOptions.NONE, handler);
+    }
+
+    @Override
+    public Endpoint accept(ConnectionRequest request, EndpointOptions options, EndpointHandler handler) {
+        requireNonNull(handler, "handler");
+        return whileOpen(() -> EndpointFactory.accept(
+                this, (PendingConnectionRequest) request, (DefaultEndpointOptions) options, handler));
+    }
+
+    @Override
+    public int poll() {
+        Turn turn = guard.enter();
+        try {
+            if (!mayPoll()) {
+                return 0;
+            }
+            int done = step(0);
+            if (closing) {
+                shutDown();
+            }
+            return done;
+        } finally {
+            turn.exit();
+        }
+    }
+
+    @Override
+    public int await(Duration timeout) {
+        long left = TimeUnit.NANOSECONDS.convert(timeout);
+        Turn turn = guard.enter();
+        try {
+            if (!mayPoll()) {
+                return 0;
+            }
+            int done = step(0);
+            for (long start = System.nanoTime(), spent = 0;
+                    done == 0 && spent < left && !shouldReturn();
+                    spent = System.nanoTime() - start) {
+                done = restAndStep(left - spent);
+            }
+            if (closing) {
+                shutDown();
+            }
+            return done;
+        } finally {
+            turn.exit();
+        }
+    }
+
+    @Override
+    public void wakeUp() {
+        if (!woken.getAndSet(true)) {
+            poller.wake();
+        }
+    }
+
+    @Override
+    public int descriptor() {
+        lifetime.requireOpen();
+        return poller.descriptor();
+    }
+
+    @Override
+    public boolean arm() {
+        Turn turn = guard.enter();
+        try {
+            long rest = closing || woken.getAndSet(false) ? 0 : allowedRest();
+            if (rest > 0 && rest < Long.MAX_VALUE) {
+                poller.setAlarm(rest);
+            }
+            sockets.makeDue();
+            return rest > 0;
+        } finally {
+            turn.exit();
+        }
+    }
+
+    @Override
+    public boolean isOpen() {
+        return !closing;
+    }
+
+    @Override
+    public void close() {
+        if (!closing && !guard.isMine()) {
+            closedFromOutside = true;
+        }
+        closing = true;
+        // A thread that is polling sees the flag and shuts down by itself. The wait for it has a limit,
+        // because it may be in a handler that is waiting for us.
+        long deadline = System.nanoTime() + fabric.settings.closeTimeout().toNanos() + 1000 * MILLISECOND;
+        BooleanSupplier nudge = () -> {
+            wakeUp();
+            return System.nanoTime() - deadline < 0;
+        };
+        guard.runExclusively(nudge, () -> {
+            if (!polling) {
+                shutDown();
+            }
+        });
+    }
+
+    public long epoch() {
+        return epoch;
+    }
+
+    public void countWork() {
+        work++;
+    }
+
+    /// Has [Session#service] called in this poll or the next. The session is not already scheduled.
+    public void schedule(Session session) {
+        scheduled.add(session);
+    }
+
+    /// Runs a task at the next poll. Safe from any thread.
+    public void post(Runnable task) {
+        tasks.add(task);
+        hasTasks = true;
+        poller.wake();
+    }
+
+    /// Runs a task now if this is the worker's thread, and otherwise at the next poll.
+    public void runOrPost(Runnable task) {
+        if (!guard.isMine() || !guard.runExclusively(() -> false, task)) {
+            post(task);
+        }
+    }
+
+    private <T> T whileOpen(Supplier<T> action) {
+        Turn turn = guard.enter();
+        try {
+            if (closing) {
+                throw new IllegalStateException("the worker is closed");
+            }
+            return action.get();
+        } finally {
+            turn.exit();
+        }
+    }
+
+    private boolean mayPoll() {
+        if (polling) {
+            throw new IllegalStateException("a handler must not poll its own worker; return, and let the poll go on");
+        }
+        if (lifetime.isOpen()) {
+            return true;
+        }
+        if (closedFromOutside) {
+            closedFromOutside = false;
+            return false;
+        }
+        throw new IllegalStateException("the worker is closed");
+    }
+
+    private boolean shouldReturn() {
+        return closing
+                || (woken.get() && woken.getAndSet(false))
+                || Thread.currentThread().isInterrupted();
+    }
+
+    private int restAndStep(long nanosLeft) {
+        long rest = Math.min(Math.min(nanosLeft, LONGEST_SLEEP), allowedRest());
+        if (rest > 0 && Thread.currentThread().isVirtual()) {
+            LockSupport.parkNanos(1); // Lets the carrier run other virtual threads.
+        }
+        return step((int) Math.ceilDiv(rest, MILLISECOND));
+    }
+
+    /// Returns how long the worker may sleep on its poller, in nanoseconds.
+    private long allowedRest() {
+        pacer.reset();
+        if (hasTasks || !scheduled.isEmpty()) {
+            return 0;
+        }
+        long untilTick = timers.isIdle() ? Long.MAX_VALUE : Timers.PERIOD_NANOS;
+        return switch (drivers.arm()) {
+            case BUSY -> 0;
+            case SLEEP -> untilTick;
+            case NAP -> {
+                long now = System.nanoTime();
+                if (workedSinceRest) {
+                    workedSinceRest = false;
+                    idleSince = now;
+                }
+                long idle = now - idleSince;
+                yield idle < SPIN_BEFORE_NAPPING ? 0 : Math.clamp(idle / 8, MILLISECOND, LONGEST_NAP);
+            }
+        };
+    }
+
+    private int step(int sleepMillis) {
+        polling = true;
+        epoch++;
+        work = 0;
+        try {
+            if (sleepMillis > 0) {
+                sockets.look(sleepMillis);
+            } else {
+                serviceSessions();
+                sockets.pollUrgent();
+            }
+            if (hasTasks) {
+                runTasks();
+            }
+            int polled = drivers.poll();
+            work += polled;
+            if (!pacer.skips()) {
+                long now = System.nanoTime();
+                pacer.saw(now);
+                sockets.pollIfDue(now);
+                timers.advance(now);
+            }
+            serviceSessions();
+            workedSinceRest |= work > 0;
+            return work;
+        } finally {
+            epoch++;
+            polling = false;
+        }
+    }
+
+    /// A session that schedules itself again waits for the next pass, so none can hold the others up.
+    private void serviceSessions() {
+        for (int left = scheduled.size(); left > 0; left--) {
+            scheduled.remove().service();
+        }
+    }
+
+    private void runTasks() {
+        hasTasks = false;
+        for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
+            task.run();
+        }
+    }
+
+    private void shutDown() {
+        if (!lifetime.isOpen()) {
+            return;
+        }
+        List.copyOf(listeners).forEach(DefaultListener::closeNow);
+        List.copyOf(sessions).forEach(Session::beginClose);
+        while (!sessions.isEmpty()) {
+            restAndStep(Long.MAX_VALUE);
+        }
+        drivers.close();
+        buffers.close();
+        poller.close();
+        lifetime.close();
+    }
+}

@@ -1,0 +1,73 @@
+package dev.verbena.core.worker;
+
+import dev.verbena.TransportException;
+import dev.verbena.core.diagnostics.Failures;
+import dev.verbena.core.fabric.DefaultFabric;
+import dev.verbena.core.handshake.Selection;
+import dev.verbena.core.memory.LocalRegion;
+import dev.verbena.core.socket.Poller;
+import dev.verbena.spi.Driver;
+import dev.verbena.spi.DriverHost;
+import dev.verbena.spi.Link;
+import dev.verbena.spi.LinkOwner;
+import dev.verbena.spi.Memory;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+
+/// One worker's drivers, each opened at its first link.
+public final class Drivers implements DriverHost {
+    private final DefaultFabric fabric;
+    private final Poller poller;
+    private final Map<String, Driver> byName = new HashMap<>();
+    private Driver[] all = {};
+
+    Drivers(DefaultFabric fabric, Poller poller) {
+        this.fabric = fabric;
+        this.poller = poller;
+    }
+
+    public Link newLink(Selection.Candidate candidate, LinkOwner owner) {
+        Driver driver = byName.computeIfAbsent(
+                candidate.name(), _ -> candidate.transport().newDriver(this));
+        all = byName.values().toArray(Driver[]::new);
+        return driver.newLink(owner);
+    }
+
+    int poll() {
+        int work = 0;
+        for (Driver driver : all) {
+            work += driver.poll();
+        }
+        return work;
+    }
+
+    /// Returns the least rest that any driver allows.
+    Driver.Rest arm() {
+        Driver.Rest least = Driver.Rest.SLEEP;
+        for (Driver driver : all) {
+            least = least.orLess(driver.arm());
+        }
+        return least;
+    }
+
+    void close() {
+        byName.values().forEach(Driver::close);
+        byName.clear();
+        all = new Driver[0];
+    }
+
+    @Override
+    public void watch(int descriptor) {
+        try {
+            poller.watch(descriptor);
+        } catch (IOException e) {
+            throw new TransportException(TransportException.Kind.RESOURCE, Failures.reason(e), e);
+        }
+    }
+
+    @Override
+    public Memory allocate(long size) {
+        return LocalRegion.allocate(fabric.shares, size);
+    }
+}

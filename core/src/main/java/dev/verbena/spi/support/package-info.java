@@ -1,0 +1,2 @@
+/// What several transports share.
+package dev.verbena.spi.support;

@@ -1,0 +1,107 @@
+package dev.verbena.verbs.transport;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.TransportException;
+import dev.verbena.spi.LinkOwner;
+import dev.verbena.verbs.QueuePair;
+import dev.verbena.verbs.QueuePair.State;
+import dev.verbena.verbs.QueuePairAttributes;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/// One end of an RC connection's path: picks a port, and connects a queue pair to the peer's.
+///
+/// The server waits for the client's address before it picks its own port.
+public final class RcPath {
+    private static final int MOST_READS = 16;
+
+    /// 0.64 ms. Credits make it all but unused.
+    private static final int NOT_READY_TIMER = 12;
+
+    /// 1.07 s for each of 8 tries, which outlasts a congested fabric or a link that flaps.
+    private static final int ACK_TIMEOUT = 18;
+
+    private final AdapterList adapterList;
+    private final LinkOwner owner;
+    private final boolean hasAlternative;
+    private @Nullable LocalPort localPort;
+    private @Nullable Adapter adapter;
+
+    public RcPath(AdapterList adapterList, LinkOwner owner) {
+        this.adapterList = adapterList;
+        this.owner = owner;
+        List<LocalPort> localPorts = owner.isInitiator()
+                ? LocalPort.forClient(
+                        adapterList.localPorts(), owner.localAddress().getAddress())
+                : List.of();
+        hasAlternative = owner.earlierAttempts() + 1 < localPorts.size();
+        if (owner.isInitiator() && owner.earlierAttempts() >= localPorts.size()) {
+            throw unreachable("no port is active; check the cable and `ip link`");
+        }
+        localPort = owner.isInitiator() ? localPorts.get(owner.earlierAttempts()) : null;
+    }
+
+    public static TransportException unreachable(String reason) {
+        return new TransportException(TransportException.Kind.NO_TRANSPORT, reason);
+    }
+
+    public boolean hasAlternative() {
+        return hasAlternative;
+    }
+
+    /// Settles on a port for a peer, among the adapters that suit it, and returns false if there is none.
+    public boolean face(PortAddress peer, Predicate<Adapter> suitable) {
+        if (localPort == null) {
+            List<LocalPort> localPorts = adapterList.localPorts().stream()
+                    .filter(each -> suitable.test(adapterList.adapterOf(each)))
+                    .toList();
+            localPort = LocalPort.forServer(localPorts, owner.localAddress().getAddress(), peer)
+                    .orElse(null);
+        }
+        return localPort != null && suitable.test(adapter());
+    }
+
+    public Adapter adapter() {
+        if (adapter == null) {
+            adapter = adapterList.adapterOf(localPort());
+        }
+        return adapter;
+    }
+
+    public int port() {
+        return localPort().port();
+    }
+
+    public PortAddress portAddress() {
+        return localPort().portAddress();
+    }
+
+    /// Returns how many of the peer's reads this end serves at once.
+    public int incomingReads() {
+        return Math.min(MOST_READS, adapter().limits.maxIncomingReads());
+    }
+
+    /// Takes a queue pair from `INIT` to `READY_TO_SEND`.
+    public void connect(
+            QueuePair pair, int ownSequence, PortAddress peer, int peerNumber, int peerSequence, int peerReads) {
+        pair.modify(QueuePairAttributes.to(State.READY_TO_RECEIVE)
+                .path(localPort().pathTo(peer))
+                .mtu(Math.min(portAddress().mtu(), peer.mtu()))
+                .peerNumber(peerNumber)
+                .receiveSequence(peerSequence)
+                .incomingReads(incomingReads())
+                .notReadyTimer(NOT_READY_TIMER));
+        pair.modify(QueuePairAttributes.to(State.READY_TO_SEND)
+                .sendSequence(ownSequence)
+                .outgoingReads(Math.min(peerReads, adapter().limits.maxOutgoingReads()))
+                .ackTimeout(ACK_TIMEOUT)
+                .retries(7)
+                .notReadyRetries(7));
+    }
+
+    private LocalPort localPort() {
+        return requireNonNull(localPort);
+    }
+}
