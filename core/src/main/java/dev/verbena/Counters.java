@@ -4,7 +4,7 @@ import dev.verbena.core.diagnostics.CountersSnapshot;
 
 /// What one endpoint had done at some moment. Immutable.
 public sealed interface Counters permits CountersSnapshot {
-    /// Returns how many messages `send` accepted.
+    /// Returns how many messages were sent or committed.
     long messagesSent();
 
     long bytesSent();

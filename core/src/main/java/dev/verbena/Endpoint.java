@@ -5,6 +5,7 @@ import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /// A connection to one peer. Belongs to its worker's thread, except for [#close], [#abort] and [#counters].
 ///
@@ -23,6 +24,7 @@ import java.util.Map;
 ///
 /// **Order.** Messages arrive in order. A completed write is visible at the peer, so a message sent
 /// after the completion is seen after the bytes. Nothing else is ordered, except by [#flush].
+@SuppressWarnings("exports")
 public sealed interface Endpoint extends AutoCloseable permits DefaultEndpoint {
     Worker worker();
 
@@ -81,7 +83,14 @@ public sealed interface Endpoint extends AutoCloseable permits DefaultEndpoint {
             long payloadOffset,
             int payloadLength);
 
-    /// Sends at once what `send` is holding for the next poll, as `tcp` does to gather a burst into one write.
+    /// Claims room for a message of up to a capacity, to be written in place.
+    ///
+    /// @return null where `send` would return false
+    @Nullable
+    Claim claim(int capacity);
+
+    /// Sends at once what is held for the next poll. A lone message is never held, but those that follow it are, so
+    /// that a burst travels together.
     void push();
 
     /// Opens the peer's shared range for operations on this endpoint.

@@ -1,10 +1,10 @@
 package dev.verbena;
 
-import dev.verbena.core.endpoint.Inbox;
+import dev.verbena.core.endpoint.DefaultMessage;
 import java.lang.foreign.MemorySegment;
 
 /// A received message. It is valid only during its handler, on that thread; afterwards every method throws.
-public sealed interface Message permits Inbox.Delivery {
+public sealed interface Message permits DefaultMessage {
     int length();
 
     byte getByte(int offset);

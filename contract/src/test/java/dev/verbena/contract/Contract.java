@@ -54,6 +54,8 @@ abstract class Contract {
         return new Class<?>[] {
             ConnectingTest.class,
             MessagesTest.class,
+            ClaimsTest.class,
+            FlowTest.class,
             MemoryTest.class,
             AccessTest.class,
             ClosingTest.class,

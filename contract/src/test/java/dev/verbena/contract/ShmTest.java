@@ -93,7 +93,7 @@ class ShmTest {
                 rings().stream().filter(ring -> !before.contains(ring)).toList();
 
         // The second record of each ring: its right stamp, and a length that no ring holds.
-        damaged.forEach(ring -> RawMemory.setLong(ring + 4096 + 64, 2L << 32 | 0x01FF_FFFF));
+        damaged.forEach(ring -> RawMemory.setLong(ring + 4096 + 8, 2L << 32 | 0x01FF_FFFF));
         // An idle ring is not looked at.
         victim.send(new byte[1]);
 

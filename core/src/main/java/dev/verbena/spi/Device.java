@@ -39,7 +39,7 @@ public interface Device {
 
     /// A range that the device lets peers reach.
     interface Export {
-        /// Returns what a peer passes to [Link#importKey], at most 255 bytes.
+        /// Returns what a peer passes to [MemoryLink#importKey], at most 255 bytes.
         byte[] descriptor();
 
         /// Safe to call twice, and after the device has closed.

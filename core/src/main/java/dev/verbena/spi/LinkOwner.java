@@ -3,6 +3,7 @@ package dev.verbena.spi;
 import dev.verbena.TransportException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /// The connection that a link serves. Only [#received] runs the user's code.
@@ -18,11 +19,17 @@ public interface LinkOwner {
 
     void proved(Link link);
 
-    /// Hands over the next message. The memory is the link's again on return, but its credit is not:
-    /// see [Link#consumed].
+    /// Takes a run of messages. It stops at the first record that has another header, is not whole, or is beyond the
+    /// credit. The memory is the link's again on return, and the window says what credit is owed.
     ///
     /// @param buffer read-only, and in a scope that closes before the memory is freed
-    void received(MemorySegment buffer, long offset, int length);
+    /// @param from the address of the first record
+    /// @param header the first record's, less its length
+    /// @return the address at which it stopped
+    long received(ReceiveWindow window, MemorySegment buffer, long from, long to, long header);
+
+    /// Returns false once all of the peer's messages have come. It then needs no credit, and may be gone.
+    boolean expectsMessages();
 
     /// Ends one piece of a transfer.
     ///
@@ -34,5 +41,9 @@ public interface LinkOwner {
     /// Asks for a call of [Link#flush] before the worker finishes its next poll or sleeps.
     void needsFlush();
 
-    void failed(Link link, TransportException cause);
+    /// Ends the connection for a cause that the link knows.
+    void failed(Link link, Throwable cause);
+
+    /// Ends the connection soon. The link has seen only a symptom, and the socket usually brings the cause.
+    void disconnected(Link link, Supplier<TransportException> symptom);
 }

@@ -20,7 +20,7 @@ public interface Transfer {
 
     long localOffset();
 
-    Link.RemoteKey remote();
+    MemoryLink.RemoteKey remote();
 
     long remoteOffset();
 

@@ -15,6 +15,11 @@ public interface Transport {
         return "";
     }
 
+    /// Returns the version of its links' format. Two ends whose versions differ cannot use the transport.
+    default int linkFormat() {
+        return 1;
+    }
+
     /// Returns the devices that are open from the start, so that even the first keys cover them.
     default List<Device> devices() {
         return List.of();

@@ -209,11 +209,9 @@ class FuzzTest {
                     .putLong(-1)
                     .array();
             byte[] damaged = Mutations.of(record, random);
-            rings().forEach(ring -> RawMemory.setBytes(ring + 4096 + 64, damaged));
-            // A broken link is reported after 100 ms, which only some cases wait for.
-            long until = System.nanoTime() + (i % 15 == 0 ? 200_000_000 : 200_000);
+            rings().forEach(ring -> RawMemory.setBytes(ring + 4096 + 8, damaged));
             server.worker.poll();
-            lab.until(() -> owner.closed || System.nanoTime() - until > 0);
+            server.worker.poll();
             client.endpoint.abort();
             lab.until(() -> client.closed && owner.closed);
             assertForeseen(client.cause);

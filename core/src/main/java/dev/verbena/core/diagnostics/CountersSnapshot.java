@@ -2,7 +2,7 @@ package dev.verbena.core.diagnostics;
 
 import dev.verbena.Counters;
 
-/// A copy of a [EndpointCounters].
+/// A copy of an endpoint's counts.
 public record CountersSnapshot(
         long messagesSent,
         long bytesSent,

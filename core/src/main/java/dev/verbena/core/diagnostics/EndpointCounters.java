@@ -1,14 +1,13 @@
 package dev.verbena.core.diagnostics;
 
 import dev.verbena.Counters;
-import dev.verbena.core.rma.Operation;
+import dev.verbena.spi.RecordWriter;
 import dev.verbena.spi.Transfer;
 import java.lang.invoke.VarHandle;
 
 /// An endpoint's running counts. Only the worker's thread writes them, with plain stores.
 public final class EndpointCounters {
-    public long messagesSent;
-    public long bytesSent;
+
     public long messagesReceived;
     public long bytesReceived;
     private long operationsSucceeded;
@@ -17,21 +16,21 @@ public final class EndpointCounters {
     private long bytesWritten;
     public long refusals;
 
-    public void count(Operation finished) {
-        if (finished.failure != null) {
+    public void count(Transfer.Kind kind, long length, boolean failed) {
+        if (failed) {
             operationsFailed++;
             return;
         }
         operationsSucceeded++;
-        bytesRead += finished.kind == Transfer.Kind.READ ? finished.length : 0;
-        bytesWritten += finished.kind == Transfer.Kind.WRITE ? finished.length : 0;
+        bytesRead += kind == Transfer.Kind.READ ? length : 0;
+        bytesWritten += kind == Transfer.Kind.WRITE ? length : 0;
     }
 
-    public Counters snapshot() {
+    public Counters snapshot(RecordWriter sent) {
         VarHandle.acquireFence();
         return new CountersSnapshot(
-                messagesSent,
-                bytesSent,
+                sent.messages(),
+                sent.bytes(),
                 messagesReceived,
                 bytesReceived,
                 operationsSucceeded,

@@ -1,6 +1,5 @@
 package dev.verbena.core.endpoint;
 
-import dev.verbena.core.diagnostics.EndpointCounters;
 import dev.verbena.core.wire.Frames;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Encoder;
@@ -36,12 +35,12 @@ final class CloseHandshake {
     }
 
     /// Says what can be said. Call it only once this side's operations have finished.
-    void advance(PeerSocket socket, EndpointCounters counters) {
+    void advance(PeerSocket socket, long messagesSent, long messagesArrived) {
         if (!saidGoodbye) {
             saidGoodbye = true;
-            socket.send(Frames.GOODBYE, 0, new Encoder().int64(counters.messagesSent));
+            socket.send(Frames.GOODBYE, 0, new Encoder().int64(messagesSent));
         }
-        if (!saidDone && peerHasFinished(counters.messagesReceived)) {
+        if (!saidDone && peerHasFinished(messagesArrived)) {
             saidDone = true;
             socket.send(Frames.DONE, 0, new Encoder());
             socket.writer.seal();

@@ -9,7 +9,7 @@ import dev.verbena.spi.Settings;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/// A session's deadlines for connecting, closing and stalling.
+/// An endpoint's deadlines for connecting, closing and stalling.
 final class Deadlines {
     /// When a link breaks, the socket usually has the real cause a moment later.
     private static final long WAIT_FOR_BETTER_CAUSE = 100_000_000;
@@ -38,8 +38,8 @@ final class Deadlines {
                                 + ", so messages may be lost; check that it is polling"));
     }
 
-    void linkBroke(TransportException cause) {
-        set(WAIT_FOR_BETTER_CAUSE, () -> cause);
+    void linkBroke(Supplier<TransportException> symptom) {
+        set(WAIT_FOR_BETTER_CAUSE, symptom);
     }
 
     void clear() {

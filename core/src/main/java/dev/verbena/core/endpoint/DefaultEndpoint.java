@@ -1,24 +1,31 @@
 package dev.verbena.core.endpoint;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.verbena.Claim;
+import dev.verbena.Completion;
 import dev.verbena.Counters;
 import dev.verbena.Endpoint;
+import dev.verbena.EndpointHandler;
 import dev.verbena.Lane;
 import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
 import dev.verbena.TransportException;
+import dev.verbena.TransportException.Kind;
 import dev.verbena.Worker;
 import dev.verbena.core.diagnostics.EndpointCounters;
 import dev.verbena.core.diagnostics.Failures;
-import dev.verbena.core.memory.LocalRegion;
-import dev.verbena.core.rma.DefaultRemoteRegion;
-import dev.verbena.core.rma.Operation;
+import dev.verbena.core.diagnostics.Reports;
+import dev.verbena.core.handshake.ChosenLinks;
 import dev.verbena.core.rma.OperationQueue;
+import dev.verbena.core.rma.RemoteMemory;
+import dev.verbena.core.wire.Abort;
+import dev.verbena.core.wire.Frames;
 import dev.verbena.core.worker.DefaultWorker;
-import dev.verbena.ffi.ThreadGuard;
+import dev.verbena.core.worker.Job;
+import dev.verbena.core.worker.Timers;
 import dev.verbena.ffi.ThreadGuard.Turn;
-import dev.verbena.spi.Link;
+import dev.verbena.spi.Decoder;
+import dev.verbena.spi.Encoder;
+import dev.verbena.spi.MessageLink;
 import dev.verbena.spi.Transfer;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
@@ -27,106 +34,127 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/// The endpoint: checks what the user asks of a session.
-public final class DefaultEndpoint implements Endpoint {
-    private final Session session;
-    private final DefaultWorker loop;
-    private final ThreadGuard guard;
-    private final EndpointCounters counters;
-    private @Nullable Link messages;
+/// One connection's life, from its handshake to `onClosed`.
+///
+/// Events only change state and schedule the endpoint. Teardown, and every callback but `onConnected` and
+/// `onMessage`, waits for [#service], so nothing is freed under a caller's feet.
+public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory.Owner, Timers.Timed {
+    private enum State {
+        CONNECTING,
+        OPEN,
+        /// Nothing new is accepted, and what was accepted is finishing.
+        CLOSING,
+        /// The peer has gone cleanly, and only a backlog is left.
+        LINGERING,
+        ENDING,
+        CLOSED
+    }
 
-    /// Set by whichever thread closes, so that its next call throws.
-    private volatile boolean refusing;
+    final DefaultWorker worker;
+    final EndpointCounters counters = new EndpointCounters();
+    final CloseHandshake closeHandshake = new CloseHandshake();
+    final Deadlines deadlines;
+    final Links links;
+    final Inbox inbox;
 
+    private final Outbox outbox;
+    private final EndpointHandler handler;
+    private final InetSocketAddress remoteAddress;
+    private final Failure failure = new Failure();
+    private State state = State.CONNECTING;
+    private @Nullable InetSocketAddress localAddress;
+    private @Nullable RemoteMemory memory;
     private @Nullable TransportException cause;
+    private boolean admitted;
+    private boolean paused;
+    private boolean closedHere;
+    private boolean watched;
+    private boolean wantsRoom;
+    private boolean roomSeen;
 
-    DefaultEndpoint(Session session, DefaultWorker loop) {
-        this.session = session;
-        this.loop = loop;
-        guard = loop.guard;
-        counters = session.counters;
-    }
-
-    void opened(Link messageLink) {
-        messages = messageLink;
-    }
-
-    void refuseWork(@Nullable TransportException failure) {
-        if (failure != null) {
-            cause = failure;
-        }
-        refusing = true;
+    DefaultEndpoint(DefaultWorker worker, InetSocketAddress remoteAddress, EndpointHandler handler, boolean initiator) {
+        this.worker = worker;
+        this.remoteAddress = remoteAddress;
+        this.handler = handler;
+        deadlines = new Deadlines(worker.fabric.settings);
+        links = new Links(this, initiator);
+        inbox = new Inbox(this, handler);
+        outbox = new Outbox(this, worker.guard);
+        worker.endpoints.add(this);
     }
 
     @Override
     public Worker worker() {
-        return loop;
+        return worker;
     }
 
     @Override
     public InetSocketAddress remoteAddress() {
-        return session.remoteAddress;
+        return remoteAddress;
     }
 
     @Override
     public InetSocketAddress localAddress() {
-        return established().localAddress();
+        return connected(localAddress);
     }
 
     @Override
     public boolean isConnected() {
-        return session.isOpen() && !refusing;
+        return isOpen() && !outbox.refusing;
     }
 
     @Override
     public List<Lane> lanes() {
-        Established parts = session.established();
-        return parts == null ? List.of() : parts.chosen().lanes();
+        ChosenLinks chosen = links.chosen();
+        return chosen == null ? List.of() : chosen.lanes();
     }
 
     @Override
     public Lane lane(Lane.Role role) {
-        return established().chosen().lanes().stream()
-                .filter(lane -> lane.role() == role)
-                .findFirst()
-                .orElseThrow();
+        return connected(links.chosen()).lane(role);
     }
 
     @Override
     public Map<String, String> passedOver() {
-        Established parts = session.established();
-        return parts == null ? Map.of() : parts.chosen().passedOver();
+        ChosenLinks chosen = links.chosen();
+        return chosen == null ? Map.of() : chosen.passedOver();
+    }
+
+    @Override
+    public Counters counters() {
+        return counters.snapshot(outbox.writer());
     }
 
     @Override
     public int maxMessageSize() {
-        return Link.MAX_MESSAGE_SIZE;
+        return MessageLink.MAX_MESSAGE_SIZE;
     }
 
     @Override
     public boolean hasAtomics() {
-        return established().chosen().memory().hasAtomics();
+        return connected(links.chosen()).memory().hasAtomics();
     }
 
     @Override
     public boolean needsPeerProgress() {
-        return established().chosen().memory().needsPeerProgress();
+        return connected(links.chosen()).memory().needsPeerProgress();
     }
 
     @Override
     public boolean send(MemorySegment message) {
-        checkSize(message.byteSize());
-        return send(message, 0, 0, message, 0, (int) message.byteSize());
+        return outbox.send(message, 0, Outbox.checkSize(message.byteSize()));
     }
 
     @Override
     public boolean send(byte[] message) {
-        return send(MemorySegment.ofArray(message));
+        Outbox.checkSize(message.length);
+        return outbox.send(message);
     }
 
     @Override
     public boolean send(MemorySegment source, long offset, int length) {
-        return send(source, 0, 0, source, offset, length);
+        Objects.checkFromIndexSize(offset, length, source.byteSize());
+        return outbox.send(source, offset, Outbox.checkSize(length));
     }
 
     @Override
@@ -139,28 +167,25 @@ public final class DefaultEndpoint implements Endpoint {
             int payloadLength) {
         Objects.checkFromIndexSize(headerOffset, headerLength, header.byteSize());
         Objects.checkFromIndexSize(payloadOffset, payloadLength, payload.byteSize());
-        checkSize((long) headerLength + payloadLength);
-        Turn turn = guard.enter();
-        try {
-            if (mayStart()
-                    && requireNonNull(messages)
-                            .send(header, headerOffset, headerLength, payload, payloadOffset, payloadLength)) {
-                counters.messagesSent++;
-                counters.bytesSent += headerLength + payloadLength;
-                return true;
-            }
-            return noRoom();
-        } finally {
-            turn.exit();
-        }
+        return outbox.send(header, headerOffset, headerLength, payload, payloadOffset, payloadLength);
+    }
+
+    @Override
+    public @Nullable Claim claim(int capacity) {
+        return outbox.claim(Outbox.checkSize(capacity));
     }
 
     @Override
     public void push() {
-        Turn turn = guard.enter();
+        Turn turn = worker.guard.enter();
         try {
-            if (session.isOpen()) {
-                session.flushNow();
+            requireUnclaimed();
+            try {
+                if (isOpen()) {
+                    links.flush();
+                }
+            } catch (Throwable thrown) {
+                fail(thrown);
             }
         } finally {
             turn.exit();
@@ -168,16 +193,11 @@ public final class DefaultEndpoint implements Endpoint {
     }
 
     @Override
-    public Counters counters() {
-        return counters.snapshot();
-    }
-
-    @Override
     public RemoteRegion remote(byte[] key) {
-        Turn turn = guard.enter();
+        Turn turn = worker.guard.enter();
         try {
             requireAccepting();
-            return established().imports().open(key);
+            return memory().open(key);
         } finally {
             turn.exit();
         }
@@ -186,50 +206,32 @@ public final class DefaultEndpoint implements Endpoint {
     @Override
     public boolean read(
             Region local, long localOffset, RemoteRegion remote, long remoteOffset, long length, long token) {
-        return transfer(
-                Transfer.Kind.READ,
-                (LocalRegion) local,
-                localOffset,
-                (DefaultRemoteRegion) remote,
-                remoteOffset,
-                length,
-                token);
+        return RemoteMemory.of(remote, this)
+                .transfer(Transfer.Kind.READ, local, localOffset, remote, remoteOffset, length, token);
     }
 
     @Override
     public boolean write(
             Region local, long localOffset, RemoteRegion remote, long remoteOffset, long length, long token) {
-        return transfer(
-                Transfer.Kind.WRITE,
-                (LocalRegion) local,
-                localOffset,
-                (DefaultRemoteRegion) remote,
-                remoteOffset,
-                length,
-                token);
+        return RemoteMemory.of(remote, this)
+                .transfer(Transfer.Kind.WRITE, local, localOffset, remote, remoteOffset, length, token);
     }
 
     @Override
     public boolean fetchAndAdd(RemoteRegion remote, long offset, long delta, long token) {
-        return atomic(Transfer.Kind.FETCH_AND_ADD, (DefaultRemoteRegion) remote, offset, 0, delta, token);
+        return memory().atomic(Transfer.Kind.FETCH_AND_ADD, remote, offset, 0, delta, token);
     }
 
     @Override
     public boolean compareAndSwap(RemoteRegion remote, long offset, long expected, long replacement, long token) {
-        return atomic(
-                Transfer.Kind.COMPARE_AND_SWAP, (DefaultRemoteRegion) remote, offset, expected, replacement, token);
+        return memory().atomic(Transfer.Kind.COMPARE_AND_SWAP, remote, offset, expected, replacement, token);
     }
 
     @Override
     public boolean flush(long token) {
-        Turn turn = guard.enter();
+        Turn turn = worker.guard.enter();
         try {
-            OperationQueue queue = queueWithRoom();
-            if (queue == null) {
-                return noRoom();
-            }
-            queue.submit(queue.prepare(token));
-            return true;
+            return mayStart() ? memory().flush(token) : noRoom();
         } finally {
             turn.exit();
         }
@@ -247,124 +249,337 @@ public final class DefaultEndpoint implements Endpoint {
 
     @Override
     public void close() {
-        refusing = true;
-        loop.runOrPost(session::beginClose);
+        outbox.refusing = true;
+        worker.runOrPost(this::beginClose);
     }
 
     @Override
     public void abort() {
-        refusing = true;
-        loop.runOrPost(() -> session.fail(new TransportException(TransportException.Kind.CANCELLED, "it was aborted")));
+        outbox.refusing = true;
+        worker.runOrPost(() -> fail(new TransportException(Kind.CANCELLED, "it was aborted")));
     }
 
     @Override
     public String toString() {
-        return "endpoint to " + Failures.show(session.remoteAddress) + " " + lanes();
+        return "endpoint to " + Failures.show(remoteAddress) + " " + lanes();
     }
 
-    private boolean transfer(
-            Transfer.Kind kind,
-            LocalRegion local,
-            long localOffset,
-            DefaultRemoteRegion remote,
-            long remoteOffset,
-            long length,
-            long token) {
-        if (!local.belongsTo(loop.fabric.shares)) {
-            throw new IllegalArgumentException("the region is another fabric's; allocate it from this endpoint's");
-        }
-        Objects.checkFromIndexSize(localOffset, length, local.size());
-        Turn turn = guard.enter();
-        try {
-            remote.check(session, kind, remoteOffset, length);
-            if (local.gpu() != null
-                    && !local.suits(established().chosen().memory().device())) {
-                throw new UnsupportedOperationException(lane(Lane.Role.MEMORY).transport()
-                        + " cannot reach a GPU's memory; use verbs, mlx5 or gga, or copy it to the host");
-            }
-            OperationQueue queue = queueWithRoom();
-            if (queue == null) {
-                return noRoom();
-            }
-            Operation operation = queue.prepare(token).aim(kind, remote, remoteOffset, length);
-            operation.region = local;
-            operation.localOffset = localOffset;
-            queue.submit(operation);
-            return true;
-        } finally {
-            turn.exit();
-        }
-    }
-
-    private boolean atomic(
-            Transfer.Kind kind, DefaultRemoteRegion remote, long offset, long expected, long operand, long token) {
-        Turn turn = guard.enter();
-        try {
-            if (!hasAtomics()) {
-                throw new UnsupportedOperationException(
-                        lane(Lane.Role.MEMORY).transport() + " has no atomics; ask hasAtomics() first");
-            }
-            remote.check(session, kind, offset, Long.BYTES);
-            OperationQueue queue = queueWithRoom();
-            if (queue == null) {
-                return noRoom();
-            }
-            Operation operation = queue.prepare(token).aim(kind, remote, offset, Long.BYTES);
-            operation.expected = expected;
-            operation.operand = operand;
-            queue.submit(operation);
-            return true;
-        } finally {
-            turn.exit();
-        }
-    }
-
-    private void setPaused(boolean paused) {
-        Turn turn = guard.enter();
-        try {
-            session.setPaused(paused);
-        } finally {
-            turn.exit();
-        }
-    }
-
-    private @Nullable OperationQueue queueWithRoom() {
-        return mayStart() && !established().operations().isFull()
-                ? established().operations()
-                : null;
-    }
-
-    private boolean mayStart() {
+    @Override
+    public boolean mayStart() {
+        requireUnclaimed();
         requireAccepting();
-        return session.isOpen();
+        return isOpen();
     }
 
-    private void requireAccepting() {
-        if (refusing) {
-            throw cause != null
-                    ? new TransportException(cause.kind(), Failures.reason(cause), cause)
-                    : new TransportException(TransportException.Kind.CANCELLED, "the " + this + " is closed");
-        }
-    }
-
-    private boolean noRoom() {
+    @Override
+    public boolean noRoom() {
         counters.refusals++;
-        session.wantRoom();
+        wantsRoom = true;
         return false;
     }
 
-    private Established established() {
-        Established parts = session.established();
-        if (parts == null) {
-            throw new IllegalStateException("the endpoint has not connected; wait for onConnected");
+    @Override
+    public void sendControl(int type, int argument, Encoder body) {
+        try {
+            links.sendControl(type, argument, body);
+        } catch (Throwable thrown) {
+            fail(thrown);
         }
-        return parts;
     }
 
-    private static void checkSize(long length) {
-        if (length > Link.MAX_MESSAGE_SIZE) {
-            throw new IllegalArgumentException("a message of " + length + " bytes is over the limit of "
-                    + Link.MAX_MESSAGE_SIZE + "; move large data with read or write");
+    @Override
+    public void completed(Completion completion) {
+        try {
+            handler.onCompletion(this, completion);
+        } catch (Throwable thrown) {
+            handlerThrew("onCompletion", thrown);
         }
+        handlerReturned();
+        roomMayExist();
+    }
+
+    @Override
+    public void schedule() {
+        if (state != State.CLOSED) {
+            worker.schedule(this);
+        }
+    }
+
+    @Override
+    public void watch() {
+        if (!watched) {
+            worker.timers.watch(this);
+            watched = true;
+        }
+    }
+
+    /// Ends the endpoint at its next service. It allocates nothing, since the cause may be that the heap is full.
+    @Override
+    public void fail(Throwable thrown) {
+        if (state.compareTo(State.ENDING) < 0) {
+            failure.set(thrown, null);
+            enter(State.ENDING);
+        }
+    }
+
+    @Override
+    protected void beginClose() {
+        closedHere = true;
+        outbox.refusing = true;
+        paused = false;
+        if (state == State.OPEN) {
+            startClosing();
+        } else {
+            enter(state == State.CONNECTING ? State.ENDING : state);
+        }
+    }
+
+    @Override
+    protected void dropClaim() {
+        if (outbox.isClaimed()) {
+            outbox.abandonClaim();
+            fail(new TransportException(Kind.HANDLER, "a claim was left open; commit or close it in the same call"));
+        }
+    }
+
+    @Override
+    protected void service() {
+        try {
+            if (state == State.CONNECTING) {
+                links.handshake().advance();
+            }
+            inbox.drain();
+            if (state == State.OPEN || state == State.CLOSING) {
+                advance();
+            } else if (state == State.CONNECTING) {
+                links.flushNow();
+            }
+        } catch (Throwable thrown) {
+            fail(thrown);
+        }
+        if (state == State.ENDING || (state == State.LINGERING && inbox.isEmpty())) {
+            end();
+        }
+    }
+
+    @Override
+    public boolean tick(long elapsedNanos) {
+        boolean again = false;
+        try {
+            if (!links.isReleased() && state != State.ENDING) {
+                again = links.socket().tick(elapsedNanos);
+                again |= deadlines.tick(elapsedNanos, memory == null ? null : memory.operations);
+            }
+            if (state == State.CONNECTING) {
+                links.handshake().tick(elapsedNanos);
+            }
+        } catch (Throwable thrown) {
+            fail(thrown);
+        }
+        watched = again;
+        return again;
+    }
+
+    /// Takes one of the fabric's places, or throws a failure of the given kind.
+    void admit(Kind refusal) {
+        worker.fabric.admission.enter(refusal);
+        admitted = true;
+    }
+
+    void open(ChosenLinks chosen, long handshakeNanos) {
+        localAddress = links.localAddress();
+        memory = new RemoteMemory(this, worker, chosen, counters);
+        outbox.open(chosen.messages());
+        deadlines.clear();
+        enter(State.OPEN);
+        roomMayExist();
+        Reports.connected(this, links.isInitiator(), handshakeNanos);
+        try {
+            handler.onConnected(this);
+        } catch (Throwable thrown) {
+            handlerThrew("onConnected", thrown);
+        }
+        handlerReturned();
+    }
+
+    boolean isOpen() {
+        return state == State.OPEN;
+    }
+
+    RemoteMemory memory() {
+        return connected(memory);
+    }
+
+    void requireAccepting() {
+        if (outbox.refusing) {
+            throw cause != null
+                    ? new TransportException(cause.kind(), Failures.reason(cause), cause)
+                    : new TransportException(Kind.CANCELLED, "the " + this + " is closed");
+        }
+    }
+
+    void roomMayExist() {
+        roomSeen = wantsRoom;
+        if (wantsRoom || (memory != null && memory.operations.hasUnposted())) {
+            schedule();
+        }
+    }
+
+    void handlerThrew(String method, Throwable thrown) {
+        if (state.compareTo(State.ENDING) < 0) {
+            failure.set(thrown, method);
+            enter(State.ENDING);
+        } else {
+            Failure.logLate(method, thrown);
+        }
+    }
+
+    void handlerReturned() {
+        worker.countWork();
+        worker.dropClaims();
+    }
+
+    void socketEnded(TransportException reason) {
+        if (closeHandshake.isComplete()) {
+            schedule();
+        } else {
+            fail(reason);
+        }
+    }
+
+    void onControl(int type, int argument, Decoder body) {
+        schedule();
+        if (type == Frames.ABORT) {
+            fail(Abort.decode(argument, body));
+        } else if (state == State.CONNECTING) {
+            links.handshake().onFrame(type, argument, body);
+        } else if (state != State.ENDING) {
+            switch (type) {
+                case Frames.GOODBYE -> closeHandshake.onGoodbye(body);
+                case Frames.DONE -> closeHandshake.onDone();
+                case Frames.ANSWER, Frames.PROVED, Frames.DECLINE -> {} // Late news of an abandoned attempt.
+                default -> memory().onFrame(type, argument, body);
+            }
+        }
+    }
+
+    private void enter(State next) {
+        state = next;
+        inbox.hold(paused || next == State.CONNECTING || next.compareTo(State.ENDING) >= 0);
+        if (next != State.OPEN) {
+            outbox.shut();
+        }
+        schedule();
+    }
+
+    private void setPaused(boolean wanted) {
+        Turn turn = worker.guard.enter();
+        try {
+            paused = wanted && !closedHere;
+            enter(state);
+        } finally {
+            turn.exit();
+        }
+    }
+
+    private void advance() {
+        OperationQueue operations = memory().operations;
+        operations.post();
+        operations.complete();
+        if (state == State.OPEN && closeHandshake.peerHasFinished(counters.messagesReceived)) {
+            startClosing();
+            // `onClosed` waits for a paused inbox, and a sender must not wait for room meanwhile.
+            if (wantsRoom && !inbox.isEmpty()) {
+                reportWritable();
+            }
+        }
+        if (state == State.OPEN && wantsRoom && roomSeen) {
+            wantsRoom = false;
+            roomSeen = false;
+            reportWritable();
+        }
+        if (state == State.CLOSING && operations.isEmpty()) {
+            closeHandshake.advance(links.socket(), outbox.writer().messages(), counters.messagesReceived);
+        }
+        if (state == State.ENDING) {
+            return;
+        }
+        links.flush();
+        if (state == State.CLOSING
+                && closeHandshake.isComplete()
+                && links.writer().isEmpty()) {
+            enter(State.LINGERING);
+            deadlines.clear();
+            release(null);
+        }
+    }
+
+    private void reportWritable() {
+        try {
+            handler.onWritable(this);
+        } catch (Throwable thrown) {
+            handlerThrew("onWritable", thrown);
+        }
+        handlerReturned();
+    }
+
+    private void startClosing() {
+        try {
+            enter(State.CLOSING);
+            links.socket().setUrgent(true);
+            deadlines.startClosing();
+            watch();
+        } catch (Throwable thrown) {
+            fail(thrown);
+        }
+    }
+
+    private void release(@Nullable TransportException reason) {
+        links.release(reason);
+        if (memory != null) {
+            memory.release(closeHandshake.peerSaidGoodbye() && !links.isStuck());
+        }
+    }
+
+    /// Each step can be repeated, so that after an error the next poll goes on with it.
+    private void end() {
+        enter(State.ENDING);
+        TransportException reason = failure.explain();
+        release(reason);
+        inbox.discard();
+        if (reason != null) {
+            String peer = Failures.show(remoteAddress);
+            String connecting = links.isInitiator() ? "could not connect to " : "could not accept ";
+            cause = Failures.prefixed(memory == null ? connecting + peer : "lost the connection to " + peer, reason);
+            if (memory != null) {
+                memory.operations.cancelAll(cause, links.isStuck());
+            }
+        }
+        Reports.ended(this, cause);
+        worker.endpoints.remove(this);
+        state = State.CLOSED;
+        outbox.refusing = true;
+        if (admitted) {
+            worker.fabric.admission.leave();
+        }
+        try {
+            handler.onClosed(this, cause);
+        } catch (Throwable thrown) {
+            handlerThrew("onClosed", thrown);
+        }
+        handlerReturned();
+    }
+
+    private void requireUnclaimed() {
+        if (outbox.isClaimed()) {
+            throw new IllegalStateException("the endpoint has an open claim; commit or close it first");
+        }
+    }
+
+    private static <T> T connected(@Nullable T part) {
+        if (part == null) {
+            throw new IllegalStateException("the endpoint has not connected; wait for onConnected");
+        }
+        return part;
     }
 }

@@ -15,58 +15,58 @@ import java.net.BindException;
 import java.net.InetSocketAddress;
 import java.util.Objects;
 
-/// Starts sessions. Misuse throws, and every other failure reaches the handler's `onClosed`.
+/// Starts endpoints. Misuse throws, and every other failure reaches the handler's `onClosed`.
 public final class EndpointFactory {
     private EndpointFactory() {}
 
     public static Endpoint connect(
-            DefaultWorker loop, InetSocketAddress address, DefaultEndpointOptions options, EndpointHandler handler) {
-        loop.fabric.transports.requireKnown(options.transports());
-        Session session = new Session(loop, address, options, handler, true);
+            DefaultWorker worker, InetSocketAddress address, DefaultEndpointOptions options, EndpointHandler handler) {
+        worker.fabric.transports.requireKnown(options.transports());
+        DefaultEndpoint endpoint = new DefaultEndpoint(worker, address, handler, true);
         try {
             if (address.isUnresolved()) {
                 throw Failures.unknownHost();
             }
-            session.admit(Kind.RESOURCE);
-            session.begin(
-                    loop.poller.connect(address, options.localAddress()),
+            endpoint.admit(Kind.RESOURCE);
+            endpoint.links.begin(
+                    worker.poller.connect(address, options.localAddress()),
                     false,
-                    socket -> new ClientHandshake(session, socket));
+                    () -> new ClientHandshake(worker, endpoint.links, options));
         } catch (BindException e) {
-            session.fail(new TransportException(
+            endpoint.fail(new TransportException(
                     Kind.RESOURCE, e.getMessage() + "; choose a free port on one of this host's addresses", e));
         } catch (IOException e) {
-            session.fail(PeerSocket.unreachable(e));
-        } catch (RuntimeException e) {
-            session.fail(e);
+            endpoint.fail(PeerSocket.unreachable(e));
+        } catch (Throwable thrown) {
+            endpoint.fail(thrown);
         }
-        return session.endpoint;
+        return endpoint;
     }
 
     public static Endpoint accept(
-            DefaultWorker loop,
+            DefaultWorker worker,
             PendingConnectionRequest request,
             DefaultEndpointOptions options,
             EndpointHandler handler) {
-        loop.fabric.transports.requireKnown(options.transports());
-        if (!Objects.equals(request.secret(), loop.fabric.admission.secret)) {
+        worker.fabric.transports.requireKnown(options.transports());
+        if (!Objects.equals(request.secret(), worker.fabric.admission.secret)) {
             throw new IllegalArgumentException("the listener's fabric has another secret; give both fabrics the same");
         }
         TcpSocket claimed = request.claim();
-        Session session = new Session(loop, request.remoteAddress(), options, handler, false);
+        DefaultEndpoint endpoint = new DefaultEndpoint(worker, request.remoteAddress(), handler, false);
         try {
             if (claimed == null) {
                 throw new TransportException(Kind.TIMED_OUT, "the request expired before it was accepted");
             }
-            session.begin(claimed, request.wasChallenged(), socket -> {
-                session.admit(Kind.REJECTED);
-                return new ServerHandshake(session, socket, request.hello(), request.ourProof());
+            endpoint.links.begin(claimed, request.wasChallenged(), () -> {
+                endpoint.admit(Kind.REJECTED);
+                return new ServerHandshake(worker, endpoint.links, options, request);
             });
         } catch (IOException e) {
-            session.fail(new TransportException(Kind.RESOURCE, Failures.reason(e), e));
-        } catch (RuntimeException e) {
-            session.fail(e);
+            endpoint.fail(new TransportException(Kind.RESOURCE, Failures.reason(e), e));
+        } catch (Throwable thrown) {
+            endpoint.fail(thrown);
         }
-        return session.endpoint;
+        return endpoint;
     }
 }

@@ -1,148 +1,183 @@
 package dev.verbena.core.endpoint;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.util.Objects.requireNonNull;
 
-import dev.verbena.Message;
+import dev.verbena.EndpointHandler;
 import dev.verbena.core.diagnostics.EndpointCounters;
-import dev.verbena.spi.LittleEndian;
+import dev.verbena.core.wire.Frames;
+import dev.verbena.core.worker.DefaultWorker;
+import dev.verbena.spi.MessageLink;
+import dev.verbena.spi.ReceiveWindow;
+import dev.verbena.spi.RecordFormat;
+import dev.verbena.spi.RecordMemory;
 import java.lang.foreign.MemorySegment;
-import java.util.Objects;
+import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
-/// Hands a session's messages to its handler, and keeps those that come while it cannot take them.
-///
-/// Keeping a copy, not the link's buffer, lets the link go on. The link's credits bound the copies.
-public final class Inbox {
-    /// The one [Message] object of an endpoint.
-    public static final class Delivery implements Message {
-        private @Nullable MemorySegment buffer;
-        private long start;
-        private int length;
+/// Hands an endpoint's messages to its handler, straight from the link's buffer unless it cannot take them yet.
+final class Inbox {
+    /// A handler that has had the worker for this long in one poll waits for the next, so that others get their turn.
+    private static final long SLICE_NANOS = 5_000_000;
 
-        @Override
-        public int length() {
-            var _ = buffer();
-            return length;
-        }
+    /// The clock is read once for this many messages. A power of two.
+    private static final int BETWEEN_READINGS = 64;
 
-        @Override
-        public byte getByte(int offset) {
-            return buffer().get(JAVA_BYTE, at(offset, Byte.BYTES));
-        }
-
-        @Override
-        public int getInt(int offset) {
-            return buffer().get(LittleEndian.INT, at(offset, Integer.BYTES));
-        }
-
-        @Override
-        public long getLong(int offset) {
-            return buffer().get(LittleEndian.LONG, at(offset, Long.BYTES));
-        }
-
-        @Override
-        public void copyTo(int offset, MemorySegment target, long targetOffset, int count) {
-            MemorySegment.copy(buffer(), at(offset, count), target, targetOffset, count);
-        }
-
-        @Override
-        public byte[] toByteArray() {
-            return segment().toArray(JAVA_BYTE);
-        }
-
-        @Override
-        public MemorySegment segment() {
-            return buffer().asSlice(start, length);
-        }
-
-        private long at(int offset, int count) {
-            return start + Objects.checkFromIndexSize(offset, count, length);
-        }
-
-        private MemorySegment buffer() {
-            if (buffer == null) {
-                throw new IllegalStateException("a message is valid only during its handler; copy what you keep");
-            }
-            return buffer;
-        }
-    }
-
-    private static final int FIRST_CAPACITY = 4096;
-
-    private final Session session;
+    private final DefaultEndpoint endpoint;
+    private final DefaultWorker worker;
+    private final EndpointHandler handler;
     private final EndpointCounters counters;
-    private final Delivery delivery = new Delivery();
-    private boolean paused;
+    private final DefaultMessage message = new DefaultMessage();
+    private final Backlog backlog;
 
-    /// Each kept message is its length and then its bytes, from `first` up to `end`.
-    private MemorySegment kept = MemorySegment.ofArray(new byte[0]);
+    /// Where the credit of the backlog's messages goes.
+    private @Nullable ReceiveWindow backlogWindow;
 
-    private MemorySegment keptReadOnly = kept;
-    private int first;
-    private int end;
+    /// Whether the endpoint is paused, or in no state to deliver.
+    private boolean held = true;
 
-    Inbox(Session session) {
-        this.session = session;
-        counters = session.counters;
+    private long sliceEpoch = -1;
+    private long sliceStart;
+    private long spentEpoch = -1;
+
+    Inbox(DefaultEndpoint endpoint, EndpointHandler handler) {
+        this.endpoint = endpoint;
+        this.handler = handler;
+        worker = endpoint.worker;
+        counters = endpoint.counters;
+        backlog = new Backlog(worker.buffers);
     }
 
     boolean isEmpty() {
-        return first == end;
+        return backlog.isEmpty();
     }
 
-    void setPaused(boolean paused) {
-        this.paused = paused;
+    void hold(boolean wanted) {
+        held = wanted;
     }
 
-    void receive(MemorySegment buffer, long offset, int length) {
-        counters.messagesReceived++;
-        counters.bytesReceived += length;
-        if (first == end && mayDeliver()) {
-            deliver(buffer, offset, length);
-        } else {
-            keep(buffer, offset, length);
+    /// As [dev.verbena.spi.LinkOwner#received].
+    long receive(ReceiveWindow window, MemorySegment buffer, long from, long to, long header) {
+        long end = Math.min(to, from + window.unspent());
+        long at = held || !backlog.isEmpty() ? from : deliver(window, buffer, from, end, header);
+        if (held || !backlog.isEmpty() || spentEpoch == worker.epoch()) {
+            at = keep(
+                    window,
+                    buffer,
+                    at,
+                    end,
+                    header + (at - from) * window.format().stampScale());
         }
+        window.arrived((int) (at - from));
+        return at;
     }
 
-    /// Delivers kept messages for as long as the handler takes them.
+    /// Delivers the backlog, for as long as the handler takes it.
     void drain() {
-        while (first < end && mayDeliver()) {
-            int length = kept.get(JAVA_INT_UNALIGNED, first);
-            long body = (long) first + Integer.BYTES;
-            first += Integer.BYTES + length;
-            deliver(keptReadOnly, body, length);
+        if (backlog.isEmpty()) {
+            return;
         }
-    }
-
-    private boolean mayDeliver() {
-        return !paused && session.isDelivering();
-    }
-
-    private void deliver(MemorySegment buffer, long offset, int length) {
-        delivery.buffer = buffer;
-        delivery.start = offset;
-        delivery.length = length;
-        session.callbacks.message(delivery);
-        delivery.buffer = null;
-        session.consumed(length);
-    }
-
-    private void keep(MemorySegment buffer, long offset, int length) {
-        int needed = Integer.BYTES + length;
-        if (end + needed > kept.byteSize()) {
-            int live = end - first;
-            MemorySegment old = kept;
-            if (2L * (live + needed) > kept.byteSize()) {
-                kept = MemorySegment.ofArray(new byte[Math.max(FIRST_CAPACITY, 2 * (live + needed))]);
-                keptReadOnly = kept.asReadOnly();
+        ReceiveWindow window = requireNonNull(backlogWindow);
+        try {
+            for (int count = 1; !backlog.isEmpty() && !held && spentEpoch != worker.epoch(); count++) {
+                window.consumed(window.format().sizeOf(backlog.remove(message)));
+                handler.onMessage(endpoint, message);
+                if (count % BETWEEN_READINGS == 0) {
+                    checkSlice();
+                }
             }
-            MemorySegment.copy(old, first, kept, 0, live);
-            first = 0;
-            end = live;
+        } catch (Throwable thrown) {
+            endpoint.handlerThrew("onMessage", thrown);
+        } finally {
+            message.leave();
         }
-        kept.set(JAVA_INT_UNALIGNED, end, length);
-        MemorySegment.copy(buffer, offset, kept, (long) end + Integer.BYTES, length);
-        end += needed;
+        endpoint.handlerReturned();
+        if (backlog.isEmpty()) {
+            backlog.clear();
+        } else if (!held) {
+            endpoint.schedule();
+        }
+    }
+
+    void discard() {
+        backlog.clear();
+    }
+
+    /// The hot loop. Each header is read once, so a peer that shares the buffer can change a body under the handler
+    /// but not where it lies.
+    private long deliver(ReceiveWindow window, MemorySegment buffer, long from, long end, long firstHeader) {
+        RecordFormat format = window.format();
+        long header = firstHeader;
+        long at = from;
+        message.enter(buffer);
+        try {
+            while (end - at >= RecordFormat.HEADER_SIZE) {
+                int length = lengthAt(format, buffer, at, header);
+                int size = format.sizeOf(length);
+                if (length < 0 || size > end - at) {
+                    break;
+                }
+                message.show(at + RecordFormat.HEADER_SIZE, length);
+                at += size;
+                header += size * format.stampScale();
+                counters.bytesReceived += length;
+                long count = ++counters.messagesReceived;
+                handler.onMessage(endpoint, message);
+                if (held || ((count & (BETWEEN_READINGS - 1)) == 0 && checkSlice())) {
+                    break;
+                }
+            }
+        } catch (Throwable thrown) {
+            endpoint.handlerThrew("onMessage", thrown);
+        } finally {
+            message.leave();
+        }
+        window.consumed((int) (at - from));
+        endpoint.handlerReturned();
+        return at;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private long keep(ReceiveWindow window, MemorySegment buffer, long from, long end, long header) {
+        if (window != backlogWindow && !backlog.isEmpty()) {
+            throw Frames.violation("messages on two links");
+        }
+        backlogWindow = window;
+        RecordFormat format = window.format();
+        long at = from;
+        while (end - at >= RecordFormat.HEADER_SIZE) {
+            int length = lengthAt(format, buffer, at, header + (at - from) * format.stampScale());
+            if (length < 0 || format.sizeOf(length) > end - at) {
+                break;
+            }
+            backlog.add(buffer, at + RecordFormat.HEADER_SIZE - buffer.address(), length);
+            counters.messagesReceived++;
+            counters.bytesReceived += length;
+            at += format.sizeOf(length);
+        }
+        if (!held) {
+            endpoint.schedule();
+        }
+        return at;
+    }
+
+    /// Returns the length of the message at an address, or -1 if no message with that header is there.
+    private static int lengthAt(RecordFormat format, MemorySegment buffer, long address, long header) {
+        long word = RecordMemory.getLong(buffer, address);
+        VarHandle.acquireFence();
+        // Any other bit that differs ends up above the length, so one comparison checks the header and the limit.
+        long length = Long.rotateRight(word ^ header, format.lengthShift());
+        return Long.compareUnsigned(length, MessageLink.MAX_MESSAGE_SIZE) <= 0 ? (int) length : -1;
+    }
+
+    /// Returns whether the endpoint has had its share of this poll.
+    private boolean checkSlice() {
+        long now = worker.coarseNanos();
+        if (sliceEpoch != worker.epoch()) {
+            sliceEpoch = worker.epoch();
+            sliceStart = now;
+        } else if (now - sliceStart >= SLICE_NANOS) {
+            spentEpoch = sliceEpoch;
+        }
+        return spentEpoch == sliceEpoch;
     }
 }

@@ -20,15 +20,15 @@ import java.net.InetSocketAddress;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/// A session's TCP socket: its frames, and what it tells of the peer's life.
+/// An endpoint's TCP socket: its frames, and what it tells of the peer's life.
 public final class PeerSocket implements Poller.Ready, FrameReader.Receiver {
     private static final long DELIVERY_CHECK_NANOS = 200_000_000;
 
     final FrameReader reader;
     final FrameWriter writer;
 
-    private final Session session;
-    private final DefaultWorker loop;
+    private final DefaultEndpoint endpoint;
+    private final DefaultWorker worker;
     private final TcpSocket socket;
     private FrameReader.@Nullable Receiver dataReceiver;
     private boolean connecting;
@@ -42,18 +42,18 @@ public final class PeerSocket implements Poller.Ready, FrameReader.Receiver {
     private long sinceDeliveryCheck;
 
     /// Takes a socket that is connecting, or one whose hello a listener has read.
-    public PeerSocket(Session session, TcpSocket socket, boolean connecting, boolean preambleSent) {
-        this.session = session;
+    PeerSocket(DefaultEndpoint endpoint, TcpSocket socket, boolean connecting, boolean preambleSent) {
+        this.endpoint = endpoint;
         this.socket = socket;
         this.connecting = connecting;
-        loop = session.loop;
-        reader = new FrameReader(socket, loop.buffers, connecting, this);
-        writer = new FrameWriter(socket, loop.buffers, !preambleSent);
+        worker = endpoint.worker;
+        reader = new FrameReader(socket, worker.buffers, connecting, this);
+        writer = new FrameWriter(socket, worker.buffers, !preambleSent);
     }
 
     void start() throws IOException {
-        socket.attach(loop.poller, this);
-        socket.keepAlive(loop.fabric.settings.livenessTimeout());
+        socket.attach(worker.poller, this);
+        socket.keepAlive(worker.fabric.settings.livenessTimeout());
         setUrgent(true);
         if (connecting) {
             socket.wantWrite(true);
@@ -69,7 +69,7 @@ public final class PeerSocket implements Poller.Ready, FrameReader.Receiver {
         }
     }
 
-    public boolean isConnecting() {
+    boolean isConnecting() {
         return connecting;
     }
 
@@ -82,20 +82,20 @@ public final class PeerSocket implements Poller.Ready, FrameReader.Receiver {
         boolean next = !closed && (wanted || dataReceiver != null);
         if (next != urgent) {
             urgent = next;
-            loop.sockets.addUrgent(next ? 1 : -1);
+            worker.sockets.addUrgent(next ? 1 : -1);
         }
     }
 
-    public void send(int type, int argument, Encoder body) {
+    void send(int type, int argument, Encoder body) {
         writer.control(type, argument, body);
-        session.schedule();
+        endpoint.schedule();
     }
 
     void flushSoon() {
-        if (flushedInEpoch == loop.epoch()) {
-            session.schedule();
+        if (flushedInEpoch == worker.epoch()) {
+            endpoint.schedule();
         } else {
-            flushedInEpoch = loop.epoch();
+            flushedInEpoch = worker.epoch();
             flush();
         }
     }
@@ -106,7 +106,7 @@ public final class PeerSocket implements Poller.Ready, FrameReader.Receiver {
             return;
         }
         unsettled = true;
-        session.watch();
+        endpoint.watch();
         if (!writer.isBlocked()) {
             write();
         }
@@ -123,29 +123,27 @@ public final class PeerSocket implements Poller.Ready, FrameReader.Receiver {
                 return;
             }
             if (writable && writer.isBlocked()) {
-                loop.countWork();
+                worker.countWork();
                 write();
-                session.schedule();
+                endpoint.schedule();
             }
             if (reader.read()) {
-                loop.countWork();
+                worker.countWork();
                 if (dataReceiver != null) {
-                    loop.sockets.sawData(this);
+                    worker.sockets.sawData(this);
                 }
             }
         } catch (IOException e) {
-            socket.detach();
-            loop.sockets.forget(this);
-            session.socketEnded(explain(e));
-        } catch (RuntimeException e) {
-            session.fail(e);
+            ended(e);
+        } catch (Throwable thrown) {
+            endpoint.fail(thrown);
         }
     }
 
     @Override
     public void onFrame(int type, int argument, MemorySegment buffer, long offset, int length) {
         if (type < Frames.FIRST_DATA_TYPE) {
-            session.onControl(
+            endpoint.onControl(
                     type, argument, new Decoder(buffer.asSlice(offset, length).toArray(JAVA_BYTE)));
         } else if (dataReceiver != null) {
             dataReceiver.onFrame(type, argument, buffer, offset, length);
@@ -163,7 +161,7 @@ public final class PeerSocket implements Poller.Ready, FrameReader.Receiver {
             return unsettled && !closed;
         }
         sinceDeliveryCheck = 0;
-        TcpSocket.Delivery delivery = socket.delivery(loop.fabric.settings.livenessTimeout());
+        TcpSocket.Delivery delivery = socket.delivery(worker.fabric.settings.livenessTimeout());
         if (delivery == TcpSocket.Delivery.UNANSWERED) {
             throw silentHost(null);
         }
@@ -178,21 +176,31 @@ public final class PeerSocket implements Poller.Ready, FrameReader.Receiver {
             if (failure != null && !connecting) {
                 Abort.send(writer, failure.kind(), Failures.reason(failure));
             }
-        } catch (RuntimeException unsendable) {
+        } catch (RuntimeException | VirtualMachineError unsendable) {
             Failures.LOG.log(System.Logger.Level.DEBUG, "a peer was not told why its connection ended", unsendable);
         }
         setUrgent(false);
-        loop.sockets.forget(this);
+        worker.sockets.forget(this);
         writer.close();
         reader.close();
         socket.close();
     }
 
+    private void ended(IOException error) {
+        socket.detach();
+        worker.sockets.forget(this);
+        try {
+            endpoint.socketEnded(explain(error));
+        } catch (Throwable thrown) {
+            endpoint.fail(thrown);
+        }
+    }
+
     private void write() {
         writer.flush();
         if (writer.hasRoomAgain()) {
-            session.roomMayExist();
-            session.schedule();
+            endpoint.roomMayExist();
+            endpoint.schedule();
         }
     }
 
@@ -200,7 +208,9 @@ public final class PeerSocket implements Poller.Ready, FrameReader.Receiver {
         if (socket.finishConnect()) {
             connecting = false;
             socket.wantWrite(false);
-            session.schedule();
+            // The server gives a silent client only so long, and many others may connect before the next poll.
+            flush();
+            endpoint.schedule();
         }
     }
 
@@ -224,7 +234,7 @@ public final class PeerSocket implements Poller.Ready, FrameReader.Receiver {
     private TransportException silentHost(@Nullable IOException error) {
         return new TransportException(
                 Kind.PEER_LOST,
-                "the peer's host has been silent for " + Failures.show(loop.fabric.settings.livenessTimeout())
+                "the peer's host has been silent for " + Failures.show(worker.fabric.settings.livenessTimeout())
                         + "; check that host and the network",
                 error);
     }

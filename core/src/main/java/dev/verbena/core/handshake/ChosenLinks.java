@@ -1,7 +1,8 @@
 package dev.verbena.core.handshake;
 
 import dev.verbena.Lane;
-import dev.verbena.spi.Link;
+import dev.verbena.spi.MemoryLink;
+import dev.verbena.spi.MessageLink;
 import java.util.List;
 import java.util.Map;
 
@@ -9,7 +10,16 @@ import java.util.Map;
 ///
 /// @param peerDevice the number of the peer's memory device in its keys
 public record ChosenLinks(
-        Link messages, Link memory, long peerFabric, int peerDevice, List<Lane> lanes, Map<String, String> passedOver) {
+        MessageLink messages,
+        MemoryLink memory,
+        long peerFabric,
+        int peerDevice,
+        List<Lane> lanes,
+        Map<String, String> passedOver) {
+    public Lane lane(Lane.Role role) {
+        return lanes.stream().filter(lane -> lane.role() == role).findFirst().orElseThrow();
+    }
+
     @SuppressWarnings("ReferenceEquality")
     public void flush() {
         messages.flush();

@@ -3,10 +3,10 @@ package dev.verbena.core.handshake;
 import dev.verbena.Lane;
 import dev.verbena.TransportException;
 import dev.verbena.core.diagnostics.Failures;
-import dev.verbena.core.endpoint.PeerSocket;
-import dev.verbena.core.endpoint.Session;
+import dev.verbena.core.endpoint.DefaultEndpointOptions;
 import dev.verbena.core.fabric.DefaultFabric;
 import dev.verbena.core.wire.Frames;
+import dev.verbena.core.worker.DefaultWorker;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Encoder;
 import java.time.Duration;
@@ -31,14 +31,14 @@ public final class ClientHandshake extends Handshake {
     private boolean provedByPeer;
     private long attemptNanosLeft;
 
-    public ClientHandshake(Session session, PeerSocket socket) {
-        super(session, socket);
-        DefaultFabric fabric = session.loop.fabric;
+    public ClientHandshake(DefaultWorker worker, Owner owner, DefaultEndpointOptions options) {
+        super(worker, owner, options);
+        DefaultFabric fabric = worker.fabric;
         attemptTimeout = Collections.min(List.of(timeout, fabric.settings.connectTimeout()))
                 .dividedBy(3);
         secret = fabric.admission.secret;
         passedOver.putAll(selection.unusable());
-        socket.send(
+        owner.sendControl(
                 Frames.HELLO,
                 0,
                 new Hello(
@@ -82,7 +82,7 @@ public final class ClientHandshake extends Handshake {
         if (current != null && current.failure != null) {
             passOver(current.candidate, current.failure);
         } else if (current != null && current.proved && provedByPeer) {
-            socket.send(Frames.CHOOSE, number, new Encoder());
+            owner.sendControl(Frames.CHOOSE, number, new Encoder());
             passedOver.remove(current.candidate.name());
             earlierAttempts = 0;
             choose(current);
@@ -101,13 +101,13 @@ public final class ClientHandshake extends Handshake {
         attemptNanosLeft -= elapsedNanos;
         if (current != null && attemptNanosLeft <= 0 && (!untried.isEmpty() || current.link.hasAlternative())) {
             current.failure = "nothing came through it within " + Failures.show(attemptTimeout);
-            session.schedule();
+            owner.needsFlush();
         }
     }
 
     @Override
     public String delay() {
-        if (socket.isConnecting()) {
+        if (owner.isDialing()) {
             return "the host did not answer; check the address and any firewall";
         }
         return current == null
@@ -121,7 +121,7 @@ public final class ClientHandshake extends Handshake {
                     TransportException.Kind.REJECTED, "the server wants a secret, and we have none; " + Secret.REMEDY);
         }
         serverNonce = challenge;
-        socket.send(Frames.PROOF, 0, new Encoder().bytes(secret.proof(Secret.Side.CLIENT, nonce, challenge)));
+        owner.sendControl(Frames.PROOF, 0, new Encoder().bytes(secret.proof(Secret.Side.CLIENT, nonce, challenge)));
     }
 
     private void onWelcome(Decoder body) {
@@ -137,6 +137,8 @@ public final class ClientHandshake extends Handshake {
             String refusal = body.text();
             if (refusal.isEmpty()) {
                 untried.add(candidate);
+            } else if (owner.peerVersion() < candidate.transport().linkFormat()) {
+                passedOver.put(candidate.name(), Selection.olderPeer("server"));
             } else {
                 passedOver.put(candidate.name(), "on the server, " + refusal);
             }
@@ -156,7 +158,7 @@ public final class ClientHandshake extends Handshake {
             Encoder offer = new Encoder()
                     .text(candidate.name())
                     .int8(roles.stream().mapToInt(Handshake::bitOf).sum());
-            socket.send(Frames.TRY, ++number, describe(open(candidate, roles), offer));
+            owner.sendControl(Frames.TRY, ++number, describe(open(candidate, roles), offer));
         } catch (TransportException e) {
             passOver(candidate, Failures.reason(e));
         }
@@ -181,7 +183,7 @@ public final class ClientHandshake extends Handshake {
         }
         Encoder reasons = new Encoder().int8(passedOver.size());
         passedOver.forEach((name, reason) -> reasons.text(name).text(reason));
-        socket.send(Frames.READY, 0, reasons);
+        owner.sendControl(Frames.READY, 0, reasons);
         finish();
     }
 }

@@ -6,12 +6,15 @@ import static java.util.Objects.requireNonNullElse;
 import dev.verbena.Lane;
 import dev.verbena.TransportException;
 import dev.verbena.core.diagnostics.Failures;
-import dev.verbena.core.endpoint.PeerSocket;
-import dev.verbena.core.endpoint.Session;
+import dev.verbena.core.endpoint.DefaultEndpointOptions;
 import dev.verbena.core.wire.Frames;
+import dev.verbena.core.worker.DefaultWorker;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Encoder;
 import dev.verbena.spi.Link;
+import dev.verbena.spi.LinkOwner;
+import dev.verbena.spi.MemoryLink;
+import dev.verbena.spi.MessageLink;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -27,6 +30,22 @@ import org.jspecify.annotations.Nullable;
 ///
 /// Frames carry the number of their attempt, so that late news of an abandoned one is ignored.
 public abstract sealed class Handshake permits ClientHandshake, ServerHandshake {
+    /// The endpoint that a handshake is for.
+    public interface Owner extends LinkOwner {
+        void sendControl(int type, int argument, Encoder body);
+
+        /// Returns whether the TCP connection is still being made.
+        boolean isDialing();
+
+        /// Returns the version in the server's preamble.
+        int peerVersion();
+
+        /// Takes over a link that was chosen.
+        void keep(Link link);
+
+        void open(ChosenLinks chosen);
+    }
+
     /// One try at one transport.
     static final class Attempt {
         final Selection.Candidate candidate;
@@ -46,8 +65,8 @@ public abstract sealed class Handshake permits ClientHandshake, ServerHandshake 
         }
     }
 
-    final Session session;
-    final PeerSocket socket;
+    final DefaultWorker worker;
+    final Owner owner;
     final Selection selection;
     public final Duration timeout;
     public final long startedAt = System.nanoTime();
@@ -62,11 +81,11 @@ public abstract sealed class Handshake permits ClientHandshake, ServerHandshake 
 
     private final Map<Lane.Role, Attempt> chosen = new EnumMap<>(Lane.Role.class);
 
-    public Handshake(Session session, PeerSocket socket) {
-        this.session = session;
-        this.socket = socket;
-        selection = session.loop.fabric.transports.select(session.options.transports());
-        timeout = requireNonNullElse(session.options.connectTimeout(), session.loop.fabric.settings.connectTimeout());
+    Handshake(DefaultWorker worker, Owner owner, DefaultEndpointOptions options) {
+        this.worker = worker;
+        this.owner = owner;
+        selection = worker.fabric.transports.select(options.transports());
+        timeout = requireNonNullElse(options.connectTimeout(), worker.fabric.settings.connectTimeout());
     }
 
     public abstract void onFrame(int type, int argument, Decoder body);
@@ -97,14 +116,13 @@ public abstract sealed class Handshake permits ClientHandshake, ServerHandshake 
     }
 
     final Attempt open(Selection.Candidate candidate, Set<Lane.Role> roles) {
-        current = new Attempt(candidate, session.loop.drivers.newLink(candidate, session), roles);
+        current = new Attempt(candidate, worker.drivers.newLink(candidate, owner), roles);
         return current;
     }
 
     /// Appends what the peer needs in order to start its side.
     final Encoder describe(Attempt attempt, Encoder out) {
-        return out.int16(session.loop.fabric.shares.numberOf(attempt.link.device()))
-                .bytes(attempt.link.address());
+        return out.int16(worker.fabric.shares.numberOf(attempt.link.device())).bytes(attempt.link.address());
     }
 
     final void start(Attempt attempt, Decoder description) {
@@ -115,15 +133,16 @@ public abstract sealed class Handshake permits ClientHandshake, ServerHandshake 
 
     public final void abandon() {
         if (current != null) {
-            current.link.destroy();
+            Link link = current.link;
             current = null;
+            link.destroy();
         }
     }
 
     final void choose(Attempt attempt) {
         attempt.roles.forEach(role -> chosen.put(role, attempt));
         missing.removeAll(attempt.roles);
-        session.keep(attempt.link);
+        owner.keep(attempt.link);
         current = null;
     }
 
@@ -133,9 +152,9 @@ public abstract sealed class Handshake permits ClientHandshake, ServerHandshake 
         List<Lane> lanes = new ArrayList<>();
         chosen.forEach((role, attempt) -> lanes.add(new DefaultLane(
                 role, attempt.candidate.name(), attempt.link.device().name())));
-        session.open(new ChosenLinks(
-                messages.link,
-                memory.link,
+        owner.open(new ChosenLinks(
+                (MessageLink) messages.link,
+                (MemoryLink) memory.link,
                 peerFabric,
                 memory.peerDevice,
                 List.copyOf(lanes),

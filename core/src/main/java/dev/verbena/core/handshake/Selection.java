@@ -20,7 +20,12 @@ public final class Selection {
     /// A transport, and the lanes that it may be chosen for.
     public record Candidate(String name, Transport transport, Set<Lane.Role> roles) {
         Hello.Offer offer() {
-            return new Hello.Offer(name, transport.speaksAs().isEmpty() ? name : transport.speaksAs());
+            return new Hello.Offer(name, protocol(transport.linkFormat()));
+        }
+
+        /// The first release takes any link address for one that it can read, so a later format needs another name.
+        private String protocol(int format) {
+            return (transport.speaksAs().isEmpty() ? name : transport.speaksAs()) + (format == 1 ? "" : "/" + format);
         }
     }
 
@@ -81,9 +86,17 @@ public final class Selection {
                 .orElse(null);
     }
 
+    static String olderPeer(String side) {
+        return "the " + side
+                + " runs an older release of Verbena, whose link format differs; upgrade it, or add tcp at both ends";
+    }
+
     /// Tells a client why this fabric will not use a transport.
-    String whyNot(String name) {
+    String whyNot(Hello.Offer offer) {
+        if (usable.stream().anyMatch(candidate -> candidate.protocol(1).equals(offer.protocol()))) {
+            return olderPeer("client");
+        }
         return unusable.getOrDefault(
-                name, "it is not allowed; name it there too, or use " + String.join(" or ", names()));
+                offer.name(), "it is not allowed; name it there too, or use " + String.join(" or ", names()));
     }
 }

@@ -3,9 +3,9 @@ package dev.verbena.core.handshake;
 import dev.verbena.Lane;
 import dev.verbena.TransportException;
 import dev.verbena.core.diagnostics.Failures;
-import dev.verbena.core.endpoint.PeerSocket;
-import dev.verbena.core.endpoint.Session;
+import dev.verbena.core.endpoint.DefaultEndpointOptions;
 import dev.verbena.core.wire.Frames;
+import dev.verbena.core.worker.DefaultWorker;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Encoder;
 import java.util.EnumSet;
@@ -23,18 +23,20 @@ public final class ServerHandshake extends Handshake {
     private int tries;
     private boolean announced;
 
-    public ServerHandshake(Session session, PeerSocket socket, Hello hello, byte[] proof) {
-        super(session, socket);
+    public ServerHandshake(
+            DefaultWorker worker, Owner owner, DefaultEndpointOptions options, PendingConnectionRequest request) {
+        super(worker, owner, options);
+        Hello hello = request.hello();
         peerFabric = hello.fabricId();
-        Encoder welcome = new Encoder().bytes(proof).int64(session.loop.fabric.shares.fabricId());
+        Encoder welcome = new Encoder().bytes(request.ourProof()).int64(worker.fabric.shares.fabricId());
         for (Hello.Offer offer : hello.offers()) {
             Selection.Candidate answer = selection.answering(offer);
             if (answer != null) {
                 answers.put(offer.name(), answer);
             }
-            welcome.text(answer == null ? selection.whyNot(offer.name()) : "");
+            welcome.text(answer == null ? selection.whyNot(offer) : "");
         }
-        socket.send(Frames.WELCOME, 0, welcome);
+        owner.sendControl(Frames.WELCOME, 0, welcome);
     }
 
     @Override
@@ -62,7 +64,7 @@ public final class ServerHandshake extends Handshake {
             decline(current.failure);
         } else if (current != null && current.proved && !announced) {
             announced = true;
-            socket.send(Frames.PROVED, number, new Encoder());
+            owner.sendControl(Frames.PROVED, number, new Encoder());
         }
     }
 
@@ -88,7 +90,7 @@ public final class ServerHandshake extends Handshake {
         try {
             Attempt attempt = open(candidate, roles);
             start(attempt, body);
-            socket.send(Frames.ANSWER, number, describe(attempt, new Encoder()));
+            owner.sendControl(Frames.ANSWER, number, describe(attempt, new Encoder()));
         } catch (TransportException e) {
             decline(Failures.reason(e));
         }
@@ -96,6 +98,6 @@ public final class ServerHandshake extends Handshake {
 
     private void decline(String reason) {
         abandon();
-        socket.send(Frames.DECLINE, number, new Encoder().text(reason));
+        owner.sendControl(Frames.DECLINE, number, new Encoder().text(reason));
     }
 }

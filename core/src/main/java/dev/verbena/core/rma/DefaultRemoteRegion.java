@@ -3,23 +3,22 @@ package dev.verbena.core.rma;
 import dev.verbena.Access;
 import dev.verbena.RemoteRegion;
 import dev.verbena.TransportException;
-import dev.verbena.core.endpoint.Session;
 import dev.verbena.core.memory.Key;
 import dev.verbena.core.wire.Frames;
 import dev.verbena.ffi.ThreadGuard.Turn;
 import dev.verbena.spi.Decoder;
-import dev.verbena.spi.Link;
+import dev.verbena.spi.MemoryLink;
 import dev.verbena.spi.Transfer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /// A remote region. If its key has nothing for the link's device, it is leased from its owner.
 public final class DefaultRemoteRegion implements RemoteRegion {
-    private final RemoteRegions owner;
+    final RemoteMemory memory;
     private final int id;
     private final Key claims;
     private final boolean leased;
-    private Link.@Nullable RemoteKey key;
+    private MemoryLink.@Nullable RemoteKey key;
 
     /// The owner's own word on the range, which a key could misstate.
     private long grantedSize;
@@ -30,8 +29,8 @@ public final class DefaultRemoteRegion implements RemoteRegion {
     private boolean closed;
     private boolean released;
 
-    DefaultRemoteRegion(RemoteRegions owner, int id, Key claims, Link.@Nullable RemoteKey key) {
-        this.owner = owner;
+    DefaultRemoteRegion(RemoteMemory memory, int id, Key claims, MemoryLink.@Nullable RemoteKey key) {
+        this.memory = memory;
         this.id = id;
         this.claims = claims;
         this.key = key;
@@ -52,7 +51,7 @@ public final class DefaultRemoteRegion implements RemoteRegion {
 
     @Override
     public void close() {
-        Turn turn = owner.session.loop.guard.enter();
+        Turn turn = memory.guard.enter();
         try {
             closed = true;
             releaseIfUnused();
@@ -61,12 +60,8 @@ public final class DefaultRemoteRegion implements RemoteRegion {
         }
     }
 
-    /// Throws unless a user may start this access.
-    @SuppressWarnings("ReferenceEquality")
-    public void check(Session user, Transfer.Kind kind, long offset, long length) {
-        if (owner.session != user) {
-            throw new IllegalArgumentException("the remote region is another endpoint's; open the key on this one");
-        }
+    /// Returns itself, unless the user may not start this access.
+    DefaultRemoteRegion check(Transfer.Kind kind, long offset, long length) {
         if (closed) {
             throw new IllegalStateException("the remote region is closed");
         }
@@ -78,10 +73,11 @@ public final class DefaultRemoteRegion implements RemoteRegion {
         if (atomic && (offset % Long.BYTES != 0 || !claims.aligned())) {
             throw new IllegalArgumentException("an atomic needs an offset, and a share, aligned to 8 bytes");
         }
+        return this;
     }
 
     /// Returns null until a lease is granted.
-    Link.@Nullable RemoteKey key() {
+    MemoryLink.@Nullable RemoteKey key() {
         return key;
     }
 
@@ -96,7 +92,7 @@ public final class DefaultRemoteRegion implements RemoteRegion {
         return failure;
     }
 
-    void grant(Link link, Decoder body) {
+    void grant(MemoryLink link, Decoder body) {
         if (key != null) {
             throw Frames.violation("it granted a lease twice");
         }
@@ -121,16 +117,17 @@ public final class DefaultRemoteRegion implements RemoteRegion {
 
     /// Lets go of the link's handle.
     void release() {
-        if (!released && key != null) {
+        boolean first = !released;
+        released = true;
+        if (first && key != null) {
             key.release();
         }
-        released = true;
     }
 
     private void releaseIfUnused() {
         if (users == 0 && !released && (closed || failure != null)) {
             release();
-            owner.forget(id, leased);
+            memory.forget(id, leased);
         }
     }
 }

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.verbena.Completion;
 import dev.verbena.TransportException;
 import dev.verbena.core.memory.LocalRegion;
-import dev.verbena.spi.Link;
 import dev.verbena.spi.Memory;
+import dev.verbena.spi.MemoryLink;
 import dev.verbena.spi.Transfer;
 import org.jspecify.annotations.Nullable;
 
@@ -14,34 +14,34 @@ import org.jspecify.annotations.Nullable;
 public final class Operation implements Transfer, Completion {
     private final int id;
 
-    public Kind kind = Kind.READ;
+    Kind kind = Kind.READ;
     long token;
-    public long localOffset;
+    long localOffset;
     long remoteOffset;
-    public long operand;
-    public long expected;
+    long operand;
+    long expected;
     long value;
 
     /// Null for an atomic or a flush.
     @Nullable
-    public LocalRegion region;
+    LocalRegion region;
 
     /// Null for a flush.
     @Nullable
     DefaultRemoteRegion target;
 
     @Nullable
-    public TransportException failure;
+    TransportException failure;
 
-    public long length;
+    long length;
     long posted;
     int piecesInFlight;
 
-    public Operation(int id) {
+    Operation(int id) {
         this.id = id;
     }
 
-    public Operation aim(Kind what, DefaultRemoteRegion where, long offset, long bytes) {
+    Operation aim(Kind what, DefaultRemoteRegion where, long offset, long bytes) {
         kind = what;
         target = where;
         remoteOffset = offset;
@@ -70,7 +70,7 @@ public final class Operation implements Transfer, Completion {
     }
 
     @Override
-    public Link.RemoteKey remote() {
+    public MemoryLink.RemoteKey remote() {
         return requireNonNull(requireNonNull(target).key());
     }
 

@@ -1,11 +1,11 @@
 package dev.verbena.core.rma;
 
 import dev.verbena.TransportException;
+import dev.verbena.core.diagnostics.EndpointCounters;
 import dev.verbena.core.diagnostics.Failures;
-import dev.verbena.core.endpoint.Session;
 import dev.verbena.core.memory.LocalRegion;
 import dev.verbena.spi.Device;
-import dev.verbena.spi.Link;
+import dev.verbena.spi.MemoryLink;
 import org.jspecify.annotations.Nullable;
 
 /// An endpoint's reads, writes, atomics and flushes, from acceptance to completion.
@@ -16,8 +16,10 @@ public final class OperationQueue {
     /// A power of two.
     static final int CAPACITY = 256;
 
-    private final Session session;
-    private final Link link;
+    private final RemoteMemory.Owner owner;
+    private final MemoryLink link;
+    private final EndpointCounters counters;
+    private final Operation completion = new Operation(-1);
     private final @Nullable Operation[] ring = new Operation[CAPACITY];
     private int oldest;
     private int unposted;
@@ -25,8 +27,9 @@ public final class OperationQueue {
     private boolean progressed;
     private long stalledNanos;
 
-    public OperationQueue(Session session, Link link) {
-        this.session = session;
+    OperationQueue(RemoteMemory.Owner owner, MemoryLink link, EndpointCounters counters) {
+        this.owner = owner;
+        this.counters = counters;
         this.link = link;
     }
 
@@ -34,7 +37,7 @@ public final class OperationQueue {
         return oldest == next;
     }
 
-    public boolean isFull() {
+    boolean isFull() {
         return next - oldest == CAPACITY;
     }
 
@@ -43,7 +46,7 @@ public final class OperationQueue {
     }
 
     /// Returns the next slot, cleared, for the caller to fill and [#submit].
-    public Operation prepare(long token) {
+    Operation prepare(long token) {
         Operation operation = at(next);
         operation.token = token;
         operation.region = null;
@@ -56,8 +59,8 @@ public final class OperationQueue {
         return operation;
     }
 
-    /// Accepts the prepared operation, unless its region is closed.
-    public void submit(Operation operation) {
+    /// Accepts the prepared operation, unless its region is closed, and returns true.
+    boolean submit(Operation operation) {
         if (operation.region != null) {
             operation.region.lifetime().retain();
         }
@@ -66,11 +69,16 @@ public final class OperationQueue {
         }
         progressed |= isEmpty();
         next++;
-        session.watch();
-        post();
-        if (oldest != unposted && at(oldest).piecesInFlight == 0) {
-            session.schedule();
+        try {
+            owner.watch();
+            post();
+            if (oldest != unposted && at(oldest).piecesInFlight == 0) {
+                owner.schedule();
+            }
+        } catch (Throwable thrown) {
+            owner.fail(thrown);
         }
+        return true;
     }
 
     /// Gives the link as much as it takes.
@@ -97,9 +105,9 @@ public final class OperationQueue {
         }
     }
 
-    /// Ends every operation. The link has been destroyed.
-    public void cancelAll(TransportException cause) {
-        boolean peerMayGoOn = link.device().revocation() == Device.Revocation.NONE;
+    /// Ends every operation. The link has been destroyed, unless it is stuck.
+    public void cancelAll(TransportException cause, boolean stuck) {
+        boolean peerMayGoOn = stuck || link.device().revocation() == Device.Revocation.NONE;
         for (boolean failing = false; oldest != next; ) {
             Operation operation = at(oldest);
             if (operation.piecesInFlight > 0 && peerMayGoOn && operation.region != null) {
@@ -140,6 +148,11 @@ public final class OperationQueue {
                 operation.piecesInFlight++;
             } catch (TransportException e) {
                 operation.failure = e;
+            } catch (RuntimeException | Error e) {
+                // The device may have taken the piece, so its memory stays on loan until the link is destroyed.
+                operation.piecesInFlight++;
+                operation.posted += piece;
+                throw e;
             }
         }
         return true;
@@ -148,8 +161,7 @@ public final class OperationQueue {
     /// The handler sees a copy, because it may start an operation that takes the slot just freed.
     private void report() {
         Operation operation = at(oldest++);
-        session.counters.count(operation);
-        Operation completion = session.completion;
+        counters.count(operation.kind, operation.length, operation.failure != null);
         completion.token = operation.token;
         completion.value = operation.value;
         completion.failure = operation.failure;
@@ -165,9 +177,9 @@ public final class OperationQueue {
             }
         } catch (RuntimeException e) {
             Failures.LOG.log(System.Logger.Level.WARNING, "releasing a region failed", e);
+        } finally {
+            owner.completed(completion);
         }
-        session.callbacks.completion(completion);
-        session.roomMayExist();
     }
 
     private Operation at(int index) {

@@ -9,7 +9,7 @@ import dev.verbena.ffi.Downcalls;
 import dev.verbena.ffi.Pages;
 import dev.verbena.ffi.libc.Libc;
 import dev.verbena.spi.Decoder;
-import dev.verbena.spi.Link;
+import dev.verbena.spi.MemoryLink;
 import dev.verbena.spi.Transfer;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -18,7 +18,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /// A peer's share: its name for asking the owner, and a mapping of it if one could be had.
-final class RemoteRange implements Link.RemoteKey {
+final class RemoteRange implements MemoryLink.RemoteKey {
     private static final int NAME_SIZE = Integer.BYTES + Long.BYTES;
 
     /// From here on libc copies faster than the JVM's own loop.

@@ -4,16 +4,22 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.verbena.TransportException;
 import dev.verbena.ffi.RawMemory;
+import dev.verbena.spi.RecordFormat;
 import java.lang.invoke.VarHandle;
 
 /// One direction's shared memory: a page of words, each on lines of its own, and then a ring of records.
 ///
-/// A record starts on a cache line with one word: its stamp, its kind and its length. The stamp follows from
-/// its position, so the reader waits on that word alone, and a small message costs one line.
+/// A record starts with one word: its stamp, its kind and its length. The stamp follows from its position, so the
+/// reader waits on that word alone.
 final class RingLayout {
     static final String PURPOSE = "ring";
-    static final int LINE = 64;
-    static final int HEADER = Long.BYTES;
+    static final int HEADER = RecordFormat.HEADER_SIZE;
+
+    /// Small messages share cache lines, whose journey between the cores is most of their cost.
+    static final RecordFormat PACKED = formatOf(8);
+
+    /// The first release starts each record on a line.
+    static final RecordFormat LINED = formatOf(64);
 
     /// A power of two. It is also how much a paused reader may have to keep.
     static final int CAPACITY = 256 << 10;
@@ -44,19 +50,18 @@ final class RingLayout {
 
     private RingLayout() {}
 
-    /// Returns the room that a record takes, given its body's length.
-    static int sizeOf(int length) {
-        return (HEADER + length + LINE - 1) & -LINE;
-    }
-
     /// Returns where a position lies in the whole memory.
     static long offsetOf(long position) {
-        return RING + (position & (CAPACITY - LINE));
+        return RING + (position & (CAPACITY - 1));
     }
 
-    /// Memory starts as zeros, so the first stamp is 1.
-    static int stampOf(long position) {
-        return (int) (position >>> 6) + 1;
+    /// Returns a record's header, less its length. Memory starts as zeros, so the first stamp is 1.
+    static long headerOf(RecordFormat format, long position, int kind) {
+        return (position + format.unit()) * format.stampScale() | kind << 24;
+    }
+
+    private static RecordFormat formatOf(int unit) {
+        return new RecordFormat(unit, 0, (1L << 32) / unit);
     }
 
     static long acquire(long address) {

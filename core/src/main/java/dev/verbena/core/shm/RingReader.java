@@ -1,62 +1,90 @@
 package dev.verbena.core.shm;
 
+import dev.verbena.spi.MessageLink;
+import dev.verbena.spi.ReceiveWindow;
+import dev.verbena.spi.RecordFormat;
+
 /// Takes records from our own ring. Belongs to one thread at a time.
 ///
-/// A record's word is read once and checked, so the peer can change a body under us but not where it lies.
+/// A record's word is checked as it was read, so the peer can change a body under us but not where it lies.
 final class RingReader {
-    /// Takes one record, whose body is at an offset of the whole memory.
+    /// Takes records, whose places are in the whole memory.
     interface Handler {
+        /// As [dev.verbena.spi.LinkOwner#received].
+        long onMessages(ReceiveWindow window, long from, long to, long header);
+
+        /// Takes any other record, whose body is at an offset.
         void onRecord(int kind, long body, int length);
     }
 
     /// The writer learns of room only between reads, and would otherwise stand still while a full ring is read.
-    private static final int BYTES_PER_READ = RingLayout.CAPACITY / 4;
+    private static final int BYTES_PER_READ = RingLayout.LINED.sizeOf(MessageLink.MAX_MESSAGE_SIZE);
+
+    /// A writer that has no room spins on our words, so they are written seldom. What it is not told of is too little
+    /// to keep out any record.
+    private static final int BYTES_PER_PUBLICATION = RingLayout.CAPACITY / 8;
 
     private final long base;
+    private final RecordFormat format;
+    private final ReceiveWindow window;
     private long position;
-    private long arrived;
+    private long published;
     private long consumed;
 
-    RingReader(long base) {
+    /// Where the next record starts, and its header if it is a message.
+    private long address;
+
+    private long header;
+
+    RingReader(long base, RecordFormat format) {
         this.base = base;
+        this.format = format;
+        window = new ReceiveWindow(format, RingLayout.CAPACITY);
+        skip(0);
     }
 
     boolean hasRecord() {
-        return (int) (RingLayout.acquire(base + RingLayout.offsetOf(position)) >>> 32) == RingLayout.stampOf(position);
+        return (RingLayout.acquire(address) ^ header) >>> 32 == 0;
     }
 
-    /// Hands over records, up to a limit, and returns how many there were.
-    int read(Handler handler, int most) {
-        int count = 0;
-        for (long end = position + BYTES_PER_READ; count < most && position < end; count++) {
-            long offset = RingLayout.offsetOf(position);
-            long word = RingLayout.acquire(base + offset);
-            if ((int) (word >>> 32) != RingLayout.stampOf(position)) {
-                break;
-            }
-            int kind = (int) word >>> 24;
-            int length = (int) word & 0xFF_FFFF;
-            int size = kind == RingLayout.WRAP ? (int) (RingLayout.SIZE - offset) : RingLayout.sizeOf(length);
-            arrived += kind == RingLayout.MESSAGE ? size : 0;
-            if (size > RingLayout.SIZE - offset || arrived - consumed > RingLayout.CAPACITY) {
-                throw RingLayout.damage("a record of " + length + " bytes is more than there is room for");
-            }
-            position += size;
-            if (kind != RingLayout.WRAP) {
-                handler.onRecord(kind, offset + RingLayout.HEADER, length);
-            }
+    /// Hands over the next record, which [#hasRecord] has seen, and with a message those that follow it.
+    void read(Handler handler) {
+        long word = RingLayout.acquire(address);
+        int kind = (int) word >>> 24;
+        int length = (int) word & 0xFF_FFFF;
+        long from = address;
+        long toEnd = base + RingLayout.SIZE - from;
+        long size = switch (kind) {
+            case RingLayout.MESSAGE ->
+                handler.onMessages(window, from, from + Math.min(toEnd, BYTES_PER_READ), header) - from;
+            case RingLayout.WRAP -> toEnd;
+            default -> format.sizeOf(length);
+        };
+        if (size == 0 || size > toEnd) {
+            throw RingLayout.damage("a record of " + length + " bytes is more than there is room for");
         }
-        return count;
+        skip(size);
+        if (kind != RingLayout.MESSAGE && kind != RingLayout.WRAP) {
+            handler.onRecord(kind, from - base + RingLayout.HEADER, length);
+        }
     }
 
-    /// Says that the user is done with a message.
-    void consumed(int length) {
-        consumed += RingLayout.sizeOf(length);
-    }
-
-    /// Tells the writer how far we are. A writer that has no room spins on these words, so this is done seldom.
-    void publish() {
+    /// Tells the writer how far we are if that has changed enough, and returns whether it did.
+    boolean publish() {
+        if (position - published < BYTES_PER_PUBLICATION && window.owed() < BYTES_PER_PUBLICATION) {
+            return false;
+        }
+        published = position;
+        consumed += window.owed();
+        window.paid();
         RingLayout.release(base + RingLayout.READ, position);
         RingLayout.release(base + RingLayout.CONSUMED, consumed);
+        return true;
+    }
+
+    private void skip(long size) {
+        position += size;
+        address = base + RingLayout.offsetOf(position);
+        header = RingLayout.headerOf(format, position, RingLayout.MESSAGE);
     }
 }

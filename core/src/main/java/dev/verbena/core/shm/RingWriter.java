@@ -1,87 +1,114 @@
 package dev.verbena.core.shm;
 
 import dev.verbena.ffi.RawMemory;
+import dev.verbena.spi.RecordFormat;
+import dev.verbena.spi.RecordWriter;
 
-/// Writes records into a peer's ring. Belongs to one thread at a time.
+/// Writes records into a peer's ring, and lends stretches of it to the endpoint. Belongs to one thread at a time.
 ///
 /// Every address comes from our own position, so nothing that the peer writes can lead us outside the ring.
 final class RingWriter {
+    /// A claim hides its messages until it is committed, so a longer window would keep the reader waiting.
+    private static final int WINDOW = 16 << 10;
+
+    final RecordWriter messages;
+
     private final long base;
+    private final RecordFormat format;
+
+    /// Leaves out what is in the endpoint's window.
     private long position;
 
-    /// The position up to which the ring is free, and the total size up to which messages may be sent.
-    private long limit = RingLayout.CAPACITY;
+    /// The reader's two words, as they were last seen.
+    private long read;
 
-    private long allowed = RingLayout.CAPACITY;
-    private long sent;
+    private long consumed;
 
-    RingWriter(long base) {
+    RingWriter(long base, RecordFormat format) {
         this.base = base;
+        this.format = format;
+        messages = new RecordWriter(format, RingLayout.CAPACITY, base + RingLayout.WANTS);
     }
 
-    /// Returns the address for a record's body, or 0 if there is no room. Nothing is sent until [#commit].
+    /// Opens the endpoint's window, unless the ring is full or the peer's user has too many messages still to take.
+    boolean lend(int size) {
+        reclaim();
+        if ((messages.credit() < size && refreshCredit() < size) || !makeRoom(size)) {
+            return false;
+        }
+        long free = Math.min(toEnd(), read + RingLayout.CAPACITY - position) - format.unit();
+        messages.open(
+                RawMemory.ALL,
+                base + RingLayout.offsetOf(position),
+                Math.clamp(WINDOW, size, free),
+                RingLayout.headerOf(format, position, RingLayout.MESSAGE));
+        return true;
+    }
+
+    /// Closes the endpoint's window.
+    void reclaim() {
+        position += messages.close();
+    }
+
+    /// Returns the address for another record's body, or 0 if there is no room. Nothing is sent until [#commit].
     long reserve(int length) {
-        int size = RingLayout.sizeOf(length);
-        int toEnd = RingLayout.CAPACITY - (int) (position & (RingLayout.CAPACITY - 1));
-        int skipped = size > toEnd ? toEnd : 0;
-        // The line after the record must be free too, since `commit` may write to it.
-        long end = position + skipped + size + RingLayout.LINE;
-        if (end > limit && end > refreshLimit()) {
-            return 0;
-        }
-        if (skipped > 0) {
-            publish(RingLayout.WRAP, 0, skipped);
-        }
-        return base + RingLayout.offsetOf(position) + RingLayout.HEADER;
-    }
-
-    /// Like [#reserve], but also 0 while the peer's user has too many messages still to take.
-    long reserveMessage(int length) {
-        long total = sent + RingLayout.sizeOf(length);
-        return total > allowed && total > refreshAllowed() ? 0 : reserve(length);
+        reclaim();
+        return makeRoom(format.sizeOf(length)) ? base + RingLayout.offsetOf(position) + RingLayout.HEADER : 0;
     }
 
     void commit(int kind, int length) {
-        publish(kind, length, RingLayout.sizeOf(length));
-    }
-
-    void commitMessage(int length) {
-        int size = RingLayout.sizeOf(length);
-        sent += size;
-        publish(RingLayout.MESSAGE, length, size);
+        publish(kind, length, format.sizeOf(length));
     }
 
     /// Returns whether the reader has moved on since this last ran out of room.
     boolean hasGainedRoom() {
-        long oldLimit = limit;
-        long oldAllowed = allowed;
-        return refreshLimit() + refreshAllowed() != oldLimit + oldAllowed;
+        reclaim();
+        long before = read + messages.credit();
+        return refreshRead() + refreshCredit() != before;
+    }
+
+    /// The word after a record must be free too, since publishing may write to it. So no record ends with the ring.
+    private boolean makeRoom(int size) {
+        int skipped = size >= toEnd() ? toEnd() : 0;
+        long needed = position + skipped + size + format.unit() - RingLayout.CAPACITY;
+        if (needed > read && needed > refreshRead()) {
+            return false;
+        }
+        if (skipped > 0) {
+            publish(RingLayout.WRAP, 0, skipped);
+        }
+        return true;
+    }
+
+    private int toEnd() {
+        return RingLayout.CAPACITY - (int) (position & (RingLayout.CAPACITY - 1));
     }
 
     private void publish(int kind, int length, int size) {
-        long at = position;
-        long next = at + size;
-        // An old body's bytes could pass for the next record's word. Looking first spares the line a write.
-        long nextWord = RawMemory.bounded(base + RingLayout.offsetOf(next));
-        if ((int) (RawMemory.getLong(nextWord) >>> 32) == RingLayout.stampOf(next)) {
-            RawMemory.setLong(nextWord, (long) ~RingLayout.stampOf(next) << 32);
-        }
+        long next = position + size;
+        RecordWriter.publish(
+                base + RingLayout.offsetOf(position),
+                RingLayout.headerOf(format, position, kind) | length,
+                base + RingLayout.offsetOf(next),
+                RingLayout.headerOf(format, next, kind));
         position = next;
-        RingLayout.release(base + RingLayout.offsetOf(at), (long) RingLayout.stampOf(at) << 32 | kind << 24 | length);
     }
 
-    private long refreshLimit() {
-        limit = checked(RingLayout.acquire(base + RingLayout.READ), limit, position) + RingLayout.CAPACITY;
-        return limit;
+    private long refreshRead() {
+        read = checked(RingLayout.acquire(base + RingLayout.READ), read, position);
+        return read;
     }
 
-    private long refreshAllowed() {
-        allowed = checked(RingLayout.acquire(base + RingLayout.CONSUMED), allowed, sent) + RingLayout.CAPACITY;
-        return allowed;
+    private long refreshCredit() {
+        long sent = consumed + RingLayout.CAPACITY - messages.credit();
+        long now = checked(RingLayout.acquire(base + RingLayout.CONSUMED), consumed, sent);
+        messages.grant(now - consumed);
+        consumed = now;
+        return messages.credit();
     }
 
-    private static long checked(long count, long oldLimit, long most) {
-        if (count < oldLimit - RingLayout.CAPACITY || count > most) {
+    private static long checked(long count, long least, long most) {
+        if (count < least || count > most) {
             throw RingLayout.damage("it claims to have read " + count + " of " + most + " bytes");
         }
         return count;

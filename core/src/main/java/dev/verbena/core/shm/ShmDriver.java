@@ -145,7 +145,7 @@ final class ShmDriver implements Driver {
     }
 
     private void unwatch(int index) {
-        watched[index].watched = false;
+        watched[index].unwatched();
         watched[index] = watched[--count];
     }
 

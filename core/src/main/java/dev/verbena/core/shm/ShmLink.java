@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.verbena.TransportException;
 import dev.verbena.core.memory.SharedFile;
 import dev.verbena.ffi.Pages;
-import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Undo;
 import dev.verbena.ffi.libc.Fcntl;
 import dev.verbena.spi.Decoder;
@@ -13,6 +12,11 @@ import dev.verbena.spi.Device;
 import dev.verbena.spi.Encoder;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
+import dev.verbena.spi.MemoryLink;
+import dev.verbena.spi.MessageLink;
+import dev.verbena.spi.ReceiveWindow;
+import dev.verbena.spi.RecordFormat;
+import dev.verbena.spi.RecordWriter;
 import dev.verbena.spi.Transfer;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -24,11 +28,13 @@ import org.jspecify.annotations.Nullable;
 /// No wake-up is lost, because each side stores and then, after a fence, looks: the sleeper stores what it
 /// wants and looks at the ring, and the other stores a record and looks at what is wanted. A fence for each message
 /// would wait for its cache line, so the sender looks once without, and again with one at its next poll.
-final class ShmLink implements Link, RingReader.Handler {
+final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     static final int PROCESS = (int) ProcessHandle.current().pid();
 
-    private static final int ADDRESS_VERSION = 1;
-    private static final int RECORDS_PER_POLL = 64;
+    /// Records are packed if both ends have at least this.
+    private static final int ADDRESS_VERSION = 2;
+
+    private static final int OTHER_RECORDS_PER_POLL = 64;
 
     /// Bounds how long copies can keep the worker from its other endpoints.
     private static final int COPIED_PER_POLL = 4 << 20;
@@ -44,13 +50,15 @@ final class ShmLink implements Link, RingReader.Handler {
     private final int number;
     private final SharedFile file;
     private final MemorySegment inbound;
-    private final RingReader reader;
+    private RingReader reader;
     private @Nullable Peer peer;
     private @Nullable ServedOperations served;
 
     /// What has happened since the last fence that the peer may be waiting for, as bits of [RingLayout#WANTS].
     private int unsettled;
 
+    private long settledMessages;
+    private int otherRecords;
     private boolean blocked;
     private long copied;
     private boolean greeted;
@@ -62,7 +70,7 @@ final class ShmLink implements Link, RingReader.Handler {
         this.number = number;
         file = new SharedFile(RingLayout.PURPOSE, RingLayout.SIZE);
         inbound = file.pages.segment().asReadOnly();
-        reader = new RingReader(inbound.address());
+        reader = new RingReader(inbound.address(), RingLayout.PACKED);
     }
 
     @Override
@@ -77,7 +85,9 @@ final class ShmLink implements Link, RingReader.Handler {
 
     @Override
     public void start(byte[] peerAddress) {
-        Decoder in = Link.decodeAddress(peerAddress, ADDRESS_VERSION);
+        Decoder in = Link.decodeAddress(peerAddress, 1);
+        RecordFormat format = peerAddress[0] == 1 ? RingLayout.LINED : RingLayout.PACKED;
+        reader = new RingReader(inbound.address(), format);
         int user = in.int32();
         int process = in.int32();
         int peerNumber = in.int32();
@@ -100,7 +110,7 @@ final class ShmLink implements Link, RingReader.Handler {
                     process,
                     pages,
                     base + RingLayout.WANTS,
-                    new RingWriter(base),
+                    new RingWriter(base, format),
                     driver.doorbellOf(process, bell),
                     peerNumber);
             var _ = undo.keep();
@@ -122,41 +132,14 @@ final class ShmLink implements Link, RingReader.Handler {
     }
 
     @Override
-    public boolean send(
-            MemorySegment header,
-            long headerOffset,
-            int headerLength,
-            MemorySegment payload,
-            long payloadOffset,
-            int payloadLength) {
-        RingWriter writer = peer().writer();
-        int length = headerLength + payloadLength;
-        long body;
-        try {
-            body = ended ? 0 : writer.reserveMessage(length);
-        } catch (TransportException e) {
-            fail(e);
-            return false;
-        }
-        if (body == 0) {
-            return block();
-        }
-        if (headerLength > 0) {
-            MemorySegment.copy(header, headerOffset, RawMemory.ALL, body, headerLength);
-        }
-        if (payloadLength > 0) {
-            MemorySegment.copy(payload, payloadOffset, RawMemory.ALL, body + headerLength, payloadLength);
-        }
-        writer.commitMessage(length);
-        changed(RingLayout.WANTS_DATA);
-        return true;
+    public RecordWriter writer() {
+        return peer().writer().messages;
     }
 
     @Override
-    public void consumed(int length) {
-        reader.consumed(length);
-        unsettled |= RingLayout.WANTS_ROOM;
+    public boolean reserve(int size) {
         wake();
+        return !ended && (peer().writer().lend(size) || block());
     }
 
     @Override
@@ -199,12 +182,17 @@ final class ShmLink implements Link, RingReader.Handler {
     }
 
     @Override
-    public void flush() {}
+    public void flush() {
+        if (!ended) {
+            settle();
+        }
+    }
 
     @Override
     public void destroy() {
         if (peer != null) {
             settle();
+            peer.writer().reclaim();
             peer.pages().free();
             driver.release(peer.doorbell());
         }
@@ -215,10 +203,14 @@ final class ShmLink implements Link, RingReader.Handler {
     }
 
     @Override
+    public long onMessages(ReceiveWindow window, long from, long to, long header) {
+        return greeted ? owner.received(window, inbound, from, to, header) : from;
+    }
+
+    @Override
     public void onRecord(int kind, long body, int length) {
-        if (kind == RingLayout.MESSAGE && greeted && length <= MAX_MESSAGE_SIZE) {
-            owner.received(inbound, body, length);
-        } else if (kind == RingLayout.REQUEST && greeted) {
+        otherRecords++;
+        if (kind == RingLayout.REQUEST && greeted) {
             served().onRequest(inbound, body, length);
         } else if (kind == RingLayout.REPLY && greeted) {
             served().onReply(inbound, body, length);
@@ -234,19 +226,26 @@ final class ShmLink implements Link, RingReader.Handler {
     int poll() {
         int work = 0;
         try {
-            work = ended ? 0 : reader.read(this, RECORDS_PER_POLL);
-            unsettled |= work > 0 ? RingLayout.WANTS_ROOM : 0;
+            if (!ended && reader.hasRecord()) {
+                work = read();
+            }
             if (copied > 0 || blocked || served != null) {
                 work += resume();
             }
-        } catch (TransportException e) {
-            fail(e);
-        }
-        if (unsettled != 0) {
-            settle();
+            if (work > 0 || unsettled != 0 || writer().messages() != settledMessages) {
+                settle();
+            }
+        } catch (Throwable thrown) {
+            fail(thrown);
         }
         idlePolls = work > 0 ? 0 : Math.min(idlePolls + 1, Integer.MAX_VALUE / 2);
         return work;
+    }
+
+    /// Notes that the driver polls it no more. The next send must then come through [#reserve].
+    void unwatched() {
+        watched = false;
+        peer().writer().reclaim();
     }
 
     /// Has the driver poll this link.
@@ -261,11 +260,11 @@ final class ShmLink implements Link, RingReader.Handler {
     boolean askForBell() {
         RingLayout.exchange(
                 inbound.address() + RingLayout.WANTS, RingLayout.WANTS_DATA | (blocked ? RingLayout.WANTS_ROOM : 0));
-        settle();
         try {
+            flush();
             return ended || (!reader.hasRecord() && resume() == 0 && (!blocked || wantsRoom()));
-        } catch (TransportException e) {
-            fail(e);
+        } catch (Throwable thrown) {
+            fail(thrown);
             return false;
         }
     }
@@ -302,11 +301,26 @@ final class ShmLink implements Link, RingReader.Handler {
         return work + (served == null || ended ? 0 : served.advance());
     }
 
+    /// Reads one run of messages, or a number of other records.
+    private int read() {
+        int runs = 0;
+        otherRecords = 0;
+        do {
+            reader.read(this);
+        } while (++runs == otherRecords && runs < OTHER_RECORDS_PER_POLL && reader.hasRecord());
+        return runs;
+    }
+
     private void settle() {
-        reader.publish();
-        VarHandle.fullFence();
-        ringIfWanted(unsettled);
-        unsettled = 0;
+        long messages = writer().messages();
+        unsettled |= messages != settledMessages ? RingLayout.WANTS_DATA : 0;
+        unsettled |= reader.publish() ? RingLayout.WANTS_ROOM : 0;
+        settledMessages = messages;
+        if (unsettled != 0) {
+            VarHandle.fullFence();
+            ringIfWanted(unsettled);
+            unsettled = 0;
+        }
     }
 
     private void ringIfWanted(int what) {
@@ -316,7 +330,7 @@ final class ShmLink implements Link, RingReader.Handler {
         }
     }
 
-    private void fail(TransportException cause) {
+    private void fail(Throwable cause) {
         if (!ended) {
             ended = true;
             owner.failed(this, cause);

@@ -4,8 +4,8 @@ import dev.verbena.core.memory.Verdict;
 import dev.verbena.core.wire.FrameWriter;
 import dev.verbena.core.wire.Frames;
 import dev.verbena.core.wire.Payload;
-import dev.verbena.spi.Link;
 import dev.verbena.spi.LittleEndian;
+import dev.verbena.spi.MemoryLink;
 import dev.verbena.spi.Transfer;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /// Sends one link's reads, writes and atomics. The peer answers them in order.
 final class Requester {
-    record Target(int slot, long secret) implements Link.RemoteKey {}
+    record Target(int slot, long secret) implements MemoryLink.RemoteKey {}
 
     /// A request that has no result yet. Its region is on loan, so it needs no pinning.
     private static final class Pending implements Payload {

@@ -6,30 +6,39 @@ import dev.verbena.core.wire.FrameWriter;
 import dev.verbena.core.wire.Frames;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Device;
-import dev.verbena.spi.Link;
 import dev.verbena.spi.LittleEndian;
+import dev.verbena.spi.MemoryLink;
+import dev.verbena.spi.MessageLink;
+import dev.verbena.spi.ReceiveWindow;
+import dev.verbena.spi.RecordFormat;
+import dev.verbena.spi.RecordWriter;
 import dev.verbena.spi.Transfer;
-import dev.verbena.spi.support.ReceiveWindow;
 import java.lang.foreign.MemorySegment;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /// Messages over the socket, with credits in bytes, so that a paused receiver can go on reading.
-final class TcpLink implements Link, FrameReader.Receiver {
+final class TcpLink implements MessageLink, MemoryLink, FrameReader.Receiver {
     /// Half of it must hold the largest message, because credits return only once half is owed.
-    static final int FIRST_WINDOW = 256 << 10;
+    private static final int FIRST_WINDOW = 256 << 10;
+
+    private static final int LARGE_WINDOW = 4 << 20;
+    private static final int LARGEST_FRAME = Frames.HEADER_SIZE + MAX_MESSAGE_SIZE;
 
     private final StreamOwner owner;
     private final RangeTable device;
-    private final ReceiveWindow window;
+    private final Semaphore largeWindows;
+    private final ReceiveWindow window = new ReceiveWindow(RecordFormat.FRAMES, FIRST_WINDOW);
+    private final RecordWriter messages = new RecordWriter(RecordFormat.FRAMES, FIRST_WINDOW, 0);
     private final FrameWriter writer;
     private @Nullable Requester requester;
     private @Nullable Responder responder;
-    private long credits = FIRST_WINDOW;
+    private boolean large;
 
-    TcpLink(StreamOwner owner, RangeTable device, ReceiveWindow window) {
+    TcpLink(StreamOwner owner, RangeTable device, Semaphore largeWindows) {
         this.owner = owner;
         this.device = device;
-        this.window = window;
+        this.largeWindows = largeWindows;
         writer = owner.writer();
     }
 
@@ -51,44 +60,23 @@ final class TcpLink implements Link, FrameReader.Receiver {
     }
 
     @Override
-    public boolean send(
-            MemorySegment header,
-            long headerOffset,
-            int headerLength,
-            MemorySegment payload,
-            long payloadOffset,
-            int payloadLength) {
-        int length = headerLength + payloadLength;
-        if (credits < costOf(length)) {
-            return false;
-        }
-        long body = writer.reserve(length);
-        if (body < 0) {
-            owner.flushNow();
-            body = writer.reserve(length);
-        }
-        if (body < 0) {
-            return false;
-        }
-        MemorySegment out = writer.bytes();
-        if (headerLength > 0) {
-            MemorySegment.copy(header, headerOffset, out, body, headerLength);
-        }
-        MemorySegment.copy(payload, payloadOffset, out, body + headerLength, payloadLength);
-        credits -= costOf(length);
-        int type = credits < costOf(length) ? DataFrames.MESSAGE_ON_LAST_CREDIT : DataFrames.MESSAGE;
-        writer.commit(type, window.owed(), length);
-        window.paid();
-        owner.flushSoon();
-        return true;
+    public RecordWriter writer() {
+        return messages;
     }
 
+    /// The window is short, so that the frames which take the last of the credit can say so.
     @Override
-    public void consumed(int length) {
-        window.consumed(costOf(length));
-        if (window.isDue()) {
-            owner.needsFlush();
+    public boolean reserve(int size) {
+        if (messages.credit() < size) {
+            return false;
         }
+        int type = messages.credit() - size < LARGEST_FRAME ? DataFrames.MESSAGE_ON_LAST_CREDIT : DataFrames.MESSAGE;
+        owner.needsFlush();
+        if (writer.lend(messages, size, LARGEST_FRAME, type)) {
+            return true;
+        }
+        owner.flushNow();
+        return writer.lend(messages, size, LARGEST_FRAME, type);
     }
 
     @Override
@@ -122,25 +110,23 @@ final class TcpLink implements Link, FrameReader.Receiver {
         if (responder != null) {
             responder.answer();
         }
-        if (window.isDue() && writer.reserve(0) >= 0) {
+        if (window.isDue() && owner.expectsMessages() && writer.reserve(0) >= 0) {
             writer.commit(DataFrames.CREDIT, window.owed(), 0);
             window.paid();
         }
+        owner.flushNow();
     }
 
     @Override
     public void destroy() {
-        window.close();
+        largeWindows.release(large ? 1 : 0);
     }
 
     @Override
     public void onFrame(int type, int argument, MemorySegment buffer, long offset, int length) {
         switch (type) {
-            case DataFrames.MESSAGE, DataFrames.MESSAGE_ON_LAST_CREDIT -> {
-                addCredits(argument);
-                window.arrived(costOf(length), type == DataFrames.MESSAGE_ON_LAST_CREDIT);
-                owner.received(buffer, offset, length);
-            }
+            case DataFrames.MESSAGE, DataFrames.MESSAGE_ON_LAST_CREDIT ->
+                onMessages(type, argument, buffer, offset, length);
             case DataFrames.CREDIT -> addCredits(argument);
             case DataFrames.READ, DataFrames.WRITE, DataFrames.FETCH_AND_ADD, DataFrames.COMPARE_AND_SWAP -> {
                 requireLength(length, DataFrames.REQUEST_SIZE);
@@ -155,9 +141,30 @@ final class TcpLink implements Link, FrameReader.Receiver {
         }
     }
 
+    /// Takes this frame and the like ones after it. A frame that returns credit, as the first release's do, goes alone.
+    private void onMessages(int type, int credit, MemorySegment buffer, long offset, int length) {
+        addCredits(credit);
+        if (type == DataFrames.MESSAGE_ON_LAST_CREDIT && !large && largeWindows.tryAcquire()) {
+            large = true;
+            window.growTo(LARGE_WINDOW);
+        }
+        FrameReader reader = owner.reader();
+        long base = buffer.address();
+        long from = base + offset - Frames.HEADER_SIZE;
+        long to = base + (credit == 0 ? reader.bufferedEnd() : offset + length);
+        long end = owner.received(window, buffer, from, to, (long) credit << 32 | type);
+        if (end == from) {
+            throw ReceiveWindow.overrun();
+        }
+        reader.continueAt((int) (end - base));
+        if (window.isDue()) {
+            owner.needsFlush();
+        }
+    }
+
     private void addCredits(int returned) {
         if (returned != 0) {
-            credits += Integer.toUnsignedLong(returned);
+            messages.grant(Integer.toUnsignedLong(returned));
             owner.roomMayExist();
         }
     }
@@ -180,9 +187,5 @@ final class TcpLink implements Link, FrameReader.Receiver {
         if (length < least) {
             throw Frames.violation("a truncated frame");
         }
-    }
-
-    private static int costOf(int length) {
-        return Frames.HEADER_SIZE + length;
     }
 }

@@ -8,14 +8,14 @@ import dev.verbena.spi.DriverHost;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
 import dev.verbena.spi.Transport;
-import dev.verbena.spi.support.ReceiveWindow;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.Semaphore;
 
 /// The `tcp` transport of one fabric. It has no queues of its own: the worker polls the sockets.
 final class TcpTransport implements Transport {
-    private static final int LARGE_WINDOW = 4 << 20;
+
     private static final int LARGE_WINDOWS_PER_WORKER = 16;
 
     private final RangeTable device = new RangeTable();
@@ -32,11 +32,11 @@ final class TcpTransport implements Transport {
 
     @Override
     public Driver newDriver(DriverHost host) {
-        var windows = new ReceiveWindow.Pool(TcpLink.FIRST_WINDOW, LARGE_WINDOW, LARGE_WINDOWS_PER_WORKER);
+        Semaphore largeWindows = new Semaphore(LARGE_WINDOWS_PER_WORKER);
         return new Driver() {
             @Override
             public Link newLink(LinkOwner owner) {
-                return new TcpLink((StreamOwner) owner, device, new ReceiveWindow(windows));
+                return new TcpLink((StreamOwner) owner, device, largeWindows);
             }
 
             @Override

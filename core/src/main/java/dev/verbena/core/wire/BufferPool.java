@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 
-/// One worker's stream buffers. A socket holds one only while it has a partial frame or unsent bytes,
+/// One worker's buffers for streams and backlogs. A socket holds one only while it has a partial frame or unsent bytes,
 /// so an idle connection holds none and a busy worker keeps reusing the same warm one.
 public final class BufferPool {
     public static final int BUFFER_SIZE = 256 << 10;
@@ -16,9 +16,9 @@ public final class BufferPool {
     private final ArrayDeque<Buffer> idle = new ArrayDeque<>();
 
     /// A buffer, with the view of it that users may see.
-    record Buffer(Pages pages, MemorySegment bytes, MemorySegment readOnly) {}
+    public record Buffer(Pages pages, MemorySegment bytes, MemorySegment readOnly) {}
 
-    Buffer take() {
+    public Buffer take() {
         Buffer buffer = idle.pollLast();
         if (buffer != null) {
             return buffer;
@@ -32,7 +32,7 @@ public final class BufferPool {
         }
     }
 
-    void give(Buffer buffer) {
+    public void give(Buffer buffer) {
         if (idle.size() < MOST_IDLE) {
             idle.addLast(buffer);
         } else {

@@ -34,6 +34,7 @@ public final class FrameReader {
     private int start;
     private int end;
     private int preambleSeen;
+    private int peerVersion;
     private boolean peeking;
 
     private @Nullable Payload payload;
@@ -59,6 +60,21 @@ public final class FrameReader {
         payloadOffset = offset;
         payloadLeft = length;
         peeking = length >= LARGE_PAYLOAD;
+    }
+
+    /// Returns the version in the peer's preamble, once that has come.
+    public int peerVersion() {
+        return peerVersion;
+    }
+
+    /// Returns the offset up to which the buffer has bytes. A receiver may take whole frames up to there by itself.
+    public int bufferedEnd() {
+        return end;
+    }
+
+    /// Skips the frames that the receiver took by itself. Call it from [Receiver#onFrame].
+    public void continueAt(int offset) {
+        start = offset;
     }
 
     /// Reads what is ready and passes on the whole frames.
@@ -196,6 +212,7 @@ public final class FrameReader {
                     TransportException.Kind.PROTOCOL,
                     "the peer does not speak Verbena's protocol; check the host and the port");
         }
+        peerVersion = next & 0xFF;
     }
 
     private Buffer borrow() {

@@ -6,6 +6,7 @@ import dev.verbena.core.socket.TcpSocket;
 import dev.verbena.core.wire.BufferPool.Buffer;
 import dev.verbena.spi.Encoder;
 import dev.verbena.spi.LittleEndian;
+import dev.verbena.spi.RecordWriter;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -30,6 +31,10 @@ public final class FrameWriter {
     private final ArrayDeque<Waiting> waiting = new ArrayDeque<>();
 
     private @Nullable Buffer buffer;
+
+    /// Writes at the end of the buffer, until anything else needs it.
+    private @Nullable RecordWriter borrower;
+
     private int sent;
     private int end;
     private boolean blocked;
@@ -56,14 +61,13 @@ public final class FrameWriter {
         }
     }
 
-    /// Queues a frame that must not be refused.
+    /// Queues a frame that must not be refused. It leaves the buffer alone, since a claim may be open there.
     public void control(int type, int argument, Encoder body) {
         if (waiting.size() == MOST_WAITING_FRAMES) {
             throw Frames.violation("it keeps asking without reading the answers");
         }
         if (!sealed) {
             waiting.add(new Waiting(type, argument, MemorySegment.ofArray(body.toBytes())));
-            moveWaitingFrames();
         }
     }
 
@@ -79,12 +83,27 @@ public final class FrameWriter {
 
     /// Like [#reserve(int)], for a frame that [#attach] follows.
     public long reserve(int length, int payloadLength) {
+        reclaim();
+        moveWaitingFrames();
         boolean room = payloadLength <= COPY_LIMIT ? fits(length + payloadLength) : fits(length) && payload == null;
         if (room && !sealed && waiting.isEmpty()) {
             return (long) end + Frames.HEADER_SIZE;
         }
         refused = true;
         return -1;
+    }
+
+    /// Opens a writer's window on the end of the buffer, unless a frame of the given size has no room there.
+    ///
+    /// @param most how long the window should be, if that is more than the frame
+    public boolean lend(RecordWriter records, int size, int most, int type) {
+        if (reserve(size - Frames.HEADER_SIZE) < 0) {
+            return false;
+        }
+        MemorySegment out = bytes();
+        borrower = records;
+        records.open(out, out.address() + end, Math.clamp(most, size, BufferPool.BUFFER_SIZE - end), type);
+        return true;
     }
 
     /// Returns, once for each time, that everything has left since a frame was refused.
@@ -138,7 +157,8 @@ public final class FrameWriter {
     }
 
     public boolean isEmpty() {
-        return end == 0;
+        reclaim();
+        return end == 0 && waiting.isEmpty();
     }
 
     /// Returns the error that silenced the writer, if any.
@@ -148,6 +168,8 @@ public final class FrameWriter {
 
     /// Writes what the socket takes.
     public void flush() {
+        reclaim();
+        moveWaitingFrames();
         try {
             while (end > 0 && failure == null && writeBuffer()) {
                 releaseBuffer();
@@ -165,10 +187,21 @@ public final class FrameWriter {
     }
 
     public void close() {
+        reclaim();
         sealed = true;
         payload = null;
         waiting.clear();
         releaseBuffer();
+    }
+
+    private void reclaim() {
+        if (borrower != null) {
+            end += borrower.close();
+            borrower = null;
+            if (end == 0) {
+                releaseBuffer();
+            }
+        }
     }
 
     private boolean writeBuffer() throws IOException {
@@ -211,10 +244,11 @@ public final class FrameWriter {
 
     private void moveWaitingFrames() {
         while (!waiting.isEmpty() && fits((int) waiting.element().body().byteSize())) {
-            Waiting next = waiting.remove();
+            Waiting next = waiting.element();
             int length = (int) next.body().byteSize();
             MemorySegment.copy(next.body(), 0, bytes(), (long) end + Frames.HEADER_SIZE, length);
             commit(next.type(), next.argument(), length);
+            waiting.remove();
         }
     }
 

@@ -3,17 +3,18 @@ package dev.verbena.core.wire;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.verbena.TransportException;
-import dev.verbena.spi.Link;
+import dev.verbena.spi.MessageLink;
 
 /// The constants of the stream: a preamble, then frames.
 ///
 /// A frame is a type byte, a 24-bit body length, a 32-bit argument and the body.
 public final class Frames {
-    /// The newest version that this release speaks. Each side states its own, and both use the lower.
-    public static final int VERSION = 1;
+    /// The newest version that this release speaks. Each side states its own, and both use the lower. The
+    /// frames of 1 and 2 are the same, but 2 knows the links of format 2.
+    public static final int VERSION = 2;
 
     public static final int HEADER_SIZE = 8;
-    public static final int MAX_BODY = Link.MAX_MESSAGE_SIZE;
+    public static final int MAX_BODY = MessageLink.MAX_MESSAGE_SIZE;
 
     public static final int HELLO = 1;
     public static final int WELCOME = 2;

@@ -13,7 +13,6 @@ import dev.verbena.TransportException;
 import dev.verbena.Worker;
 import dev.verbena.core.endpoint.DefaultEndpointOptions;
 import dev.verbena.core.endpoint.EndpointFactory;
-import dev.verbena.core.endpoint.Session;
 import dev.verbena.core.fabric.DefaultFabric;
 import dev.verbena.core.handshake.DefaultListener;
 import dev.verbena.core.handshake.PendingConnectionRequest;
@@ -25,7 +24,6 @@ import dev.verbena.ffi.ThreadGuard.Turn;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Queue;
@@ -56,17 +54,20 @@ public final class DefaultWorker implements Worker {
     public final Poller poller;
     public final SocketScheduler sockets;
     public final Drivers drivers;
-    public final Set<Session> sessions = new LinkedHashSet<>();
+    public final Set<Job> endpoints = new LinkedHashSet<>();
     public final Set<DefaultListener> listeners = new LinkedHashSet<>();
 
     private final ClockSampler pacer = new ClockSampler();
     private final Lifetime lifetime = new Lifetime("worker", () -> {});
-    private final ArrayDeque<Session> scheduled = new ArrayDeque<>();
+    private final Job.Queue scheduled = new Job.Queue();
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean woken = new AtomicBoolean();
     private volatile boolean hasTasks;
     private volatile boolean closing;
     private volatile boolean closedFromOutside;
+
+    /// Nothing may poll while a claim is open.
+    public int openClaims;
 
     /// Changes at the start and the end of each poll.
     private long epoch;
@@ -80,7 +81,7 @@ public final class DefaultWorker implements Worker {
         this.fabric = fabric;
         this.poller = poller;
         sockets = new SocketScheduler(poller);
-        drivers = new Drivers(fabric, poller);
+        drivers = new Drivers(fabric, poller, timers);
     }
 
     public static DefaultWorker open(DefaultFabric fabric) {
@@ -188,6 +189,7 @@ public final class DefaultWorker implements Worker {
     public boolean arm() {
         Turn turn = guard.enter();
         try {
+            requireNoClaim();
             long rest = closing || woken.getAndSet(false) ? 0 : allowedRest();
             if (rest > 0 && rest < Long.MAX_VALUE) {
                 poller.setAlarm(rest);
@@ -232,9 +234,20 @@ public final class DefaultWorker implements Worker {
         work++;
     }
 
-    /// Has [Session#service] called in this poll or the next. The session is not already scheduled.
-    public void schedule(Session session) {
-        scheduled.add(session);
+    /// Has [Job#service] called in this poll or the next.
+    public void schedule(Job job) {
+        scheduled.add(job);
+    }
+
+    /// Abandons the claims that are open, because the poll or the close that follows would take their memory.
+    public void dropClaims() {
+        if (openClaims != 0) {
+            endpoints.forEach(Job::dropClaim);
+        }
+    }
+
+    public long coarseNanos() {
+        return System.nanoTime();
     }
 
     /// Runs a task at the next poll. Safe from any thread.
@@ -263,7 +276,14 @@ public final class DefaultWorker implements Worker {
         }
     }
 
+    private void requireNoClaim() {
+        if (openClaims != 0) {
+            throw new IllegalStateException("a claim is open; commit or close it before polling");
+        }
+    }
+
     private boolean mayPoll() {
+        requireNoClaim();
         if (polling) {
             throw new IllegalStateException("a handler must not poll its own worker; return, and let the poll go on");
         }
@@ -321,7 +341,7 @@ public final class DefaultWorker implements Worker {
             if (sleepMillis > 0) {
                 sockets.look(sleepMillis);
             } else {
-                serviceSessions();
+                scheduled.serviceAll();
                 sockets.pollUrgent();
             }
             if (hasTasks) {
@@ -335,19 +355,12 @@ public final class DefaultWorker implements Worker {
                 sockets.pollIfDue(now);
                 timers.advance(now);
             }
-            serviceSessions();
+            scheduled.serviceAll();
             workedSinceRest |= work > 0;
             return work;
         } finally {
             epoch++;
             polling = false;
-        }
-    }
-
-    /// A session that schedules itself again waits for the next pass, so none can hold the others up.
-    private void serviceSessions() {
-        for (int left = scheduled.size(); left > 0; left--) {
-            scheduled.remove().service();
         }
     }
 
@@ -363,8 +376,9 @@ public final class DefaultWorker implements Worker {
             return;
         }
         List.copyOf(listeners).forEach(DefaultListener::closeNow);
-        List.copyOf(sessions).forEach(Session::beginClose);
-        while (!sessions.isEmpty()) {
+        dropClaims();
+        List.copyOf(endpoints).forEach(Job::beginClose);
+        while (!endpoints.isEmpty()) {
             restAndStep(Long.MAX_VALUE);
         }
         drivers.close();

@@ -14,15 +14,18 @@ import dev.verbena.spi.Memory;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.LongPredicate;
 
 /// One worker's drivers, each opened at its first link.
 public final class Drivers implements DriverHost {
     private final DefaultFabric fabric;
     private final Poller poller;
+    private final Timers timers;
     private final Map<String, Driver> byName = new HashMap<>();
     private Driver[] all = {};
 
-    Drivers(DefaultFabric fabric, Poller poller) {
+    Drivers(DefaultFabric fabric, Poller poller, Timers timers) {
+        this.timers = timers;
         this.fabric = fabric;
         this.poller = poller;
     }
@@ -69,5 +72,10 @@ public final class Drivers implements DriverHost {
     @Override
     public Memory allocate(long size) {
         return LocalRegion.allocate(fabric.shares, size);
+    }
+
+    @Override
+    public void repeat(LongPredicate chore) {
+        timers.watch(chore::test);
     }
 }

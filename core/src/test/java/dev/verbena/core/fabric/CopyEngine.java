@@ -12,6 +12,7 @@ import dev.verbena.spi.DriverHost;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
 import dev.verbena.spi.Memory;
+import dev.verbena.spi.MemoryLink;
 import dev.verbena.spi.Settings;
 import dev.verbena.spi.Transfer;
 import dev.verbena.spi.Transport;
@@ -36,7 +37,7 @@ final class CopyEngine implements TransportProvider, Transport, Driver, Device {
         BREAKS_ON_THE_FIRST_PORT
     }
 
-    private record Alias(MemorySegment memory, Runnable whenReleased) implements Link.RemoteKey {
+    private record Alias(MemorySegment memory, Runnable whenReleased) implements MemoryLink.RemoteKey {
         @Override
         public void release() {
             whenReleased.run();
@@ -144,7 +145,7 @@ final class CopyEngine implements TransportProvider, Transport, Driver, Device {
         return new EngineLink(owner);
     }
 
-    private final class EngineLink implements Link {
+    private final class EngineLink implements MemoryLink {
         private final LinkOwner owner;
         private final int port;
 
@@ -175,22 +176,6 @@ final class CopyEngine implements TransportProvider, Transport, Driver, Device {
         @Override
         public Device device() {
             return CopyEngine.this;
-        }
-
-        @Override
-        public boolean send(
-                MemorySegment header,
-                long headerOffset,
-                int headerLength,
-                MemorySegment payload,
-                long payloadOffset,
-                int payloadLength) {
-            throw new AssertionError();
-        }
-
-        @Override
-        public void consumed(int length) {
-            throw new AssertionError();
         }
 
         @Override

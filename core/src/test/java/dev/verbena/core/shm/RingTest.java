@@ -6,6 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.verbena.TransportException;
+import dev.verbena.ffi.RawMemory;
+import dev.verbena.spi.LittleEndian;
+import dev.verbena.spi.ReceiveWindow;
+import dev.verbena.spi.RecordFormat;
+import dev.verbena.spi.RecordWriter;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -14,58 +19,102 @@ import java.util.Queue;
 import java.util.Random;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@ParameterizedClass
+@ValueSource(booleans = {true, false})
 class RingTest {
     @AutoClose
     private final Arena arena = Arena.ofConfined();
 
     private final MemorySegment memory = arena.allocate(RingLayout.SIZE, 4096);
-    private RingWriter writer = new RingWriter(memory.address());
-    private RingReader reader = new RingReader(memory.address());
+    private final RecordFormat format;
+    private final Queue<byte[]> arrived = new ArrayDeque<>();
+    private RingWriter writer;
+    private RingReader reader;
+    private ReceiveWindow window;
+    private boolean consuming = true;
+
+    /// Takes one message at a time, and keeps other records' bodies as if they were messages.
+    private final RingReader.Handler handler = new RingReader.Handler() {
+        @Override
+        public long onMessages(ReceiveWindow credit, long from, long to, long header) {
+            window = credit;
+            long length = RawMemory.getLong(from) ^ header;
+            assertThat(to).isLessThanOrEqualTo(memory.address() + RingLayout.SIZE);
+            if (length >>> 24 != 0 || format.sizeOf((int) length) > Math.min(to - from, credit.unspent())) {
+                return from;
+            }
+            onRecord(RingLayout.MESSAGE, from - memory.address() + RingLayout.HEADER, (int) length);
+            credit.arrived(format.sizeOf((int) length));
+            credit.consumed(consuming ? format.sizeOf((int) length) : 0);
+            return from + format.sizeOf((int) length);
+        }
+
+        @Override
+        public void onRecord(int kind, long body, int length) {
+            arrived.add(memory.asSlice(body, length).toArray(JAVA_BYTE));
+        }
+    };
+
+    RingTest(boolean packed) {
+        format = packed ? RingLayout.PACKED : RingLayout.LINED;
+        reset();
+    }
+
+    private void reset() {
+        memory.fill((byte) 0);
+        writer = new RingWriter(memory.address(), format);
+        reader = new RingReader(memory.address(), format);
+    }
 
     private boolean send(byte[] message) {
-        long body = writer.reserveMessage(message.length);
-        if (body != 0) {
-            MemorySegment.copy(message, 0, memory, JAVA_BYTE, body - memory.address(), message.length);
-            writer.commitMessage(message.length);
+        RecordWriter out = writer.messages;
+        if (!out.fits(message.length) && !writer.lend(format.sizeOf(message.length))) {
+            return false;
         }
-        return body != 0;
+        RawMemory.setBytes(out.position() + RingLayout.HEADER, message);
+        out.commit(message.length);
+        return true;
     }
 
-    private int takeAll() {
-        return read((_, _, length) -> reader.consumed(length), Integer.MAX_VALUE);
+    private boolean request(byte[] body) {
+        long at = writer.reserve(body.length);
+        if (at != 0) {
+            RawMemory.setBytes(at, body);
+            writer.commit(RingLayout.REQUEST, body.length);
+        }
+        return at != 0;
     }
 
-    private int read(RingReader.Handler handler, int most) {
-        int count = reader.read(handler, most);
+    private int read(int most) {
+        int before = arrived.size();
+        for (int i = 0; i < most && reader.hasRecord(); i++) {
+            reader.read(handler);
+        }
         reader.publish();
-        return count;
+        return arrived.size() - before;
     }
 
     @ParameterizedTest
     @ValueSource(ints = {1, 2, 3})
-    void messagesOfAnySizeArriveWholeAndInOrderOverManyLaps(int seed) {
+    void recordsOfAnySizeArriveWholeAndInOrderOverManyLaps(int seed) {
         Random random = new Random(seed);
         Queue<byte[]> sent = new ArrayDeque<>();
-        RingReader.Handler check = (_, body, length) -> {
-            assertThat(Arrays.mismatch(memory.asSlice(body, length).toArray(JAVA_BYTE), sent.remove()))
-                    .isEqualTo(-1);
-            reader.consumed(length);
-        };
-        for (int step = 0; step < 4000; step++) {
+        for (int step = 0; step <= 4000; step++) {
             byte[] message = new byte[random.nextInt(1 + (1 << random.nextInt(17)))];
             random.nextBytes(message);
-            if (send(message)) {
+            if (random.nextInt(5) == 0 ? request(message) : send(message)) {
                 sent.add(message);
             } else {
                 assertThat(sent).as("what fills a ring that refused").isNotEmpty();
             }
-            read(check, random.nextInt(40) == 0 ? random.nextInt(80) : 0);
-        }
-        while (reader.hasRecord()) {
-            read(check, Integer.MAX_VALUE);
+            read(step == 4000 ? Integer.MAX_VALUE : random.nextInt(40) == 0 ? random.nextInt(80) : 0);
+            while (!arrived.isEmpty()) {
+                assertThat(Arrays.mismatch(arrived.remove(), sent.remove())).isEqualTo(-1);
+            }
         }
         assertThat(sent).isEmpty();
     }
@@ -73,27 +122,29 @@ class RingTest {
     @Test
     void anOldBodyThatImitatesTheNextLapsRecordsIsNotTakenForThem() {
         byte[] imitation = new byte[4096 - RingLayout.HEADER];
-        for (int line = RingLayout.LINE; line < 4096; line += RingLayout.LINE) {
-            long word = (long) RingLayout.stampOf(RingLayout.CAPACITY + line) << 32 | RingLayout.MESSAGE << 24;
-            MemorySegment.ofArray(imitation).set(JAVA_LONG.withByteAlignment(1), line - RingLayout.HEADER, word);
+        for (int at = format.unit(); at < 4096; at += format.unit()) {
+            long word = RingLayout.headerOf(format, RingLayout.CAPACITY + at, RingLayout.MESSAGE);
+            MemorySegment.ofArray(imitation).set(LittleEndian.LONG, at - RingLayout.HEADER, word);
         }
         send(imitation);
-        takeAll();
-        for (int i = 0; i < RingLayout.CAPACITY / RingLayout.LINE; i++) {
-            assertThat(send(new byte[1])).isTrue();
-            assertThat(takeAll()).isOne();
+        read(1);
+        for (int i = 0; i < RingLayout.CAPACITY / format.sizeOf(1); i++) {
+            assertThat(i % 3 == 0 ? request(new byte[1]) : send(new byte[1])).isTrue();
+            assertThat(read(Integer.MAX_VALUE)).isOne();
         }
     }
 
     @Test
     void messagesThatWereReadButNotConsumedHoldBackOnlyMessages() {
+        consuming = false;
         int held = 0;
         for (; send(new byte[1000]); held++) {
-            read((_, _, _) -> {}, 1);
+            read(2);
         }
-        assertThat(held).isEqualTo(RingLayout.CAPACITY / RingLayout.sizeOf(1000));
+
+        assertThat(held).isEqualTo(RingLayout.CAPACITY / format.sizeOf(1000));
         assertThat(writer.reserve(1000)).isNotZero();
-        reader.consumed(1000);
+        window.consumed(held * format.sizeOf(1000));
         reader.publish();
         assertThat(writer.hasGainedRoom()).isTrue();
         assertThat(send(new byte[1000])).isTrue();
@@ -104,27 +155,19 @@ class RingTest {
         Random random = new Random(4);
         int refused = 0;
         for (int round = 0; round < 500; round++) {
-            memory.fill((byte) 0);
-            writer = new RingWriter(memory.address());
-            reader = new RingReader(memory.address());
-            int length = random.nextInt(RingLayout.CAPACITY - 2 * RingLayout.LINE);
-            send(new byte[length]);
-            takeAll();
-            long next = RingLayout.sizeOf(length);
-            memory.set(
-                    JAVA_LONG,
-                    RingLayout.offsetOf(next),
-                    (long) RingLayout.stampOf(next) << 32
-                            | random.nextInt(8) << 24
-                            | random.nextInt(1 << random.nextInt(25)));
+            reset();
+            int length = random.nextInt(RingLayout.CAPACITY - 256);
+            request(new byte[length]);
+            read(1);
+            long next = format.sizeOf(length);
+            long word = RingLayout.headerOf(format, next, random.nextInt(8)) | random.nextInt(1 << random.nextInt(25));
+            memory.set(JAVA_LONG, RingLayout.offsetOf(next), word);
             try {
-                reader.read(
-                        (_, body, size) ->
-                                assertThat(body + size).isBetween((long) RingLayout.RING, (long) RingLayout.SIZE),
-                        1);
+                read(1);
             } catch (TransportException damage) {
                 refused++;
             }
+            arrived.clear();
         }
         assertThat(refused).isPositive();
     }
@@ -133,7 +176,10 @@ class RingTest {
     @ValueSource(longs = {-1, RingLayout.CAPACITY + 1, Long.MAX_VALUE})
     void aReaderCannotClaimWhatWasNotWritten(long claim) {
         send(new byte[8]);
-        memory.set(JAVA_LONG, RingLayout.READ, claim);
-        assertThatThrownBy(writer::hasGainedRoom).hasMessageContaining("the peer damaged the shared memory");
+        for (int word : new int[] {RingLayout.READ, RingLayout.CONSUMED}) {
+            memory.set(JAVA_LONG, word, claim);
+            assertThatThrownBy(writer::hasGainedRoom).hasMessageContaining("the peer damaged the shared memory");
+            memory.set(JAVA_LONG, word, 0);
+        }
     }
 }

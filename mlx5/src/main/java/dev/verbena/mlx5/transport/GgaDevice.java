@@ -4,8 +4,8 @@ import dev.verbena.Access;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Device;
 import dev.verbena.spi.Encoder;
-import dev.verbena.spi.Link;
 import dev.verbena.spi.Memory;
+import dev.verbena.spi.MemoryLink;
 import dev.verbena.verbs.MemoryAccess;
 import dev.verbena.verbs.MemoryRegion;
 import dev.verbena.verbs.VerbsException;
@@ -40,10 +40,10 @@ final class GgaDevice implements Device {
     record Remote(
             long address,
             SharedKeys.@Nullable Key alias,
-            @Nullable VerbsException refusal) implements Link.RemoteKey {
+            @Nullable VerbsException refusal) implements MemoryLink.RemoteKey {
         int key() {
             if (alias == null) {
-                throw Link.refusedAccess(refusal);
+                throw MemoryLink.refusedAccess(refusal);
             }
             return alias.value();
         }

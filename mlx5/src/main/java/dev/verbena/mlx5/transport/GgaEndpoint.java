@@ -7,13 +7,14 @@ import dev.verbena.mlx5.direct.CopyQueue;
 import dev.verbena.mlx5.direct.Devx;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
+import dev.verbena.spi.MemoryLink;
 import dev.verbena.spi.Transfer;
 import dev.verbena.verbs.MemoryRegion;
 import dev.verbena.verbs.RemoteBuffer;
 import dev.verbena.verbs.WorkCompletion;
 import dev.verbena.verbs.internal.Internals;
-import dev.verbena.verbs.transport.AdapterDriver;
 import dev.verbena.verbs.transport.CompletionQueues;
+import dev.verbena.verbs.transport.PairFailure;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +35,7 @@ final class GgaEndpoint implements CompletionQueues.Client {
     private final Link link;
     private final LinkOwner owner;
     private final GgaDevice device;
+    private final PairFailure failure;
     private final CompletionQueues.Reservation reservation;
     private final Internals internals = Internals.get();
 
@@ -50,7 +52,6 @@ final class GgaEndpoint implements CompletionQueues.Client {
     private int pieces;
     private @Nullable RemoteBuffer flushKey;
     private boolean flushing;
-    private boolean ended;
 
     GgaEndpoint(Link link, LinkOwner owner, GgaDevice device, CompletionQueues completions) {
         this.link = link;
@@ -58,6 +59,7 @@ final class GgaEndpoint implements CompletionQueues.Client {
         this.device = device;
         reservation = completions.reserveFor(this);
         queue = new CopyQueue(Devx.of(device.adapter.device), device.adapter.domain, reservation.queue(), DEPTH);
+        failure = new PairFailure(link, owner, device.adapter, queue.pair);
         reservation.occupy(queue.pair.number());
     }
 
@@ -72,7 +74,7 @@ final class GgaEndpoint implements CompletionQueues.Client {
     }
 
     boolean post(Transfer transfer, long offset, int length) {
-        if (ended || pieces == DEPTH - 1) {
+        if (failure.hasEnded() || pieces == DEPTH - 1) {
             return false;
         }
         var remote = (GgaDevice.Remote) transfer.remote();
@@ -89,7 +91,7 @@ final class GgaEndpoint implements CompletionQueues.Client {
     }
 
     void flush() {
-        if (!ended && !flushing && covered != completed) {
+        if (!failure.hasEnded() && !flushing && covered != completed) {
             postFlush();
         }
     }
@@ -97,12 +99,21 @@ final class GgaEndpoint implements CompletionQueues.Client {
     @Override
     public void onCompletion(WorkCompletion completion) {
         long token = completion.token();
-        if (ended || token >>> 32 != serial >>> 32) {
-            return;
+        try {
+            if (token >>> 32 == serial >>> 32) {
+                onOwnCompletion(completion, token);
+            }
+        } catch (Throwable thrown) {
+            fail(thrown);
         }
+    }
+
+    private void onOwnCompletion(WorkCompletion completion, long token) {
         int transfer = (int) token & 0xFFFF;
         if (!completion.isSuccess()) {
             onFailure(completion, (token & FLUSH) != 0, transfer);
+        } else if (failure.hasEnded()) {
+            return;
         } else if ((token & FLUSH) != 0) {
             onFlushed();
         } else if ((token & WRITE) != 0) {
@@ -114,16 +125,13 @@ final class GgaEndpoint implements CompletionQueues.Client {
     }
 
     @Override
-    public void fail(RuntimeException cause) {
-        if (!ended) {
-            ended = true;
-            owner.failed(link, AdapterDriver.translate(cause));
-        }
+    public void fail(Throwable cause) {
+        failure.report(cause);
     }
 
     /// With no receives there is nothing to wait for. The completion queue skips what the queue pair left in it.
     void destroy() {
-        ended = true;
+        failure.silence();
         reservation.leave();
         queue.close();
     }
@@ -146,18 +154,18 @@ final class GgaEndpoint implements CompletionQueues.Client {
 
     /// The engine holds our own memory for as long as a copy runs, so a protection error is about the alias.
     private void onFailure(WorkCompletion completion, boolean flush, int transfer) {
-        if (!flush && completion.status() == WorkCompletion.Status.LOCAL_PROTECTION_ERROR) {
-            TransportException refusal = Link.refusedAccess(null);
+        if (!flush && !failure.hasEnded() && completion.status() == WorkCompletion.Status.LOCAL_PROTECTION_ERROR) {
+            TransportException refusal = MemoryLink.refusedAccess(null);
             report(transfer, refusal);
             fail(refusal);
         } else {
-            fail(new TransportException(TransportException.Kind.DEVICE, completion.toString()));
+            failure.report(completion);
         }
     }
 
-    private void report(int transfer, @Nullable TransportException failure) {
+    private void report(int transfer, @Nullable TransportException cause) {
         boolean wasFull = pieces-- == DEPTH - 1;
-        owner.pieceDone(transfer, 0, failure);
+        owner.pieceDone(transfer, 0, cause);
         if (wasFull) {
             owner.roomMayExist();
         }

@@ -8,6 +8,7 @@ import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Encoder;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
+import dev.verbena.spi.MemoryLink;
 import dev.verbena.spi.Transfer;
 import dev.verbena.verbs.RemoteBuffer;
 import dev.verbena.verbs.VerbsException;
@@ -15,12 +16,11 @@ import dev.verbena.verbs.transport.AdapterDriver;
 import dev.verbena.verbs.transport.CompletionQueues;
 import dev.verbena.verbs.transport.PortAddress;
 import dev.verbena.verbs.transport.RcPath;
-import java.lang.foreign.MemorySegment;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /// One `gga` connection, which checks that the peer is on the same adapter and swaps addresses with it.
-final class GgaLink implements Link {
+final class GgaLink implements MemoryLink {
     private static final int ADDRESS_VERSION = 1;
 
     /// The most that UCX gives the engine at once, whatever the firmware allows.
@@ -91,22 +91,6 @@ final class GgaLink implements Link {
         } catch (VerbsException e) {
             throw AdapterDriver.translate(e);
         }
-    }
-
-    @Override
-    public boolean send(
-            MemorySegment header,
-            long headerOffset,
-            int headerLength,
-            MemorySegment payload,
-            long payloadOffset,
-            int payloadLength) {
-        throw new AssertionError("gga carries no messages");
-    }
-
-    @Override
-    public void consumed(int length) {
-        throw new AssertionError("gga carries no messages");
     }
 
     @Override

@@ -21,7 +21,7 @@ abstract sealed class LinkEndpoint permits MsgLinkEndpoint, RdmLinkEndpoint {
     /// Returns null until the endpoint is open.
     abstract @Nullable OfiEndpoint endpoint();
 
-    abstract boolean inject(MemorySegment source, int length);
+    abstract boolean inject(MemorySegment source, long offset, int length);
 
     abstract boolean send(MemoryRegion region, long offset, long length, long token);
 

@@ -86,8 +86,8 @@ final class MsgLinkEndpoint extends LinkEndpoint {
     }
 
     @Override
-    boolean inject(MemorySegment source, int length) {
-        return requireNonNull(endpoint).inject(source, 0, length);
+    boolean inject(MemorySegment source, long offset, int length) {
+        return requireNonNull(endpoint).inject(source, offset, length);
     }
 
     @Override

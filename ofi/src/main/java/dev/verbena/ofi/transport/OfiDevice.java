@@ -13,8 +13,8 @@ import dev.verbena.ofi.RemoteBuffer;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Device;
 import dev.verbena.spi.Encoder;
-import dev.verbena.spi.Link;
 import dev.verbena.spi.Memory;
+import dev.verbena.spi.MemoryLink;
 import java.lang.foreign.MemorySegment;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -53,7 +53,7 @@ final class OfiDevice implements Device {
     }
 
     /// A peer's shared range.
-    record Remote(RemoteBuffer buffer) implements Link.RemoteKey {
+    record Remote(RemoteBuffer buffer) implements MemoryLink.RemoteKey {
         static Remote decode(byte[] descriptor) {
             Decoder in = new Decoder(descriptor);
             return new Remote(new RemoteBuffer(in.int64(), in.int64(), in.int64()));

@@ -14,12 +14,14 @@ import dev.verbena.spi.Device;
 import dev.verbena.spi.Encoder;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
+import dev.verbena.spi.MemoryLink;
+import dev.verbena.spi.MessageLink;
+import dev.verbena.spi.RecordWriter;
 import dev.verbena.spi.Transfer;
-import java.lang.foreign.MemorySegment;
 import java.security.SecureRandom;
 
 /// One connection over one provider. Any error from the provider ends it.
-final class OfiLink implements Link {
+final class OfiLink implements MessageLink, MemoryLink {
     private static final int ADDRESS_VERSION = 1;
     private static final SecureRandom NONCES = new SecureRandom();
 
@@ -35,7 +37,7 @@ final class OfiLink implements Link {
     private final LinkOwner owner;
     private final LinkEndpoint linkEndpoint;
     private final OfiDevice device;
-    private final Messages messages;
+    private final PacketCarrier packets;
     private final int number;
     private final long nonce = NONCES.nextLong();
     private boolean connected;
@@ -56,7 +58,7 @@ final class OfiLink implements Link {
                 : new RdmLinkEndpoint(this, shared);
         linkEndpoint = made;
         device = shared.localInterface.device().forLink(() -> requireNonNull(made.endpoint()));
-        messages = new Messages(this, owner, shared, linkEndpoint, device);
+        packets = new PacketCarrier(this, owner, shared, linkEndpoint, device);
         number = shared.add(this);
     }
 
@@ -89,7 +91,7 @@ final class OfiLink implements Link {
         }
         int format = in.int32();
         byte[] name = in.bytes();
-        messages.setMark((int) (token >>> 32));
+        packets.channel.setMark((int) (token >>> 32));
         try {
             linkEndpoint.start(name.length == 0 ? null : Address.of(format, name), token);
         } catch (OfiException | IllegalArgumentException e) {
@@ -103,24 +105,13 @@ final class OfiLink implements Link {
     }
 
     @Override
-    public boolean send(
-            MemorySegment header,
-            long headerOffset,
-            int headerLength,
-            MemorySegment payload,
-            long payloadOffset,
-            int payloadLength) {
-        try {
-            return !ended && messages.send(header, headerOffset, headerLength, payload, payloadOffset, payloadLength);
-        } catch (OfiException | TransportException e) {
-            fail(e);
-            return false;
-        }
+    public RecordWriter writer() {
+        return packets.channel.writer;
     }
 
     @Override
-    public void consumed(int length) {
-        messages.consumed();
+    public boolean reserve(int recordSize) {
+        return packets.channel.reserve(recordSize);
     }
 
     @Override
@@ -173,13 +164,11 @@ final class OfiLink implements Link {
     @Override
     public void flush() {
         try {
-            // The server only answers. Before 2.0, shm crashes on a first message from a peer that has since gone,
-            // unless it had mapped that peer, and the client learns the server's address last.
             if (connected && !ended) {
-                messages.flush(proved || owner.isInitiator());
+                packets.channel.flush();
             }
-        } catch (OfiException | TransportException e) {
-            fail(e);
+        } catch (Throwable thrown) {
+            fail(thrown);
         }
     }
 
@@ -188,7 +177,7 @@ final class OfiLink implements Link {
         ended = true;
         shared.remove(number);
         linkEndpoint.close();
-        messages.release();
+        packets.release();
     }
 
     long token(int index) {
@@ -196,21 +185,26 @@ final class OfiLink implements Link {
     }
 
     void endpointOpened() {
-        messages.postReceives();
+        packets.channel.postReceives();
     }
 
+    /// Only the client greets. Before 2.0, shm crashes on a first message from a peer that has since gone, unless it
+    /// had mapped that peer, and the client learns the server's address last.
     void connected() {
         connected = true;
+        packets.channel.greet();
         flush();
     }
 
     void proved() {
-        if (!proved) {
-            proved = true;
-            linkEndpoint.proved();
-            flush();
-            owner.proved(this);
-        }
+        proved = true;
+        linkEndpoint.proved();
+        flush();
+        owner.proved(this);
+    }
+
+    boolean hasEnded() {
+        return ended;
     }
 
     /// A completion with our number may be that of an earlier link, which had the number before us.
@@ -224,23 +218,25 @@ final class OfiLink implements Link {
             OfiException failure = completion.failure();
             boolean transfer = completion.kind() == Completion.Kind.READ || completion.kind() == Completion.Kind.WRITE;
             if (failure != null && transfer && shared.transport.traits.isRefusal(failure)) {
-                TransportException refusal = Link.refusedAccess(failure);
+                TransportException refusal = MemoryLink.refusedAccess(failure);
                 owner.pieceDone(index, 0, refusal);
-                throw refusal;
+                ended = true;
+                owner.failed(this, refusal);
+                return;
             }
             if (failure != null) {
                 throw failure.isCancelled() ? cutOff(failure) : failure;
             }
             switch (completion.kind()) {
-                case RECEIVE -> messages.onReceived(index, completion.length());
-                case SEND -> messages.onSent(index);
+                case RECEIVE -> packets.onReceived(index, completion.length());
+                case SEND -> packets.onSent(index);
                 case READ, WRITE -> {
                     piecesInFlight--;
                     owner.pieceDone(index, 0, null);
                 }
             }
-        } catch (OfiException | TransportException e) {
-            fail(e);
+        } catch (Throwable thrown) {
+            fail(thrown);
         }
     }
 
@@ -275,10 +271,17 @@ final class OfiLink implements Link {
         }
     }
 
-    void fail(RuntimeException cause) {
-        if (!ended) {
-            ended = true;
-            owner.failed(this, OfiTransport.translate(cause));
+    /// What the provider reports may be only the peer's death, which the socket explains better in a moment.
+    void fail(Throwable cause) {
+        if (ended) {
+            return;
+        }
+        ended = true;
+        if (cause instanceof OfiException
+                || (cause instanceof TransportException known && known.kind() == TransportException.Kind.DEVICE)) {
+            owner.disconnected(this, () -> OfiTransport.translate((RuntimeException) cause));
+        } else {
+            owner.failed(this, cause instanceof RuntimeException e ? OfiTransport.translate(e) : cause);
         }
     }
 

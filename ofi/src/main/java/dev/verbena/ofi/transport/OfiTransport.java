@@ -13,6 +13,7 @@ import dev.verbena.spi.Driver;
 import dev.verbena.spi.DriverHost;
 import dev.verbena.spi.Settings;
 import dev.verbena.spi.Transport;
+import dev.verbena.spi.support.PacketChannel;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.EnumSet;
@@ -74,6 +75,11 @@ final class OfiTransport implements Transport {
     }
 
     @Override
+    public int linkFormat() {
+        return PacketChannel.FORMAT;
+    }
+
+    @Override
     public Driver newDriver(DriverHost host) {
         return new OfiDriver(this, host);
     }
@@ -112,7 +118,7 @@ final class OfiTransport implements Transport {
                 .filter(source -> source.getAddress().getAddress().length == local.getAddress().length)
                 .isPresent();
         return Stream.concat(infos.stream().filter(sameFamily), infos.stream())
-                .filter(info -> info.maxMessageSize() >= Messages.BUFFER_SIZE)
+                .filter(info -> info.maxMessageSize() >= PacketChannel.PACKET_SIZE)
                 .findFirst()
                 .orElseThrow(() -> new TransportException(
                         TransportException.Kind.NO_TRANSPORT,

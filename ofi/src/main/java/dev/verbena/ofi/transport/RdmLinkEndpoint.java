@@ -66,8 +66,8 @@ final class RdmLinkEndpoint extends LinkEndpoint {
     }
 
     @Override
-    boolean inject(MemorySegment source, int length) {
-        return endpoint.inject(requireNonNull(peer), source, 0, length);
+    boolean inject(MemorySegment source, long offset, int length) {
+        return endpoint.inject(requireNonNull(peer), source, offset, length);
     }
 
     @Override

@@ -11,10 +11,7 @@ import dev.verbena.ofi.OfiException;
 import dev.verbena.ofi.Waiting;
 import dev.verbena.spi.Driver;
 import dev.verbena.spi.DriverHost;
-import dev.verbena.spi.support.ReceiveWindow;
-import dev.verbena.spi.support.Slots;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
+import dev.verbena.spi.support.PacketPool;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -24,20 +21,14 @@ import org.jspecify.annotations.Nullable;
 final class WorkerQueue implements CompletionHandler {
     private static final System.Logger LOG = System.getLogger(WorkerQueue.class.getName());
     private static final int QUEUE_SIZE = 16_384;
-    private static final int LARGE_WINDOWS = 16;
 
-    /// Their receives stay posted, and take up about half of the queue. The rest is for sending.
+    /// Their receives stay posted, and take up about a third of the queue. The rest is for sending.
     private static final int MOST_LINKS = 1024;
 
     final OfiTransport transport;
     final OfiTransport.LocalInterface localInterface;
     final CompletionQueue queue;
-    final Slots slots;
-    final ReceiveWindow.Pool windows =
-            new ReceiveWindow.Pool(Messages.FIRST_WINDOW, Messages.LARGE_WINDOW, LARGE_WINDOWS);
-
-    /// Where a message is put together for an inject.
-    final MemorySegment small;
+    final PacketPool pool;
 
     private final boolean sleeps;
     private final BitSet numbers = new BitSet();
@@ -48,8 +39,7 @@ final class WorkerQueue implements CompletionHandler {
     WorkerQueue(OfiTransport transport, OfiTransport.LocalInterface localInterface, DriverHost host) {
         this.transport = transport;
         this.localInterface = localInterface;
-        slots = new Slots(host, Messages.BUFFER_SIZE);
-        small = Arena.ofAuto().allocate(Math.min(localInterface.info().injectSize(), 4096), Long.BYTES);
+        pool = new PacketPool(host, Long.MAX_VALUE);
         Domain domain = localInterface.device().domain;
         CompletionQueue sleeping = transport.traits.sleeps() ? openSleeping(domain, host) : null;
         sleeps = sleeping != null;
@@ -141,7 +131,7 @@ final class WorkerQueue implements CompletionHandler {
         if (connector != null) {
             connector.close();
         }
-        slots.close();
+        pool.close();
     }
 
     private void failAll(OfiException cause) {

@@ -8,17 +8,23 @@ import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Device;
 import dev.verbena.spi.Encoder;
 import dev.verbena.spi.GpuRange;
-import dev.verbena.spi.Link;
 import dev.verbena.spi.Memory;
+import dev.verbena.spi.MemoryLink;
+import dev.verbena.verbs.AsyncEvent;
 import dev.verbena.verbs.DeviceAttributes;
 import dev.verbena.verbs.MemoryAccess;
 import dev.verbena.verbs.MemoryRegion;
 import dev.verbena.verbs.ProtectionDomain;
+import dev.verbena.verbs.QueuePair;
 import dev.verbena.verbs.RemoteBuffer;
 import dev.verbena.verbs.VerbsDevice;
 import dev.verbena.verbs.VerbsException;
 import dev.verbena.verbs.internal.GpuRegions;
 import dev.verbena.verbs.internal.Internals;
+import java.time.Duration;
+import java.util.Map;
+import java.util.WeakHashMap;
+import org.jspecify.annotations.Nullable;
 
 /// One device of a fabric, with the protection domain that all of the fabric's memory is registered in.
 public final class Adapter implements Device {
@@ -48,7 +54,7 @@ public final class Adapter implements Device {
     }
 
     /// A peer's shared range. The engine checks its bounds here, and the peer's adapter there.
-    record Remote(RemoteBuffer buffer) implements Link.RemoteKey {
+    record Remote(RemoteBuffer buffer) implements MemoryLink.RemoteKey {
         static Remote decode(byte[] descriptor) {
             Decoder in = new Decoder(descriptor);
             return new Remote(new RemoteBuffer(in.int64(), in.int32(), Long.MAX_VALUE));
@@ -58,6 +64,11 @@ public final class Adapter implements Device {
     public final VerbsDevice device;
     public final DeviceAttributes limits;
     public final ProtectionDomain domain;
+
+    /// Any worker may take the event that is about another's queue pair.
+    private final Map<QueuePair, AsyncEvent> failures = new WeakHashMap<>();
+
+    private @Nullable AsyncEvent fatal;
 
     Adapter(VerbsDevice device) {
         this.device = device;
@@ -70,6 +81,27 @@ public final class Adapter implements Device {
         return limits.hasAtomics()
                 ? new MemoryAccess[] {MemoryAccess.REMOTE_READ, MemoryAccess.REMOTE_WRITE, MemoryAccess.REMOTE_ATOMIC}
                 : new MemoryAccess[] {MemoryAccess.REMOTE_READ, MemoryAccess.REMOTE_WRITE};
+    }
+
+    /// Returns the asynchronous event that says why a queue pair failed, if there was one.
+    synchronized @Nullable AsyncEvent failureOf(QueuePair pair) {
+        try {
+            for (AsyncEvent event; (event = device.awaitEvent(Duration.ZERO)) != null; ) {
+                note(event);
+            }
+        } catch (VerbsException unreadable) {
+            // The caller still has its own symptom to report.
+        }
+        return failures.getOrDefault(pair, fatal);
+    }
+
+    private void note(AsyncEvent event) {
+        switch (event.type()) {
+            case QUEUE_PAIR_FATAL, QUEUE_PAIR_REQUEST_ERROR, QUEUE_PAIR_ACCESS_ERROR ->
+                event.queuePair().ifPresent(pair -> failures.putIfAbsent(pair, event));
+            case DEVICE_FATAL -> fatal = event;
+            default -> {}
+        }
     }
 
     MemoryRegion regionOf(Memory memory) {

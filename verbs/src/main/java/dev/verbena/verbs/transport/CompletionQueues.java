@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class CompletionQueues implements CompletionHandler, AdapterDriver.Part {
     /// A queue pair's owner.
     public interface Client extends CompletionHandler {
-        void fail(RuntimeException cause);
+        void fail(Throwable cause);
     }
 
     /// Room for one queue pair's completions.

@@ -5,8 +5,10 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import dev.verbena.TransportException;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
+import dev.verbena.spi.MemoryLink;
 import dev.verbena.spi.Transfer;
-import dev.verbena.spi.support.ReceiveWindow;
+import dev.verbena.spi.support.PacketChannel;
+import dev.verbena.spi.support.Slots;
 import dev.verbena.spi.support.Slots.Slot;
 import dev.verbena.verbs.CompletionQueue;
 import dev.verbena.verbs.MemoryRegion;
@@ -17,46 +19,42 @@ import dev.verbena.verbs.RemoteBuffer;
 import dev.verbena.verbs.SendBatch;
 import dev.verbena.verbs.VerbsException;
 import dev.verbena.verbs.WorkCompletion;
-import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/// One queue pair's traffic. A message's immediate data carries its kind and the credits that it returns.
-final class RcConnection implements CompletionQueues.Client {
-    private static final int DATA = 0;
-    private static final int DATA_ON_LAST_CREDIT = 1;
-    private static final int CREDITS_ONLY = 2;
-    private static final int INLINE_SIZE = 220;
+/// One queue pair's traffic: packets as sends, and pieces as reads, writes and atomics.
+final class RcConnection implements CompletionQueues.Client, PacketChannel.Carrier {
+    /// With its headers a work entry then takes 128 bytes on a ConnectX, and each connection pins a queue of them.
+    private static final int INLINE_SIZE = 92;
 
     final QueuePair pair;
-
+    final PacketChannel packets;
     long retiredAt;
 
     private final Link link;
     private final LinkOwner owner;
     private final WorkerQueues queues;
+    private final Slots slots;
     private final CompletionQueues.Reservation reservation;
+    private final PairFailure failure;
     private final SendQueue sent;
     private final SendBatch batch;
-    private final ReceiveWindow window;
 
     /// Where atomics put their old words: one for each place of the send queue.
     private @Nullable Slot words;
 
-    private int backed;
-    private int credits = ReceiveQueue.FIRST_WINDOW;
-    private boolean greeted;
-    private boolean proved;
-    private boolean ended;
+    private int promised;
 
     RcConnection(Link link, LinkOwner owner, WorkerQueues queues) {
         this.link = link;
         this.owner = owner;
         this.queues = queues;
+        slots = queues.pool.slots;
         reservation = queues.completions.reserveFor(this);
         pair = openPair(queues, reservation.queue());
+        failure = new PairFailure(link, owner, queues.adapter, pair);
         batch = pair.sends();
-        sent = new SendQueue(queues.slots);
-        window = new ReceiveWindow(queues.windows);
+        sent = new SendQueue(slots);
+        packets = new PacketChannel(link, owner, this, queues.pool);
     }
 
     /// Registers with the worker's queues, and posts the first receives.
@@ -64,73 +62,52 @@ final class RcConnection implements CompletionQueues.Client {
         reservation.occupy(pair.number());
         pair.modify(
                 QueuePairAttributes.to(State.INIT).port(port).partitionIndex(0).access(queues.adapter.fullAccess()));
-        provide(ReceiveQueue.FIRST_POSTED);
+        packets.postReceives();
     }
 
-    /// Sends the first message. The client goes first, because by then the server is ready to receive.
-    void greet() {
-        if (!greeted) {
-            greeted = true;
-            returnCredits();
-        }
-    }
-
-    boolean send(
-            MemorySegment header,
-            long headerOffset,
-            int headerLength,
-            MemorySegment payload,
-            long payloadOffset,
-            int payloadLength) {
-        if (ended || credits == 0 || sent.isFull()) {
+    @Override
+    public boolean postReceive() {
+        if (failure.hasEnded()) {
             return false;
         }
-        int length = headerLength + payloadLength;
-        Slot slot = length <= pair.inlineSize() ? null : queues.slots.take();
-        boolean posted = false;
-        try {
-            if (slot == null) {
-                batch.send(sent.token())
-                        .inline(header, headerOffset, headerLength)
-                        .inline(payload, payloadOffset, payloadLength);
-            } else {
-                MemorySegment.copy(header, headerOffset, slot.bytes(), slot.offset(), headerLength);
-                MemorySegment.copy(payload, payloadOffset, slot.bytes(), slot.offset() + headerLength, payloadLength);
-                MemoryRegion region = queues.adapter.regionOf(slot.slab());
-                batch.send(sent.token()).buffer(region, slot.offset(), length);
-            }
-            postMessage(credits == 1 ? DATA_ON_LAST_CREDIT : DATA, slot);
-            posted = true;
-            credits--;
-        } catch (VerbsException | TransportException e) {
-            fail(e);
-        } finally {
-            if (!posted && slot != null) {
-                queues.slots.give(slot);
-            }
-        }
-        return posted;
+        queues.receives.promise(pair);
+        promised++;
+        return true;
     }
 
-    void consumed() {
-        try {
-            provide(window.consumed(1));
-        } catch (VerbsException | TransportException e) {
-            fail(e);
+    @Override
+    public boolean send(Slot slot, int size) {
+        if (failure.hasEnded() || sent.isFull()) {
+            return false;
         }
-        if (window.isDue()) {
-            owner.needsFlush();
+        boolean inline = size <= pair.inlineSize();
+        if (inline) {
+            batch.send(sent.token()).inline(slot.bytes(), slot.offset(), size);
+            if (!sent.needsSignal()) {
+                batch.unsignaled();
+            }
+        } else {
+            MemoryRegion region = queues.adapter.regionOf(slot.slab());
+            batch.send(sent.token()).buffer(region, slot.offset(), size);
         }
+        if (!postBatch()) {
+            return false;
+        }
+        sent.posted(inline ? null : slot, SendQueue.NO_TRANSFER, false);
+        if (inline) {
+            slots.give(slot);
+        }
+        return true;
     }
 
-    void flush() {
-        if (window.isDue() && !sent.isFull()) {
-            returnCredits();
-        }
+    @Override
+    public void proved() {
+        packets.flush();
+        owner.proved(link);
     }
 
     boolean post(Transfer transfer, long offset, long length) {
-        if (ended || sent.isFull()) {
+        if (failure.hasEnded() || sent.isFull()) {
             return false;
         }
         RemoteBuffer remote = ((Adapter.Remote) transfer.remote()).buffer();
@@ -146,22 +123,50 @@ final class RcConnection implements CompletionQueues.Client {
             case COMPARE_AND_SWAP ->
                 batch.compareAndSwap(token, remote, there, transfer.expected(), transfer.operand(), region, here);
         }
-        try {
-            postBatch();
-            sent.posted(null, transfer.id(), atomic);
-            return true;
-        } catch (VerbsException | TransportException e) {
-            fail(e);
+        if (!postBatch()) {
             return false;
         }
+        sent.posted(null, transfer.id(), atomic);
+        return true;
     }
 
     @Override
     public void onCompletion(WorkCompletion completion) {
-        if (completion.token() >= 0) {
-            onSent(completion);
-        } else {
-            onReceived(completion, queues.receives.take(completion.token()));
+        try {
+            if (completion.token() >= 0) {
+                onSent(completion);
+            } else {
+                onReceived(completion, queues.receives.take(completion.token()));
+            }
+        } catch (Throwable thrown) {
+            fail(thrown);
+        }
+    }
+
+    @Override
+    public void fail(Throwable cause) {
+        failure.report(cause);
+    }
+
+    /// Stops the device from touching memory for this connection.
+    void end() {
+        failure.silence();
+        try {
+            pair.modify(QueuePairAttributes.to(State.ERROR));
+        } catch (VerbsException | IllegalArgumentException refused) {
+            pair.close();
+        }
+        packets.close();
+        queues.retire(this);
+    }
+
+    void destroy() {
+        reservation.leave();
+        pair.close();
+        sent.release();
+        queues.receives.withdraw(promised);
+        if (words != null) {
+            slots.give(words);
         }
     }
 
@@ -169,134 +174,56 @@ final class RcConnection implements CompletionQueues.Client {
         long token = completion.token();
         boolean wasFull = sent.isFull();
         int transfer = sent.complete(token);
-        if (ended) {
+        boolean reports = transfer != SendQueue.NO_TRANSFER && !failure.hasEnded();
+        if (!completion.isSuccess()) {
+            if (reports && completion.status() == WorkCompletion.Status.REMOTE_ACCESS_ERROR) {
+                owner.pieceDone(transfer, 0, MemoryLink.refusedAccess(null));
+            }
+            failure.report(completion);
             return;
         }
-        TransportException failure = completion.isSuccess() ? null : explain(completion);
-        // Other failures may be the peer's death, which the socket explains better in a moment.
-        if (transfer != SendQueue.NO_TRANSFER
-                && (failure == null || failure.kind() == TransportException.Kind.ACCESS)) {
-            long value =
-                    failure == null && sent.isAtomic(token) ? words().bytes().get(JAVA_LONG, wordOf(token)) : 0;
-            owner.pieceDone(transfer, value, failure);
+        if (reports) {
+            owner.pieceDone(transfer, sent.isAtomic(token) ? words().bytes().get(JAVA_LONG, wordOf(token)) : 0, null);
         }
-        if (failure != null) {
-            fail(failure);
-        } else if (wasFull) {
+        if (wasFull && !failure.hasEnded()) {
             owner.roomMayExist();
             owner.needsFlush();
         }
     }
 
     private void onReceived(WorkCompletion completion, Slot slot) {
-        backed--;
+        promised--;
+        queues.receives.withdraw(1);
         try {
-            if (!ended && !completion.isSuccess()) {
-                throw explain(completion);
+            if (!completion.isSuccess()) {
+                failure.report(completion);
+            } else if (!failure.hasEnded()) {
+                packets.receive(slot, completion.kind() == WorkCompletion.Kind.RECEIVE ? completion.length() : 0);
             }
-            if (!ended) {
-                deliver(completion, slot);
-            }
-        } catch (TransportException e) {
-            fail(e);
         } finally {
-            queues.slots.give(slot);
+            slots.give(slot);
+            packets.postReceives();
+            queues.receives.refill();
         }
+    }
+
+    private boolean postBatch() {
         try {
-            provide(ended ? 0 : 1);
-        } catch (VerbsException | TransportException e) {
-            fail(e);
-        }
-    }
-
-    @Override
-    public void fail(RuntimeException cause) {
-        if (!ended) {
-            ended = true;
-            owner.failed(link, AdapterDriver.translate(cause));
-        }
-    }
-
-    /// Stops the device from touching memory for this connection.
-    void end() {
-        ended = true;
-        window.close();
-        queues.retire(this);
-        try {
-            pair.modify(QueuePairAttributes.to(State.ERROR));
-        } catch (VerbsException | IllegalArgumentException refused) {
-            pair.close();
-        }
-    }
-
-    void destroy() {
-        reservation.leave();
-        pair.close();
-        sent.release();
-        queues.receives.release(backed);
-        if (words != null) {
-            queues.slots.give(words);
-        }
-    }
-
-    private void deliver(WorkCompletion completion, Slot slot) {
-        if (!completion.hasImmediate() || completion.kind() != WorkCompletion.Kind.RECEIVE) {
-            throw new TransportException(TransportException.Kind.PROTOCOL, "the peer sent a message with no header");
-        }
-        int word = completion.immediate();
-        if ((word & 0xFFFF) != 0) {
-            credits += word & 0xFFFF;
-            owner.roomMayExist();
-        }
-        if (word >>> 16 != CREDITS_ONLY) {
-            window.arrived(1, word >>> 16 == DATA_ON_LAST_CREDIT);
-            owner.received(slot.readOnly(), slot.offset(), (int) completion.length());
-        } else if (!proved) {
-            proved = true;
-            greet();
-            owner.proved(link);
-        }
-    }
-
-    private void returnCredits() {
-        try {
-            if (!ended) {
-                batch.send(sent.token());
-                postMessage(CREDITS_ONLY, null);
+            if (batch.post()) {
+                return true;
             }
-        } catch (VerbsException | TransportException e) {
+            batch.clear();
+            fail(new TransportException(
+                    TransportException.Kind.DEVICE, "the send queue is shorter than the device said"));
+        } catch (VerbsException e) {
             fail(e);
         }
-    }
-
-    private void postMessage(int kind, @Nullable Slot slot) {
-        batch.immediate(window.owed() | kind << 16);
-        if (slot == null && !sent.needsSignal()) {
-            batch.unsignaled();
-        }
-        postBatch();
-        window.paid();
-        sent.posted(slot, SendQueue.NO_TRANSFER, false);
-    }
-
-    private void postBatch() {
-        if (!batch.post()) {
-            batch.clear();
-            throw new TransportException(
-                    TransportException.Kind.DEVICE, "the send queue is shorter than the device said");
-        }
-    }
-
-    private void provide(int buffers) {
-        for (int i = 0; i < buffers; i++) {
-            queues.receives.provide(pair);
-            backed++;
-        }
+        return false;
     }
 
     private Slot words() {
         if (words == null) {
-            words = queues.slots.take();
+            words = slots.take();
         }
         return words;
     }
@@ -305,18 +232,12 @@ final class RcConnection implements CompletionQueues.Client {
         return words().offset() + (long) SendQueue.placeOf(token) * Long.BYTES;
     }
 
-    private static TransportException explain(WorkCompletion completion) {
-        return completion.status() == WorkCompletion.Status.REMOTE_ACCESS_ERROR
-                ? Link.refusedAccess(null)
-                : new TransportException(TransportException.Kind.DEVICE, completion.toString());
-    }
-
     /// No attribute says how much a device takes inline, so it is asked for less until it agrees.
     private static QueuePair openPair(WorkerQueues queues, CompletionQueue completions) {
         QueuePair.Builder options =
                 queues.receives.attach(queues.adapter.domain.queuePair(QueuePair.Type.RC, completions));
         options.sendQueue(SendQueue.DEPTH, 1);
-        for (int inline = INLINE_SIZE; ; inline /= 4) {
+        for (int inline = INLINE_SIZE; ; inline /= 2) {
             try {
                 return options.inlineSize(inline).open();
             } catch (VerbsException e) {

@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 public final class RcPath {
     private static final int MOST_READS = 16;
 
-    /// 0.64 ms. Credits make it all but unused.
-    private static final int NOT_READY_TIMER = 12;
+    /// 0.16 ms, which is how long a sender waits when the peer's shared receive queue is dry.
+    private static final int NOT_READY_TIMER = 8;
 
     /// 1.07 s for each of 8 tries, which outlasts a congested fabric or a link that flaps.
     private static final int ACK_TIMEOUT = 18;

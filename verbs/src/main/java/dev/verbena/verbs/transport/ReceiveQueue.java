@@ -3,9 +3,8 @@ package dev.verbena.verbs.transport;
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.TransportException;
-import dev.verbena.spi.Link;
-import dev.verbena.spi.support.ReceiveWindow;
-import dev.verbena.spi.support.Slots;
+import dev.verbena.spi.support.PacketChannel;
+import dev.verbena.spi.support.PacketPool;
 import dev.verbena.spi.support.Slots.Slot;
 import dev.verbena.verbs.MemoryRegion;
 import dev.verbena.verbs.QueuePair;
@@ -17,90 +16,99 @@ import org.jspecify.annotations.Nullable;
 
 /// The posted buffers of one worker's connections on one adapter.
 ///
-/// They go to a shared receive queue if the device has one, and otherwise to each connection's own.
-/// Either way a connection's credits are backed by buffers that were posted for it. A shared queue
-/// cannot give buffers back, so those of an ended connection are kept for the next.
+/// They go to a shared receive queue if the device has one, and otherwise to each connection's own. A shared queue
+/// holds fewer than were promised once there are many connections, because most are idle. If it does run dry, the
+/// senders' adapters try again until the worker has polled.
 final class ReceiveQueue {
-    static final int FIRST_WINDOW = 4;
-    static final int LARGE_WINDOW = 32;
-    static final int LARGE_WINDOWS = 16;
-    static final int FIRST_POSTED = FIRST_WINDOW + ReceiveWindow.MOST_RETURNS_IN_FLIGHT;
+    /// How many buffers a shared queue has at most, before busy connections add to them.
+    private static final int SHARED_BY_ALL = 128;
 
-    private static final int SHARED_SIZE = 16_384;
+    static final int MOST_POSTED = SHARED_BY_ALL + PacketPool.MOST_EXTRA;
 
     private final Adapter adapter;
-    private final Slots slots;
+    private final PacketPool pool;
+    private final int common;
     private final @Nullable SharedReceiveQueue shared;
     private final BitSet used = new BitSet();
-    private @Nullable Slot[] posted = new Slot[64];
+    private @Nullable Slot[] slots = new Slot[64];
+    private int promised;
+    private int posted;
 
-    /// Buffers in the shared queue that back nobody's credit.
-    private int spare;
-
-    ReceiveQueue(Adapter adapter, Slots slots) {
+    /// Takes the most memory that the buffers which all share may need.
+    ReceiveQueue(Adapter adapter, PacketPool pool, long memory) {
         this.adapter = adapter;
-        this.slots = slots;
-        int size = Math.min(SHARED_SIZE, adapter.limits.maxSharedReceiveQueueSize());
-        shared = size < LARGE_WINDOWS * LARGE_WINDOW ? null : adapter.domain.openSharedReceiveQueue(size, 1);
+        this.pool = pool;
+        common = Math.clamp(memory / PacketChannel.PACKET_SIZE, 2 * PacketChannel.FIRST_BUFFERS, SHARED_BY_ALL);
+        shared = adapter.limits.maxSharedReceiveQueueSize() < MOST_POSTED
+                ? null
+                : adapter.domain.openSharedReceiveQueue(MOST_POSTED, 1);
     }
 
     QueuePair.Builder attach(QueuePair.Builder options) {
-        return shared != null
-                ? options.receiveQueue(shared)
-                : options.receiveQueue(LARGE_WINDOW + ReceiveWindow.MOST_RETURNS_IN_FLIGHT, 1);
+        return shared != null ? options.receiveQueue(shared) : options.receiveQueue(PacketChannel.MOST_BUFFERS, 1);
     }
 
-    /// Backs one more credit of a connection.
-    void provide(QueuePair pair) {
-        if (spare > 0) {
-            spare--;
-            return;
+    /// Lets a connection receive one more packet.
+    void promise(QueuePair pair) {
+        if (shared == null) {
+            post(pair.receives());
+        } else {
+            refill(promised + 1);
         }
-        Slot slot = slots.take();
-        int index = used.nextClearBit(0);
-        try {
-            ReceiveBatch batch = shared != null ? shared.receives() : pair.receives();
-            MemoryRegion region = adapter.regionOf(slot.slab());
-            if (!batch.receive(WorkerQueues.RECEIVE | index)
-                    .buffer(region, slot.offset(), Link.MAX_MESSAGE_SIZE)
-                    .post()) {
-                batch.clear();
-                throw new TransportException(
-                        TransportException.Kind.RESOURCE, "the receive queue is full; use more workers");
-            }
-        } catch (RuntimeException e) {
-            slots.give(slot);
-            throw e;
-        }
-        if (index == posted.length) {
-            posted = Arrays.copyOf(posted, 2 * index);
-        }
-        used.set(index);
-        posted[index] = slot;
+        promised++;
+    }
+
+    /// Ends promises that were kept, or whose connection has gone. A shared queue cannot give buffers back, so any
+    /// that are left over serve the next.
+    void withdraw(int count) {
+        promised -= count;
+    }
+
+    /// Replaces buffers that other connections were promised too.
+    void refill() {
+        refill(promised);
     }
 
     /// Returns the buffer of a completed receive, for the caller to give back to the pool.
     Slot take(long token) {
         used.clear((int) token);
-        return requireNonNull(posted[(int) token]);
-    }
-
-    /// Takes a buffer whose completion came after its connection was destroyed, and so was counted as spare.
-    void lost(Slot slot) {
-        slots.give(slot);
-        spare = Math.max(0, spare - 1);
-    }
-
-    /// Takes over what a destroyed connection had not used. Its own queue's buffers were flushed.
-    void release(int unused) {
-        if (shared != null) {
-            spare += unused;
-        }
+        posted--;
+        return requireNonNull(slots[(int) token]);
     }
 
     void close() {
         if (shared != null) {
             shared.close();
         }
+    }
+
+    private void refill(int wanted) {
+        while (shared != null && posted < Math.min(wanted, common + pool.extra())) {
+            post(shared.receives());
+        }
+    }
+
+    private void post(ReceiveBatch batch) {
+        int index = used.nextClearBit(0);
+        if (index == slots.length) {
+            slots = Arrays.copyOf(slots, 2 * index);
+        }
+        Slot slot = pool.slots.take();
+        try {
+            MemoryRegion region = adapter.regionOf(slot.slab());
+            if (!batch.receive(WorkerQueues.RECEIVE | index)
+                    .buffer(region, slot.offset(), PacketChannel.PACKET_SIZE)
+                    .post()) {
+                throw new TransportException(
+                        TransportException.Kind.DEVICE, "the receive queue is shorter than the device said");
+            }
+        } catch (RuntimeException e) {
+            batch.clear();
+            pool.slots.give(slot);
+            throw e;
+        }
+        slots[index] = slot;
+        used.set(index);
+        posted++;
     }
 }

@@ -8,14 +8,17 @@ import dev.verbena.spi.Device;
 import dev.verbena.spi.Encoder;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
+import dev.verbena.spi.MemoryLink;
+import dev.verbena.spi.MessageLink;
+import dev.verbena.spi.RecordWriter;
 import dev.verbena.spi.Transfer;
+import dev.verbena.spi.support.PacketChannel;
 import dev.verbena.verbs.VerbsException;
-import java.lang.foreign.MemorySegment;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /// One connection over RC, which swaps addresses with the peer and then hands its traffic to an [RcConnection].
-final class VerbsLink implements Link {
+final class VerbsLink implements MessageLink, MemoryLink {
     private static final int ADDRESS_VERSION = 1;
 
     /// Large enough for full speed, and small enough that messages and progress show between pieces.
@@ -64,7 +67,7 @@ final class VerbsLink implements Link {
                 throw RcPath.unreachable("no active port can reach " + peer);
             }
             long largest = Math.min(path.portAddress().maxMessageSize(), peer.maxMessageSize());
-            if (largest < MAX_MESSAGE_SIZE) {
+            if (largest < PacketChannel.PACKET_SIZE) {
                 throw RcPath.unreachable("a port carries messages of only " + largest + " bytes");
             }
             maxPiece = Math.min(MAX_PIECE, largest);
@@ -73,9 +76,8 @@ final class VerbsLink implements Link {
         } catch (VerbsException | IllegalArgumentException e) {
             throw AdapterDriver.translate(e);
         }
-        if (owner.isInitiator()) {
-            connection().greet();
-        }
+        connection().packets.greet();
+        flush();
     }
 
     @Override
@@ -84,19 +86,13 @@ final class VerbsLink implements Link {
     }
 
     @Override
-    public boolean send(
-            MemorySegment header,
-            long headerOffset,
-            int headerLength,
-            MemorySegment payload,
-            long payloadOffset,
-            int payloadLength) {
-        return connection().send(header, headerOffset, headerLength, payload, payloadOffset, payloadLength);
+    public RecordWriter writer() {
+        return connection().packets.writer;
     }
 
     @Override
-    public void consumed(int length) {
-        connection().consumed();
+    public boolean reserve(int recordSize) {
+        return connection().packets.reserve(recordSize);
     }
 
     @Override
@@ -130,7 +126,7 @@ final class VerbsLink implements Link {
 
     @Override
     public void flush() {
-        connection().flush();
+        connection().packets.flush();
     }
 
     @Override

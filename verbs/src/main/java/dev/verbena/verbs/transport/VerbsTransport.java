@@ -4,6 +4,7 @@ import dev.verbena.Lane;
 import dev.verbena.spi.Driver;
 import dev.verbena.spi.DriverHost;
 import dev.verbena.spi.Transport;
+import dev.verbena.spi.support.PacketChannel;
 import java.util.EnumSet;
 import java.util.Set;
 
@@ -25,6 +26,11 @@ public final class VerbsTransport implements Transport {
     @Override
     public String speaksAs() {
         return NAME;
+    }
+
+    @Override
+    public int linkFormat() {
+        return PacketChannel.FORMAT;
     }
 
     @Override

@@ -2,10 +2,10 @@ package dev.verbena.verbs.transport;
 
 import dev.verbena.spi.Driver;
 import dev.verbena.spi.DriverHost;
-import dev.verbena.spi.Link;
-import dev.verbena.spi.support.ReceiveWindow;
-import dev.verbena.spi.support.Slots;
+import dev.verbena.spi.support.PacketChannel;
+import dev.verbena.spi.support.PacketPool;
 import dev.verbena.verbs.Verbs;
+import dev.verbena.verbs.WorkCompletion;
 import java.util.ArrayDeque;
 
 /// One worker's completion queues and buffers on one adapter, which its connections there share.
@@ -16,37 +16,29 @@ final class WorkerQueues implements AdapterDriver.Part {
     /// How long a queue pair in its error state is given to hand back the receives that it had begun.
     private static final long FLUSH_NANOS = 100_000_000;
 
-    /// Pinned memory for each larger window. Growing must not be what exhausts a small memlock limit.
-    private static final long LIMIT_PER_LARGE_WINDOW = 16 << 20;
+    /// Each of two kinds of buffer may take this share of the memlock limit, since the user's regions need it too.
+    private static final int MEMLOCK_SHARE = 8;
 
     final Adapter adapter;
     final CompletionQueues completions;
-    final Slots slots;
+    final PacketPool pool;
     final ReceiveQueue receives;
-    final ReceiveWindow.Pool windows;
     private final ArrayDeque<RcConnection> flushing = new ArrayDeque<>();
 
     WorkerQueues(Adapter adapter, DriverHost host) {
         this.adapter = adapter;
-        slots = new Slots(host, Link.MAX_MESSAGE_SIZE);
-        int grants = Math.clamp(
-                Verbs.memlockLimit().orElse(Long.MAX_VALUE) / LIMIT_PER_LARGE_WINDOW, 0, ReceiveQueue.LARGE_WINDOWS);
-        windows = new ReceiveWindow.Pool(ReceiveQueue.FIRST_WINDOW, ReceiveQueue.LARGE_WINDOW, grants);
-        ReceiveQueue made = new ReceiveQueue(adapter, slots);
-        receives = made;
+        long memory = Verbs.memlockLimit().orElse(Long.MAX_VALUE) / MEMLOCK_SHARE;
+        pool = new PacketPool(host, memory);
+        receives = new ReceiveQueue(adapter, pool, memory);
         try {
             completions = new CompletionQueues(
                     adapter,
                     host,
-                    SendQueue.DEPTH + ReceiveQueue.FIRST_POSTED,
-                    ReceiveQueue.LARGE_WINDOWS * ReceiveQueue.LARGE_WINDOW,
-                    stray -> {
-                        if (stray.token() < 0) {
-                            made.lost(made.take(stray.token()));
-                        }
-                    });
+                    SendQueue.DEPTH + PacketChannel.FIRST_BUFFERS,
+                    ReceiveQueue.MOST_POSTED,
+                    this::onStray);
         } catch (RuntimeException e) {
-            made.close();
+            receives.close();
             throw e;
         }
     }
@@ -75,6 +67,14 @@ final class WorkerQueues implements AdapterDriver.Part {
     public void close() {
         completions.close();
         receives.close();
-        slots.close();
+        pool.close();
+    }
+
+    /// Takes a completion that came after its connection was destroyed.
+    private void onStray(WorkCompletion completion) {
+        if (completion.token() < 0) {
+            pool.slots.give(receives.take(completion.token()));
+            receives.refill();
+        }
     }
 }

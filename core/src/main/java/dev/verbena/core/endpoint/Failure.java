@@ -1,0 +1,58 @@
+package dev.verbena.core.endpoint;
+
+import dev.verbena.TransportException;
+import dev.verbena.TransportException.Kind;
+import dev.verbena.core.diagnostics.Failures;
+import org.jspecify.annotations.Nullable;
+
+/// What ended an endpoint. It is noted without allocating, and put into words later.
+final class Failure {
+    private @Nullable Throwable thrown;
+    private @Nullable String handlerMethod;
+
+    /// Logs what a handler threw when its endpoint had already failed.
+    static void logLate(String method, Throwable thrown) {
+        try {
+            Failures.LOG.log(System.Logger.Level.WARNING, ofHandler(method, thrown), thrown);
+        } catch (VirtualMachineError unloggable) {
+            // The user is told of the first failure, and the caller's work must go on.
+        }
+    }
+
+    /// Takes the name of the handler's method that threw, or null if the user's code is not to blame.
+    void set(Throwable cause, @Nullable String method) {
+        thrown = cause;
+        handlerMethod = method;
+    }
+
+    /// Returns null if nothing has failed.
+    @Nullable
+    TransportException explain() {
+        if (thrown != null && handlerMethod != null) {
+            return new TransportException(Kind.HANDLER, ofHandler(handlerMethod, thrown), thrown);
+        }
+        return switch (thrown) {
+            case null -> null;
+            case TransportException known -> known;
+            case OutOfMemoryError full ->
+                new TransportException(Kind.RESOURCE, "the JVM threw " + full + "; give it more memory", full);
+            case StackOverflowError deep ->
+                new TransportException(
+                        Kind.RESOURCE, "the thread's stack overflowed; recurse less, or raise -Xss", deep);
+            default -> new TransportException(Kind.DEVICE, "the transport failed with " + thrown, thrown);
+        };
+    }
+
+    private static String ofHandler(String method, Throwable thrown) {
+        return "the handler's " + method + " threw " + describe(thrown);
+    }
+
+    /// A user's exception may have a message that throws.
+    private static String describe(Throwable thrown) {
+        try {
+            return thrown.toString();
+        } catch (RuntimeException broken) {
+            return thrown.getClass().getName();
+        }
+    }
+}

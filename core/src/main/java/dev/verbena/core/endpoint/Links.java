@@ -1,0 +1,233 @@
+package dev.verbena.core.endpoint;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.TransportException;
+import dev.verbena.TransportException.Kind;
+import dev.verbena.core.diagnostics.Failures;
+import dev.verbena.core.handshake.ChosenLinks;
+import dev.verbena.core.handshake.Handshake;
+import dev.verbena.core.socket.TcpSocket;
+import dev.verbena.core.tcp.StreamOwner;
+import dev.verbena.core.wire.FrameReader;
+import dev.verbena.core.wire.FrameWriter;
+import dev.verbena.spi.Encoder;
+import dev.verbena.spi.Link;
+import dev.verbena.spi.ReceiveWindow;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/// An endpoint's socket and links: it runs the handshake that chooses them, takes their reports, and destroys them.
+final class Links implements StreamOwner, Handshake.Owner {
+    private final DefaultEndpoint endpoint;
+    private final boolean initiator;
+    private final ArrayDeque<Link> kept = new ArrayDeque<>(2);
+    private @Nullable PeerSocket socket;
+    private @Nullable Handshake handshake;
+    private @Nullable ChosenLinks chosen;
+    private boolean stuck;
+
+    Links(DefaultEndpoint endpoint, boolean initiator) {
+        this.endpoint = endpoint;
+        this.initiator = initiator;
+    }
+
+    /// Takes over a socket, on which the listener may already have sent the preamble.
+    void begin(TcpSocket raw, boolean preambleSent, Supplier<Handshake> side) throws IOException {
+        try {
+            socket = new PeerSocket(endpoint, raw, initiator, preambleSent);
+        } finally {
+            if (socket == null) {
+                raw.close();
+            }
+        }
+        handshake = side.get();
+        endpoint.deadlines.startConnecting(handshake);
+        endpoint.watch();
+        socket.start();
+    }
+
+    /// Returns null until the handshake has succeeded.
+    @Nullable
+    ChosenLinks chosen() {
+        return chosen;
+    }
+
+    Handshake handshake() {
+        return requireNonNull(handshake);
+    }
+
+    PeerSocket socket() {
+        return requireNonNull(socket);
+    }
+
+    boolean isReleased() {
+        return socket == null;
+    }
+
+    /// Returns whether a link could not be destroyed, so that its device may still touch memory.
+    boolean isStuck() {
+        return stuck;
+    }
+
+    void flush() {
+        requireNonNull(chosen).flush();
+        socket().flush();
+    }
+
+    /// The socket goes first, so that the peer has our reason by the time that its link breaks. After an error this
+    /// can be called again, and goes on where it stopped.
+    void release(@Nullable TransportException failure) {
+        if (socket != null) {
+            boolean unexplained = failure == null && chosen == null;
+            socket.close(unexplained ? new TransportException(Kind.CANCELLED, "it closed while connecting") : failure);
+            socket = null;
+        }
+        while (handshake != null || !kept.isEmpty()) {
+            Handshake unfinished = handshake;
+            handshake = null;
+            try {
+                if (unfinished != null) {
+                    unfinished.abandon();
+                } else {
+                    kept.remove().destroy();
+                }
+            } catch (Throwable thrown) {
+                stuck = true;
+                Failures.LOG.log(System.Logger.Level.WARNING, "destroying a link failed", thrown);
+            }
+        }
+    }
+
+    @Override
+    public void keep(Link link) {
+        kept.add(link);
+    }
+
+    @Override
+    public void open(ChosenLinks result) {
+        long took = System.nanoTime() - handshake().startedAt;
+        socket().setUrgent(false);
+        chosen = result;
+        handshake = null;
+        endpoint.open(result, took);
+    }
+
+    @Override
+    public void sendControl(int type, int argument, Encoder body) {
+        if (socket != null) {
+            socket.send(type, argument, body);
+        }
+    }
+
+    @Override
+    public boolean isDialing() {
+        return socket().isConnecting();
+    }
+
+    @Override
+    public int peerVersion() {
+        return socket().reader.peerVersion();
+    }
+
+    @Override
+    public boolean isInitiator() {
+        return initiator;
+    }
+
+    @Override
+    public InetSocketAddress localAddress() {
+        return socket().localAddress();
+    }
+
+    @Override
+    public int earlierAttempts() {
+        return handshake == null ? 0 : handshake.earlierAttempts;
+    }
+
+    @Override
+    public void proved(Link link) {
+        if (handshake != null) {
+            handshake.proved(link);
+            endpoint.schedule();
+        }
+    }
+
+    @Override
+    public long received(ReceiveWindow window, MemorySegment buffer, long from, long to, long header) {
+        long end = endpoint.inbox.receive(window, buffer, from, to, header);
+        if (endpoint.closeHandshake.peerSaidGoodbye()) {
+            endpoint.schedule();
+        }
+        return end;
+    }
+
+    @Override
+    public boolean expectsMessages() {
+        return !endpoint.closeHandshake.saidDone();
+    }
+
+    @Override
+    public void pieceDone(int transferId, long value, @Nullable TransportException failure) {
+        endpoint.memory().operations.pieceDone(transferId, value, failure);
+        endpoint.schedule();
+    }
+
+    @Override
+    public void roomMayExist() {
+        endpoint.roomMayExist();
+    }
+
+    @Override
+    public void needsFlush() {
+        endpoint.schedule();
+    }
+
+    @Override
+    public void failed(Link link, Throwable cause) {
+        if (handshake != null && cause instanceof TransportException known && handshake.failed(link, known)) {
+            endpoint.schedule();
+        } else {
+            endpoint.fail(cause);
+        }
+    }
+
+    @Override
+    public void disconnected(Link link, Supplier<TransportException> symptom) {
+        if (handshake != null && handshake.failed(link, symptom.get())) {
+            endpoint.schedule();
+        } else if (expectsMessages()) {
+            endpoint.deadlines.linkBroke(symptom);
+            endpoint.watch();
+        }
+    }
+
+    @Override
+    public void carryData(FrameReader.Receiver receiver) {
+        socket().carryData(receiver);
+    }
+
+    @Override
+    public FrameReader reader() {
+        return socket().reader;
+    }
+
+    @Override
+    public FrameWriter writer() {
+        return socket().writer;
+    }
+
+    @Override
+    public void flushSoon() {
+        socket().flushSoon();
+    }
+
+    @Override
+    public void flushNow() {
+        socket().flush();
+    }
+}

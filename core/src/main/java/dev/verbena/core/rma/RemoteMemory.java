@@ -1,0 +1,182 @@
+package dev.verbena.core.rma;
+
+import dev.verbena.Completion;
+import dev.verbena.Lane;
+import dev.verbena.Region;
+import dev.verbena.RemoteRegion;
+import dev.verbena.TransportException;
+import dev.verbena.core.diagnostics.EndpointCounters;
+import dev.verbena.core.handshake.ChosenLinks;
+import dev.verbena.core.memory.Key;
+import dev.verbena.core.memory.LocalRegion;
+import dev.verbena.core.memory.ShareTable;
+import dev.verbena.core.wire.Frames;
+import dev.verbena.core.worker.DefaultWorker;
+import dev.verbena.ffi.ThreadGuard;
+import dev.verbena.ffi.ThreadGuard.Turn;
+import dev.verbena.spi.Decoder;
+import dev.verbena.spi.Encoder;
+import dev.verbena.spi.MemoryLink;
+import dev.verbena.spi.Transfer;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/// One endpoint's reach into its peer's memory: it opens keys, and checks and queues the user's operations.
+public final class RemoteMemory {
+    /// The endpoint.
+    public interface Owner {
+        /// Returns false if the endpoint is about to end, and throws if the user should have known.
+        boolean mayStart();
+
+        /// Notes that the user was refused, so that `onWritable` follows, and returns false.
+        boolean noRoom();
+
+        void sendControl(int type, int argument, Encoder body);
+
+        void completed(Completion completion);
+
+        void schedule();
+
+        /// Has the stall timeout watched.
+        void watch();
+
+        void fail(Throwable cause);
+    }
+
+    public final OperationQueue operations;
+
+    final ThreadGuard guard;
+
+    private final Owner owner;
+    private final ShareTable shares;
+    private final ChosenLinks chosen;
+    private final MemoryLink link;
+    private final Leases leases;
+    private final Map<Integer, DefaultRemoteRegion> regions = new HashMap<>();
+    private int nextId;
+
+    public RemoteMemory(Owner owner, DefaultWorker worker, ChosenLinks chosen, EndpointCounters counters) {
+        this.owner = owner;
+        this.chosen = chosen;
+        guard = worker.guard;
+        shares = worker.fabric.shares;
+        link = chosen.memory();
+        operations = new OperationQueue(owner, link, counters);
+        leases = new Leases(owner, worker, link.device());
+    }
+
+    /// Returns what a region was opened on, and throws unless that is the user's.
+    @SuppressWarnings("ReferenceEquality")
+    public static RemoteMemory of(RemoteRegion remote, Owner user) {
+        RemoteMemory memory = ((DefaultRemoteRegion) remote).memory;
+        if (memory.owner != user) {
+            throw new IllegalArgumentException("the remote region is another endpoint's; open the key on this one");
+        }
+        return memory;
+    }
+
+    public RemoteRegion open(byte[] encoded) {
+        Key key = Key.decode(encoded);
+        if (key.fabric() != chosen.peerFabric()) {
+            throw new TransportException(
+                    TransportException.Kind.ACCESS, "the key is not from this peer's fabric; ask the peer for its key");
+        }
+        byte[] descriptor = key.descriptors().get(chosen.peerDevice());
+        int id = nextId++;
+        var made = new DefaultRemoteRegion(this, id, key, descriptor == null ? null : link.importKey(descriptor));
+        regions.put(id, made);
+        if (descriptor == null) {
+            owner.sendControl(Frames.LEASE, id, new Encoder().int64(key.secret()));
+        }
+        return made;
+    }
+
+    public boolean transfer(
+            Transfer.Kind kind,
+            Region region,
+            long localOffset,
+            RemoteRegion remote,
+            long remoteOffset,
+            long length,
+            long token) {
+        LocalRegion local = (LocalRegion) region;
+        if (!local.belongsTo(shares)) {
+            throw new IllegalArgumentException("the region is another fabric's; allocate it from this endpoint's");
+        }
+        Objects.checkFromIndexSize(localOffset, length, local.size());
+        Turn turn = guard.enter();
+        try {
+            DefaultRemoteRegion target = ((DefaultRemoteRegion) remote).check(kind, remoteOffset, length);
+            if (local.gpu() != null && !local.suits(link.device())) {
+                throw new UnsupportedOperationException(
+                        transport() + " cannot reach a GPU's memory; use verbs, mlx5 or gga, or copy it to the host");
+            }
+            if (!owner.mayStart() || operations.isFull()) {
+                return owner.noRoom();
+            }
+            Operation operation = operations.prepare(token).aim(kind, target, remoteOffset, length);
+            operation.region = local;
+            operation.localOffset = localOffset;
+            return operations.submit(operation);
+        } finally {
+            turn.exit();
+        }
+    }
+
+    public boolean atomic(
+            Transfer.Kind kind, RemoteRegion remote, long offset, long expected, long operand, long token) {
+        Turn turn = guard.enter();
+        try {
+            if (!link.hasAtomics()) {
+                throw new UnsupportedOperationException(transport() + " has no atomics; ask hasAtomics() first");
+            }
+            var _ = of(remote, owner);
+            DefaultRemoteRegion target = ((DefaultRemoteRegion) remote).check(kind, offset, Long.BYTES);
+            if (!owner.mayStart() || operations.isFull()) {
+                return owner.noRoom();
+            }
+            Operation operation = operations.prepare(token).aim(kind, target, offset, Long.BYTES);
+            operation.expected = expected;
+            operation.operand = operand;
+            return operations.submit(operation);
+        } finally {
+            turn.exit();
+        }
+    }
+
+    public boolean flush(long token) {
+        return operations.isFull() ? owner.noRoom() : operations.submit(operations.prepare(token));
+    }
+
+    public void onFrame(int type, int id, Decoder body) {
+        // A grant or a revocation may cross our return of the lease, and then concerns nobody.
+        Optional<DefaultRemoteRegion> region = Optional.ofNullable(regions.get(id));
+        switch (type) {
+            case Frames.LEASE -> leases.onLease(id, body);
+            case Frames.RETURN -> leases.onReturn(id);
+            case Frames.GRANT -> region.ifPresent(open -> open.grant(link, body));
+            case Frames.REVOKE -> region.ifPresent(open -> open.revoke(body.text()));
+            default -> throw Frames.violation("a frame of type " + type);
+        }
+    }
+
+    /// Lets go of every key and lease. The link has been destroyed.
+    public void release(boolean peerHasFinished) {
+        regions.values().forEach(DefaultRemoteRegion::release);
+        regions.clear();
+        leases.endAll(peerHasFinished);
+    }
+
+    void forget(int id, boolean leased) {
+        regions.remove(id);
+        if (leased) {
+            owner.sendControl(Frames.RETURN, id, new Encoder());
+        }
+    }
+
+    private String transport() {
+        return chosen.lane(Lane.Role.MEMORY).transport();
+    }
+}

@@ -1,0 +1,40 @@
+package dev.verbena.spi;
+
+import dev.verbena.TransportException;
+import org.jspecify.annotations.Nullable;
+
+/// A link that carries reads, writes and atomics.
+public interface MemoryLink extends Link {
+    /// Returns the failure of a piece whose key the peer's device refused.
+    static TransportException refusedAccess(@Nullable Throwable cause) {
+        return new TransportException(
+                TransportException.Kind.ACCESS,
+                "the peer refused the access: the share is closed, or the key is wrong; ask the peer for a new key",
+                cause);
+    }
+
+    boolean hasAtomics();
+
+    boolean needsPeerProgress();
+
+    /// Returns the most that one call of [#post] may move.
+    long maxPieceSize();
+
+    /// Prepares to reach memory that the peer's device exported.
+    ///
+    /// @param descriptor the peer's [Device.Export#descriptor], so not to be trusted
+    RemoteKey importKey(byte[] descriptor);
+
+    /// Starts a piece of a transfer, which ends in [LinkOwner#pieceDone]. A finished write is visible.
+    ///
+    /// @param offset from the start of the transfer
+    /// @return false if there is no room, in which case [LinkOwner#roomMayExist] follows
+    /// @throws TransportException to fail the transfer and not the link
+    boolean post(Transfer transfer, long offset, long length);
+
+    /// A link's handle on remote memory, such as a key or an alias object.
+    interface RemoteKey {
+        /// Called once, when no piece uses it or just after the link is destroyed.
+        default void release() {}
+    }
+}

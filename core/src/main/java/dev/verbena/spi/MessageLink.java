@@ -1,0 +1,16 @@
+package dev.verbena.spi;
+
+/// A link that carries messages. The endpoint writes them in place, and takes them from [LinkOwner#received].
+public interface MessageLink extends Link {
+    /// Room for a 64 KiB payload and a header of the user's.
+    int MAX_MESSAGE_SIZE = (64 << 10) + 256;
+
+    /// Returns the link's one writer, once the link has started.
+    RecordWriter writer();
+
+    /// Opens the writer's window for at least one record. The link sees to it that whatever is then written there
+    /// leaves by the next poll.
+    ///
+    /// @return false if there is no room, in which case [LinkOwner#roomMayExist] follows
+    boolean reserve(int recordSize);
+}

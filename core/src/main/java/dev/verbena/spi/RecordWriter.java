@@ -1,0 +1,148 @@
+package dev.verbena.spi;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.verbena.ffi.RawMemory;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+
+/// Where an endpoint writes its messages: a window on a link's buffer. Belongs to the worker's thread.
+///
+/// The link opens and closes the window, and grants credit. One bound stands for the buffer's end, its free room
+/// and the credit, so a send that fits never calls the link.
+public final class RecordWriter {
+    private static final VarHandle WORD = JAVA_LONG.varHandle().withInvokeExactBehavior();
+
+    // The format's numbers are copied, to spare each send a load that the others wait for.
+    private final int unit;
+    private final int lengthShift;
+    private final long stampScale;
+    private final long alert;
+
+    private MemorySegment buffer = MemorySegment.NULL;
+    private long start;
+    private long position;
+    private long limit;
+
+    /// The next record's header, less its length.
+    private long header;
+
+    /// What was left when the window opened.
+    private long credit;
+
+    private long messages;
+    private long bytes;
+
+    /// Makes a writer with a closed window.
+    ///
+    /// @param alert for a stamped format, the address of a word whose lowest bit says that the reader sleeps
+    public RecordWriter(RecordFormat format, long credit, long alert) {
+        unit = format.unit();
+        lengthShift = format.lengthShift();
+        stampScale = format.stampScale();
+        this.credit = credit;
+        this.alert = alert;
+    }
+
+    public long credit() {
+        return credit - (position - start);
+    }
+
+    public void grant(long more) {
+        credit += more;
+    }
+
+    /// Opens the closed window, on as much of a range as there is credit for. With a stamped format the word after
+    /// the range must be free too.
+    @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"})
+    public void open(MemorySegment memory, long address, long length, long firstHeader) {
+        if (buffer != memory) {
+            buffer = memory;
+        }
+        start = address;
+        position = address;
+        limit = address + Math.min(length, credit);
+        header = firstHeader;
+    }
+
+    /// Closes the window, and returns how many bytes were written since it was opened or last closed.
+    public int close() {
+        int written = (int) (position - start);
+        credit -= written;
+        start = position;
+        limit = 0;
+        return written;
+    }
+
+    public boolean fits(int length) {
+        return position + sizeOf(length) <= limit;
+    }
+
+    public MemorySegment buffer() {
+        return buffer;
+    }
+
+    /// Returns the address of the next record.
+    public long position() {
+        return position;
+    }
+
+    /// Has nothing fit until [#restoreLimit], or until the link opens the window again. Returns the old limit.
+    public long takeLimit() {
+        long old = limit;
+        limit = 0;
+        return old;
+    }
+
+    public void restoreLimit(long old) {
+        limit = old;
+    }
+
+    public int sizeOf(int length) {
+        return (RecordFormat.HEADER_SIZE - 1 + length + unit) & -unit;
+    }
+
+    /// Returns the header of a message at or after the position.
+    public long headerAt(long address, int length) {
+        return header + (address - position) * stampScale + ((long) length << lengthShift);
+    }
+
+    /// Adds the message whose bytes follow the position's header, and returns whether the link must flush at once.
+    public boolean commit(int length) {
+        return commit(length, sizeOf(length), 1, length);
+    }
+
+    /// Adds a run of records that is whole but for its first header. The reader sees all of it or none.
+    public boolean commit(int firstLength, long size, int count, long totalLength) {
+        long at = position;
+        long word = header + ((long) firstLength << lengthShift);
+        long nextHeader = header + size * stampScale;
+        if (stampScale == 0) {
+            RecordMemory.putLong(buffer, at, word);
+        } else {
+            publish(at, word, at + size, nextHeader);
+        }
+        position = at + size;
+        header = nextHeader;
+        messages += count;
+        bytes += totalLength;
+        return stampScale != 0 && (RawMemory.getLong(RawMemory.bounded(alert)) & 1) != 0;
+    }
+
+    /// Shows a stamped record to a reader that is watching its header. A stamp is a header's high half.
+    public static void publish(long address, long word, long next, long nextHeader) {
+        // An old body's bytes could pass for the next header. Looking first spares the line a write.
+        if ((RawMemory.getLong(RawMemory.bounded(next)) ^ nextHeader) >>> 32 == 0) {
+            RawMemory.setLong(RawMemory.bounded(next), ~nextHeader);
+        }
+        WORD.setRelease(RawMemory.ALL, RawMemory.bounded(address) & -Long.BYTES, word);
+    }
+
+    public long messages() {
+        return messages;
+    }
+
+    public long bytes() {
+        return bytes;
+    }
+}

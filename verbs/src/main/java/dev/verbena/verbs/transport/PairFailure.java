@@ -1,0 +1,94 @@
+package dev.verbena.verbs.transport;
+
+import dev.verbena.TransportException;
+import dev.verbena.spi.Link;
+import dev.verbena.spi.LinkOwner;
+import dev.verbena.spi.MemoryLink;
+import dev.verbena.verbs.AsyncEvent;
+import dev.verbena.verbs.QueuePair;
+import dev.verbena.verbs.VerbsException;
+import dev.verbena.verbs.WorkCompletion;
+import org.jspecify.annotations.Nullable;
+
+/// Tells a link's owner why its queue pair failed.
+///
+/// Once a queue pair has failed, every request comes back as flushed, and one of those may be seen first. The cause is
+/// then in a later completion, in an asynchronous event, or known only to the peer.
+public final class PairFailure {
+    private final Link link;
+    private final LinkOwner owner;
+    private final Adapter adapter;
+    private final QueuePair pair;
+    private @Nullable TransportException symptom;
+    private boolean ended;
+    private boolean silent;
+
+    public PairFailure(Link link, LinkOwner owner, Adapter adapter, QueuePair pair) {
+        this.link = link;
+        this.owner = owner;
+        this.adapter = adapter;
+        this.pair = pair;
+    }
+
+    public boolean hasEnded() {
+        return ended;
+    }
+
+    /// Reports nothing more.
+    public void silence() {
+        ended = true;
+        silent = true;
+    }
+
+    /// Takes a completion that failed.
+    public void report(WorkCompletion completion) {
+        if (silent) {
+            return;
+        }
+        switch (completion.status()) {
+            case FLUSHED -> suspect(null);
+            case REMOTE_ACCESS_ERROR -> report(MemoryLink.refusedAccess(null));
+            case LOCAL_LENGTH_ERROR, LOCAL_OPERATION_ERROR, LOCAL_PROTECTION_ERROR, LOCAL_ACCESS_ERROR ->
+                report(device(completion.toString()));
+            default -> suspect(device(completion.toString()));
+        }
+    }
+
+    /// A call may fail only because the peer has died, so the device's own errors wait for the socket's news.
+    public void report(Throwable cause) {
+        if (cause instanceof VerbsException refusal) {
+            suspect(AdapterDriver.translate(refusal));
+        } else if (!silent) {
+            silence();
+            owner.failed(link, cause);
+        }
+    }
+
+    private void suspect(@Nullable TransportException seen) {
+        symptom = symptom != null ? symptom : seen;
+        if (!ended) {
+            ended = true;
+            owner.disconnected(link, this::explain);
+        }
+    }
+
+    private TransportException explain() {
+        AsyncEvent event = adapter.failureOf(pair);
+        if (event != null && event.type() == AsyncEvent.Type.QUEUE_PAIR_ACCESS_ERROR) {
+            return new TransportException(
+                    TransportException.Kind.ACCESS,
+                    "the peer used a share that is closed, or a wrong key, and the adapter ended the connection");
+        }
+        if (event != null) {
+            return device(adapter.name() + " reported " + event + "; see the kernel's log");
+        }
+        return symptom != null
+                ? symptom
+                : device("the queue pair failed, and " + adapter.name()
+                        + " gave no reason; see the peer's error and the kernel's log");
+    }
+
+    private static TransportException device(String reason) {
+        return new TransportException(TransportException.Kind.DEVICE, reason);
+    }
+}
