@@ -158,6 +158,8 @@ class UcxTest {
                     .successfully();
             String gid = link.equals("roce") ? "3" : "0";
             model.with("UCX_IB_GID_INDEX", gid).with("UCX_GGA_GID_INDEX", gid).with("UCX_WARN_UNUSED_ENV_VARS", "n");
+            // Left to itself, it chooses by the processor's model.
+            model.with("UCX_IB_PCI_RELAXED_ORDERING", "no").with("UCX_GGA_PCI_RELAXED_ORDERING", "no");
             // Like us, it then has no payloads placed in completion entries.
             model.with("UCX_IB_RX_INLINE", 0)
                     .with("UCX_IB_TX_INLINE_RESP", 0)
