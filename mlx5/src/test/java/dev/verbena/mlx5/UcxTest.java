@@ -94,6 +94,7 @@ class UcxTest {
     private static final Map<String, MailboxField> COPY = Map.of(
             "counter", new MailboxField(8, 16),
             "qpn", new MailboxField(32, 24),
+            "fence", new MailboxField(88, 3),
             "scratchpad", new MailboxField(160, 96),
             "source_key", new MailboxField(288, 24),
             "source_tag", new MailboxField(312, 8),
@@ -150,6 +151,10 @@ class UcxTest {
 
     /// Returns the traffic of a client on `mlx5_0` whose server is on `mlx5_1`.
     private Traffic ucx(String transport, String test) throws IOException {
+        return ucx(transport, test, "no");
+    }
+
+    private Traffic ucx(String transport, String test, String relaxedOrdering) throws IOException {
         Path log = folder.resolve(transport + test);
         try (Model model = new Model(link);
                 Network network = new Network()) {
@@ -159,7 +164,8 @@ class UcxTest {
             String gid = link.equals("roce") ? "3" : "0";
             model.with("UCX_IB_GID_INDEX", gid).with("UCX_GGA_GID_INDEX", gid).with("UCX_WARN_UNUSED_ENV_VARS", "n");
             // Left to itself, it chooses by the processor's model.
-            model.with("UCX_IB_PCI_RELAXED_ORDERING", "no").with("UCX_GGA_PCI_RELAXED_ORDERING", "no");
+            model.with("UCX_IB_PCI_RELAXED_ORDERING", relaxedOrdering)
+                    .with("UCX_GGA_PCI_RELAXED_ORDERING", relaxedOrdering);
             // Like us, it then has no payloads placed in completion entries.
             model.with("UCX_IB_RX_INLINE", 0)
                     .with("UCX_IB_TX_INLINE_RESP", 0)
@@ -259,6 +265,18 @@ class UcxTest {
         assertThat(Traffic.differences(
                         copies.getLast(), theirReads.entries(MLX5_OPCODE_MMO).getFirst(), COPY, HANDLES))
                 .containsExactly("counter");
+    }
+
+    /// With relaxed ordering UCX fences the first copy after a flush, because its flush does not wait for the bytes to
+    /// land. Our writes complete only once they have landed, so ours are like the copies that it leaves unfenced.
+    @Test
+    void relaxedOrderingFencesOnlyTheCopyAfterAFlush() throws IOException {
+        List<Mailbox> theirs = ucx("gga_mlx5", "put_bw", "try").entries(MLX5_OPCODE_MMO);
+        Mailbox ours = ours("gga").entries(MLX5_OPCODE_MMO).getFirst();
+
+        // It flushes before each copy but the fourth, which is the second of the two that it measures.
+        assertThat(theirs).extracting(copy -> copy.get(COPY.get("fence"))).containsExactly(3L, 3L, 3L, 0L, 3L);
+        assertThat(Traffic.differences(ours, theirs.get(3), COPY, HANDLES)).containsExactly("counter");
     }
 
     /// Does what `ucx_perftest` does, with UCX's default settings.
