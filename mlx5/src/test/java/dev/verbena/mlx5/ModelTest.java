@@ -41,6 +41,7 @@ class ModelTest {
             return model.run(
                     jvm,
                     DataPathOnModel.class,
+                    PreparedOnModel.class,
                     QueuesOnModel.class,
                     Libmlx5FaultsOnModel.class,
                     WorkEntriesOnModel.class,

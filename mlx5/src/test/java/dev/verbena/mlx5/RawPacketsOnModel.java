@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.verbena.lab.ModelControl;
 import dev.verbena.mlx5.Tap.Frame;
 import dev.verbena.verbs.MemoryRegion;
+import dev.verbena.verbs.PreparedRequest;
 import dev.verbena.verbs.QueuePair;
 import dev.verbena.verbs.QueuePair.State;
 import dev.verbena.verbs.QueuePairAttributes;
@@ -57,8 +58,10 @@ class RawPacketsOnModel extends OnModel {
         assertThat(sends.size()).isZero();
 
         MemoryRegion freed = tap.end.domain.allocate(4096);
+        PreparedRequest prepared = sends.send(0).buffer(freed, 0, 60).prepare();
         sends.send(1).buffer(tap.end.memory, 0, 60).send(2).buffer(freed, 0, 60);
         freed.close();
+        assertThatIllegalStateException().isThrownBy(() -> prepared.post(0)).withMessage("the memory region is closed");
         assertThatIllegalStateException().isThrownBy(sends::post).withMessage("the memory region is closed");
         assertThat(sends.size()).isZero();
     }

@@ -30,7 +30,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/// Posts the same random requests through libmlx5 and through our rings, and compares what each wrote.
+/// Posts the same random requests through libmlx5 and through our rings, and compares what each wrote. Half of
+/// the lone ones are prepared first.
 class WorkEntriesOnModel extends OnModel {
     private static final int BLOCK = 64;
 
@@ -77,7 +78,9 @@ class WorkEntriesOnModel extends OnModel {
                 for (int i = 0; i < count; i++) {
                     describe(end, same, i == count - 1);
                 }
-                assertThat(end.pair.sends().post()).isTrue();
+                SendBatch batch = end.pair.sends();
+                boolean prepared = count == 1 && same.nextBoolean();
+                assertThat(prepared ? batch.prepare().post(seed) : batch.post()).isTrue();
             }
             byte[] last = null;
             for (int i = 0; i < count; i++) {

@@ -43,9 +43,11 @@ public final class MemoryRegion implements AutoCloseable {
         remoteKey = ibv_mr.rkey.getInt(region);
         writable = (access & IBV_ACCESS_LOCAL_WRITE) != 0;
         lifetime = new Lifetime("memory region", () -> {
+            domain.regions.remove(localKey, this);
             Calls.run(Ibverbs.ibv_dereg_mr, region);
             released.run();
         });
+        domain.regions.put(localKey, this);
         lifetime.dependOn(domain.lifetime, this::close);
     }
 

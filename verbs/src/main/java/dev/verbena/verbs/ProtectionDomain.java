@@ -14,6 +14,8 @@ import dev.verbena.verbs.binding.VerbsStructs.ibv_ah_attr;
 import dev.verbena.verbs.internal.Calls;
 import dev.verbena.verbs.internal.RawSharedQueue;
 import java.lang.foreign.MemorySegment;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +25,10 @@ public final class ProtectionDomain implements AutoCloseable {
     final VerbsDevice device;
     final long domain;
     final Lifetime lifetime;
+
+    /// By local key. A batch's requests keep only keys, so that they hold on to no closed region's memory.
+    final Map<Integer, MemoryRegion> regions = new ConcurrentHashMap<>();
+
     private final long maxRegionSize;
 
     ProtectionDomain(VerbsDevice device, long maxRegionSize, long domain) {
@@ -127,6 +133,15 @@ public final class ProtectionDomain implements AutoCloseable {
         Calls.inRange("a queue's size", size, 1, Integer.MAX_VALUE);
         Calls.inRange("a scatter list's length", buffers, 1, QueuePair.Builder.MOST_BUFFERS);
         return lifetime.holding(() -> new SharedReceiveQueue(this, maker.get(), buffers));
+    }
+
+    /// Finds a region by its local key, or throws if it is closed.
+    Lifetime lifetimeOfRegion(int localKey) {
+        MemoryRegion region = regions.get(localKey);
+        if (region == null) {
+            throw new IllegalStateException("the memory region is closed");
+        }
+        return region.lifetime;
     }
 
     MemoryRegion register(

@@ -36,6 +36,13 @@ public final class ReceiveBatch {
         return chain.post();
     }
 
+    /// Takes the batch's one receive out, to be posted many times. The token that it was begun with is not used.
+    ///
+    /// @throws IllegalStateException unless the batch holds exactly one receive
+    public PreparedRequest prepare() {
+        return chain.prepare();
+    }
+
     /// Returns how many receives wait to be posted.
     public int size() {
         return chain.size();

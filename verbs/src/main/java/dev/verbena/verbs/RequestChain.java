@@ -4,9 +4,12 @@ import dev.verbena.ffi.Lifetime;
 import dev.verbena.ffi.ThreadGuard.Turn;
 import dev.verbena.verbs.internal.Calls;
 import dev.verbena.verbs.internal.Confined;
+import dev.verbena.verbs.internal.PreparedPoster;
 import dev.verbena.verbs.internal.Request;
 import dev.verbena.verbs.internal.RequestPoster;
 import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /// The requests of a batch that wait to be posted.
 final class RequestChain {
@@ -99,6 +102,31 @@ final class RequestChain {
         }
     }
 
+    /// Takes out the one request that waits.
+    PreparedRequest prepare() {
+        Request last = last();
+        if (size() > 1) {
+            throw dropLast(new IllegalStateException(
+                    "a request is prepared by itself, and the batch has others before it; post or clear them first"));
+        }
+        Turn turn = queue.enter();
+        try {
+            clear();
+            Request request = last.copy();
+            List<Lifetime> regions = IntStream.range(0, request.isInline() ? 0 : request.buffers)
+                    .mapToObj(i -> domain.lifetimeOfRegion((int) request.sizeAndKey(i)))
+                    .distinct()
+                    .toList();
+            Lifetime needed = request.needed;
+            PreparedPoster prepared = needed == null
+                    ? poster.prepare(request)
+                    : holding(needed, needed.holding(() -> poster.prepare(request)));
+            return new PreparedRequest(queue, prepared, regions);
+        } finally {
+            turn.exit();
+        }
+    }
+
     /// Posts while keeping alive what each request needs.
     boolean postHolding() {
         Turn turn = queue.enter();
@@ -122,5 +150,16 @@ final class RequestChain {
             }
             turn.exit();
         }
+    }
+
+    private static PreparedPoster holding(Lifetime needed, PreparedPoster prepared) {
+        return token -> {
+            needed.retain();
+            try {
+                return prepared.post(token);
+            } finally {
+                needed.release();
+            }
+        };
     }
 }

@@ -19,6 +19,7 @@ import dev.verbena.verbs.internal.Request;
 import dev.verbena.verbs.internal.RequestPoster;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
 import java.util.Objects;
 
 /// Sends, writes, reads and atomics that are posted with one call. It is reused, and belongs to the
@@ -44,7 +45,7 @@ public final class SendBatch {
     private final boolean connected;
     private final RequestChain chain;
 
-    /// Each request's room for inline data. A provider that copies whole units may read a little past the last.
+    /// Each request's room for inline data.
     private final MemorySegment inlineData;
 
     /// How many more bytes the last request's remote range allows.
@@ -58,7 +59,7 @@ public final class SendBatch {
         connected = type == QueuePair.Type.RC || type == QueuePair.Type.UC;
         hasAtomics = domain.device.attributes().hasAtomics();
         chain = new RequestChain(confined, pair.sends(), domain, options.sendBuffers);
-        inlineData = Arena.ofAuto().allocate((long) RequestPoster.CAPACITY * inlineSize + 64, 64);
+        inlineData = Arena.ofAuto().allocate((long) RequestPoster.CAPACITY * inlineSize + Request.OVERREAD, 64);
     }
 
     /// Begins a send on a connected queue pair, or a frame on a raw packet one. A frame's first buffer has at
@@ -121,7 +122,7 @@ public final class SendBatch {
     public SendBatch buffer(MemoryRegion region, long offset, long length) {
         Request request = chain.last();
         try {
-            if (isInline(request)) {
+            if (request.isInline()) {
                 throw new IllegalArgumentException("a request has buffers or inline data, not both");
             }
             if (type == QueuePair.Type.RAW_PACKET && request.buffers == 0) {
@@ -139,8 +140,8 @@ public final class SendBatch {
     public SendBatch inline(MemorySegment source, long offset, int length) {
         Request request = chain.last();
         try {
-            long used = isInline(request) ? request.inlineLength() : 0;
-            if (!carriesData(request) || (!isInline(request) && request.buffers > 0) || used + length > inlineSize) {
+            long used = request.isInline() ? request.inlineLength() : 0;
+            if (!carriesData(request) || (!request.isInline() && request.buffers > 0) || used + length > inlineSize) {
                 throw new IllegalArgumentException(
                         "inline data is for a send or a write with no buffers, and this queue pair takes " + inlineSize
                                 + " bytes of it");
@@ -197,6 +198,17 @@ public final class SendBatch {
     /// @throws VerbsException if the queue pair is not yet ready to send, and the batch is then dropped
     public boolean post() {
         return connected ? chain.post() : chain.postHolding();
+    }
+
+    /// Takes the batch's one request out, to be posted many times. The token that it was begun with is not used.
+    ///
+    /// @throws IllegalStateException unless the batch holds exactly one request
+    public PreparedRequest prepare() {
+        try {
+            return chain.prepare();
+        } finally {
+            Reference.reachabilityFence(inlineData);
+        }
     }
 
     /// Returns how many requests wait to be posted.
@@ -268,9 +280,5 @@ public final class SendBatch {
     /// Sends and writes come first among the opcodes.
     private static boolean carriesData(Request request) {
         return request.opcode <= IBV_WR_SEND_WITH_IMM;
-    }
-
-    private static boolean isInline(Request request) {
-        return (request.flags & IBV_SEND_INLINE) != 0;
     }
 }

@@ -24,6 +24,7 @@ class SoftRoceTest {
                         new Jvm().property("verbena.lab.plainVerbs", plain),
                         QueuesOnRxe.class,
                         MisuseOnRxe.class,
+                        PreparedOnRxe.class,
                         ConnectionManagerOnRxe.class,
                         DevicesOnRxe.class))
                 .isPositive();

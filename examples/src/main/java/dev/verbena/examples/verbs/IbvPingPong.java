@@ -8,6 +8,7 @@ import dev.verbena.verbs.AddressPath;
 import dev.verbena.verbs.Gid;
 import dev.verbena.verbs.MemoryAccess;
 import dev.verbena.verbs.MemoryRegion;
+import dev.verbena.verbs.PreparedRequest;
 import dev.verbena.verbs.ProtectionDomain;
 import dev.verbena.verbs.QueuePair;
 import dev.verbena.verbs.QueuePair.State;
@@ -66,6 +67,7 @@ public final class IbvPingPong {
     private final QueuePair pair;
     private final MemoryRegion outgoing;
     private final MemoryRegion incoming;
+    private final PreparedRequest nextReceive;
     private final int gidIndex;
     private final Card own;
     private @Nullable AddressHandle destination;
@@ -83,8 +85,10 @@ public final class IbvPingPong {
         incoming = domain.allocate(
                 (long) size + (type == QueuePair.Type.UD ? WorkCompletion.UD_HEADER_SIZE : 0),
                 MemoryAccess.LOCAL_WRITE);
+        nextReceive =
+                pair.receives().receive(0).buffer(incoming, 0, incoming.size()).prepare();
         for (int i = 0; i < RECEIVES; i++) {
-            postReceive();
+            nextReceive.post(Completions.RECEIVE);
         }
         Gid gid = gidIndex < 0
                 ? new Gid(0, 0)
@@ -107,13 +111,14 @@ public final class IbvPingPong {
         try (VerbsDevice device = options.text("-X") == null ? Verbs.open(name) : Mlx5.open(name)) {
             IbvPingPong game = new IbvPingPong(device, type, options.number("-s", 1024), options.number("-g", -1));
             game.meet(host, options.text("-b"), options.number("-p", 18515));
+            PreparedRequest ball = game.prepareSend();
             for (int i = 0; i < iterations; i++) {
                 if (host != null) {
-                    game.send();
+                    game.send(ball);
                 }
                 game.receive();
                 if (host == null) {
-                    game.send();
+                    game.send(ball);
                 }
             }
             System.out.println(iterations + " round trips");
@@ -160,11 +165,15 @@ public final class IbvPingPong {
         pair.modify(sending);
     }
 
-    private void send() throws IOException {
-        SendBatch batch = destination == null
-                ? pair.sends().send(Completions.SEND)
-                : pair.sends().send(Completions.SEND, destination, peerNumber, QUEUE_KEY);
-        batch.buffer(outgoing, 0, outgoing.size()).post();
+    /// Every send is the same, so it is checked once.
+    private PreparedRequest prepareSend() {
+        SendBatch batch =
+                destination == null ? pair.sends().send(0) : pair.sends().send(0, destination, peerNumber, QUEUE_KEY);
+        return batch.buffer(outgoing, 0, outgoing.size()).prepare();
+    }
+
+    private void send(PreparedRequest ball) throws IOException {
+        ball.post(Completions.SEND);
         completions.await(Completions.SEND);
     }
 
@@ -175,13 +184,6 @@ public final class IbvPingPong {
             throw new IOException("a message is not as expected; give both sides the same size");
         }
         payload.fill((byte) 0);
-        postReceive();
-    }
-
-    private void postReceive() {
-        pair.receives()
-                .receive(Completions.RECEIVE)
-                .buffer(incoming, 0, incoming.size())
-                .post();
+        nextReceive.post(Completions.RECEIVE);
     }
 }

@@ -63,8 +63,7 @@ public final class Doorbell {
     /// @param ring the number of the first line of a ring of `mask + 1` blocks
     /// @param blocks the entry's size if it is the only new one, or else 0
     void ring(long ring, int mask, int counter, int blocks) {
-        long line = nextLine;
-        nextLine = bothLines - line;
+        long line = takeLine();
         long target = Ring.line(line);
         long entry = Ring.line(ring + (counter & mask));
         Barrier.stores();
@@ -79,6 +78,25 @@ public final class Doorbell {
             copyBlock(Ring.line(line + i), Ring.line(ring + ((counter + i) & mask)));
         }
         Barrier.afterWholeLines();
+    }
+
+    /// Announces one new entry, whose record is already stored, without reading it back from the ring.
+    void ring(Block block, long firstWord) {
+        long target = Ring.line(takeLine());
+        Barrier.stores();
+        if (half == 0) {
+            Ring.toRegister(target, firstWord);
+            Barrier.stores();
+        } else {
+            block.writeTo(target, firstWord);
+            Barrier.afterWholeLines();
+        }
+    }
+
+    private long takeLine() {
+        long line = nextLine;
+        nextLine = bothLines - line;
+        return line;
     }
 
     /// Unrolled by hand, since the JIT leaves a loop of ordered stores as it is.

@@ -1,46 +1,24 @@
 package dev.verbena.mlx5.direct;
 
 import static dev.verbena.ffi.libc.Errno.EINVAL;
-import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_EXTENDED_UD_AV;
-import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_INLINE_SEG;
-import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_OPCODE_ATOMIC_CS;
-import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_OPCODE_ATOMIC_FA;
-import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_OPCODE_MMO;
-import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_OPCODE_RDMA_READ;
-import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_OPCODE_RDMA_WRITE;
-import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_OPCODE_RDMA_WRITE_IMM;
-import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_OPCODE_SEND;
-import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_OPCODE_SEND_IMM;
 import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_SEND_WQE_BB;
 import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_SND_DBR;
-import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_WQE_CTRL_CQ_UPDATE;
-import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_WQE_CTRL_FENCE;
-import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_WQE_CTRL_SOLICITED;
 import static dev.verbena.mlx5.direct.Ring.UNIT;
-import static dev.verbena.verbs.binding.VerbsConstants.IBV_SEND_FENCE;
-import static dev.verbena.verbs.binding.VerbsConstants.IBV_SEND_INLINE;
-import static dev.verbena.verbs.binding.VerbsConstants.IBV_SEND_SIGNALED;
-import static dev.verbena.verbs.binding.VerbsConstants.IBV_SEND_SOLICITED;
-import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_ATOMIC_CMP_AND_SWP;
-import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_RDMA_READ;
-import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_RDMA_WRITE;
-import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_RDMA_WRITE_WITH_IMM;
-import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_SEND;
-import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_SEND_WITH_IMM;
+import static dev.verbena.mlx5.direct.SendEntries.INLINE_HEADER;
 
-import dev.verbena.ffi.RawMemory;
 import dev.verbena.mlx5.binding.Mlx5Structs.mlx5_wqe_av;
 import dev.verbena.verbs.QueuePair;
+import dev.verbena.verbs.internal.PreparedPoster;
 import dev.verbena.verbs.internal.RawQueuePair;
 import dev.verbena.verbs.internal.Request;
 import dev.verbena.verbs.internal.RequestPoster;
+import java.lang.foreign.Arena;
 
-/// Writes send work entries and rings the doorbell. Belongs to one thread at a time.
-///
-/// An entry is a run of 16-byte units that starts on a 64-byte block, and may wrap at the ring's end.
+/// A queue pair's send queue: takes requests while there is room, and rings the doorbell. Belongs to one thread at a
+/// time.
 final class SendRing implements RequestPoster {
-    private static final int MMO_DMA = 1;
-    private static final int INLINE_HEADER = 4;
+    /// The size field of an entry counts up to 63 units.
+    private static final int MOST_BLOCKS = 16;
 
     /// A send queue's sizes, which follow from its largest request.
     record Shape(int logBlocks, int blocksPerRequest, int inlineSize, boolean datagrams) {
@@ -64,14 +42,9 @@ final class SendRing implements RequestPoster {
         }
     }
 
-    /// The number of its first line, and a mask for its blocks.
-    private final long ring;
-
-    private final int mask;
+    private final SendEntries entries;
     private final long record;
     private final Doorbell doorbell;
-    private final int number;
-    private final boolean datagrams;
     private Ledger ledger;
 
     /// In blocks. The device sees its low 16 bits.
@@ -81,13 +54,10 @@ final class SendRing implements RequestPoster {
     volatile boolean ready;
 
     SendRing(Shape shape, long ring, long record, Doorbell doorbell, int number) {
-        this.ring = ring / MLX5_SEND_WQE_BB;
         this.record = record + MLX5_SND_DBR * Integer.BYTES;
         this.doorbell = doorbell;
-        this.number = number;
-        mask = (1 << shape.logBlocks()) - 1;
-        datagrams = shape.datagrams();
         int blocks = 1 << shape.logBlocks();
+        entries = new SendEntries(ring / MLX5_SEND_WQE_BB, blocks - 1, number, shape.datagrams());
         ledger = new Ledger(blocks, blocks / shape.blocksPerRequest());
     }
 
@@ -103,9 +73,7 @@ final class SendRing implements RequestPoster {
 
     @Override
     public int post(Request[] requests, int from, int to) {
-        if (!ready) {
-            throw RequestPoster.refusal(EINVAL, 0);
-        }
+        requireReady();
         if (to - from == 1 && !ledger.isFull()) {
             int counter = producer;
             announce(counter, append(requests[from]));
@@ -123,6 +91,36 @@ final class SendRing implements RequestPoster {
         return next;
     }
 
+    /// An entry of one block is written beforehand. A longer one costs more to copy than to describe.
+    @Override
+    public PreparedPoster prepare(Request request) {
+        try (Arena arena = Arena.ofConfined()) {
+            long scratch = arena.allocate((long) MOST_BLOCKS * MLX5_SEND_WQE_BB, MLX5_SEND_WQE_BB)
+                    .address();
+            var draft =
+                    new SendEntries(scratch / MLX5_SEND_WQE_BB, MOST_BLOCKS - 1, entries.number(), entries.datagrams());
+            if (draft.write(0, request) > 1) {
+                return RequestPoster.super.prepare(request);
+            }
+            Block block = Block.at(scratch);
+            return token -> post(block, token);
+        }
+    }
+
+    private boolean post(Block block, long token) {
+        requireReady();
+        if (ledger.isFull()) {
+            return false;
+        }
+        int counter = producer++;
+        ledger.add(counter, token);
+        long first = block.firstWord(counter);
+        block.writeTo(entries.blockAt(counter), first);
+        Ring.publish(record, (counter + 1) & 0xFFFF);
+        doorbell.ring(block, first);
+        return true;
+    }
+
     /// Posts one copy by the DMA engine, unless the ring is full.
     boolean copy(
             long token, CopyQueue.Scratchpad pad, int sourceKey, long source, int targetKey, long target, int length) {
@@ -130,115 +128,29 @@ final class SendRing implements RequestPoster {
             return false;
         }
         int counter = producer++;
-        long entry = blockAt(counter);
         ledger.add(counter, token);
-        putControl(entry, counter, MMO_DMA << 24 | MLX5_OPCODE_MMO, 4, MLX5_WQE_CTRL_CQ_UPDATE, 0);
-        Ring.putData(entry + UNIT, 0, pad.key(), pad.address());
-        Ring.putData(entry + 2 * UNIT, length, sourceKey, source);
-        Ring.putData(entry + 3 * UNIT, length, targetKey, target);
+        entries.writeCopy(counter, pad, sourceKey, source, targetKey, target, length);
         announce(counter, 1);
         return true;
     }
 
     private void announce(int last, int blocksIfAlone) {
         Ring.publish(record, producer & 0xFFFF);
-        doorbell.ring(ring, mask, last, blocksIfAlone);
+        doorbell.ring(entries.ring(), entries.mask(), last, blocksIfAlone);
     }
 
     /// Writes an entry, and returns its size in blocks.
     private int append(Request request) {
         int counter = producer;
-        long entry = blockAt(counter);
-        int operation = request.opcode;
-        int flags = request.flags;
-        int units = 1 + putTarget(entry + UNIT, request, operation);
-        if ((flags & IBV_SEND_INLINE) != 0) {
-            units += putInline(counter, units, request.address(0), request.inlineLength());
-        } else if (request.buffers == 1) {
-            Ring.putData(unitAt(counter, units++), request, 0);
-        } else {
-            for (int i = 0, count = request.buffers; i < count; i++) {
-                Ring.putData(unitAt(counter, units++), request, i);
-            }
-        }
-        putControl(entry, counter, opcodeOf(operation), units, controlFlags(flags), request.immediate);
-        int blocks = (units + 3) >> 2;
+        int blocks = entries.write(counter, request);
         ledger.add(counter, request.token);
         producer = counter + blocks;
         return blocks;
     }
 
-    /// Writes the units between the control segment and the data, which all lie in the first block.
-    private int putTarget(long at, Request request, int operation) {
-        if (operation == IBV_WR_SEND || operation == IBV_WR_SEND_WITH_IMM) {
-            return datagrams ? putVector(at, request) : 0;
+    private void requireReady() {
+        if (!ready) {
+            throw RequestPoster.refusal(EINVAL, 0);
         }
-        Ring.put(at, request.remoteAddress);
-        Ring.put(at + 8, request.remoteKey, 0);
-        if (operation <= IBV_WR_RDMA_READ) {
-            return 1;
-        }
-        boolean swap = operation == IBV_WR_ATOMIC_CMP_AND_SWP;
-        Ring.put(at + UNIT, swap ? request.replacement : request.operand);
-        Ring.put(at + UNIT + 8, swap ? request.operand : 0);
-        return 2;
-    }
-
-    private static int putVector(long at, Request request) {
-        long vector = RawMemory.bounded(request.remoteAddress);
-        for (int i = 8; i < mlx5_wqe_av.SIZE; i += Long.BYTES) {
-            RawMemory.setLong(at + i, RawMemory.getLong(vector + i));
-        }
-        Ring.put(at, request.remoteKey, 0);
-        RawMemory.setInt(at + 8, Integer.reverseBytes(request.remoteNumber | MLX5_EXTENDED_UD_AV));
-        return mlx5_wqe_av.SIZE / UNIT;
-    }
-
-    /// Copies whole units, so it reads a little past the data. A batch leaves room for that.
-    private int putInline(int counter, int firstUnit, long data, int length) {
-        int units = (INLINE_HEADER + length + UNIT - 1) / UNIT;
-        long first = unitAt(counter, firstUnit);
-        long source = RawMemory.bounded(data);
-        RawMemory.setInt(first, Integer.reverseBytes(MLX5_INLINE_SEG | length));
-        RawMemory.setInt(first + INLINE_HEADER, RawMemory.getInt(source));
-        RawMemory.setLong(first + 8, RawMemory.getLong(source + 8 - INLINE_HEADER));
-        for (int i = 1; i < units; i++) {
-            long unit = unitAt(counter, firstUnit + i);
-            long part = RawMemory.bounded(source + (long) i * UNIT - INLINE_HEADER);
-            RawMemory.setLong(unit, RawMemory.getLong(part));
-            RawMemory.setLong(unit + 8, RawMemory.getLong(part + 8));
-        }
-        return units;
-    }
-
-    private void putControl(long entry, int counter, int opcode, int units, int flags, int immediate) {
-        Ring.put(entry, (counter & 0xFFFF) << 8 | opcode, number << 8 | units);
-        Ring.put(entry + 8, flags, immediate);
-    }
-
-    private long blockAt(int counter) {
-        return Ring.line(ring + (counter & mask));
-    }
-
-    private long unitAt(int counter, int unit) {
-        return blockAt(counter + (unit >> 2)) + (unit & 3) * (long) UNIT;
-    }
-
-    private static int controlFlags(int flags) {
-        return ((flags & IBV_SEND_SIGNALED) != 0 ? MLX5_WQE_CTRL_CQ_UPDATE : 0)
-                | ((flags & IBV_SEND_SOLICITED) != 0 ? MLX5_WQE_CTRL_SOLICITED : 0)
-                | ((flags & IBV_SEND_FENCE) != 0 ? MLX5_WQE_CTRL_FENCE : 0);
-    }
-
-    private static int opcodeOf(int operation) {
-        return switch (operation) {
-            case IBV_WR_RDMA_WRITE -> MLX5_OPCODE_RDMA_WRITE;
-            case IBV_WR_RDMA_WRITE_WITH_IMM -> MLX5_OPCODE_RDMA_WRITE_IMM;
-            case IBV_WR_SEND -> MLX5_OPCODE_SEND;
-            case IBV_WR_SEND_WITH_IMM -> MLX5_OPCODE_SEND_IMM;
-            case IBV_WR_RDMA_READ -> MLX5_OPCODE_RDMA_READ;
-            case IBV_WR_ATOMIC_CMP_AND_SWP -> MLX5_OPCODE_ATOMIC_CS;
-            default -> MLX5_OPCODE_ATOMIC_FA;
-        };
     }
 }

@@ -1,12 +1,20 @@
 package dev.verbena.verbs.internal;
 
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_SEND_INLINE;
+
 import dev.verbena.ffi.Lifetime;
+import dev.verbena.ffi.RawMemory;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /// A request of a batch, already checked. It is reused, and lives on the Java heap, where filling it costs least.
 ///
 /// A receive has only a token and buffers. Opcodes and flags are libibverbs's.
 public final class Request {
+    /// A provider that copies whole units may read this far past inline data.
+    public static final int OVERREAD = 64;
+
     public long token;
     public int opcode;
     public int flags;
@@ -34,8 +42,39 @@ public final class Request {
     private long firstSizeAndKey;
     private final long[] further;
 
+    /// Keeps a copy's inline data alive.
+    private @Nullable MemorySegment ownData;
+
     public Request(int mostBuffers) {
         further = new long[2 * (mostBuffers - 1)];
+    }
+
+    /// Returns a request that shares nothing with this one. The caller keeps this one's inline data alive.
+    public Request copy() {
+        Request copy = new Request(Math.max(1, buffers));
+        copy.opcode = opcode;
+        copy.flags = flags;
+        copy.immediate = immediate;
+        copy.remoteAddress = remoteAddress;
+        copy.remoteKey = remoteKey;
+        copy.remoteNumber = remoteNumber;
+        copy.operand = operand;
+        copy.replacement = replacement;
+        copy.buffers = buffers;
+        copy.needed = needed;
+        copy.firstAddress = firstAddress;
+        copy.firstSizeAndKey = firstSizeAndKey;
+        System.arraycopy(further, 0, copy.further, 0, copy.further.length);
+        if (isInline()) {
+            copy.ownData = Arena.ofAuto().allocate((long) inlineLength() + OVERREAD, 64);
+            MemorySegment.copy(RawMemory.ALL, firstAddress, copy.ownData, 0, inlineLength());
+            copy.firstAddress = copy.ownData.address();
+        }
+        return copy;
+    }
+
+    public boolean isInline() {
+        return (flags & IBV_SEND_INLINE) != 0;
     }
 
     public void setBuffer(int index, long address, long length, int key) {

@@ -10,12 +10,33 @@ import dev.verbena.verbs.binding.VerbsStructs.ibv_send_wr;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_sge;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /// Writes requests as libibverbs's linked list, each followed by its scatter list, and posts that with one call.
 ///
 /// Sends and receives begin with the same four members.
 public final class RequestList implements RequestPoster {
+    /// A list of one, in memory of its own, in which only the token changes.
+    ///
+    /// @param kept what holds the memory that the provider reads
+    private record Prepared(
+            ListPoster poster, @Nullable LibraryQueuePair sender, long request, long refused, List<Object> kept)
+            implements PreparedPoster {
+        @Override
+        public boolean post(long token) {
+            if (sender != null) {
+                sender.requireReadyToSend();
+            }
+            ibv_recv_wr.wr_id.set(RawMemory.bounded(request), token);
+            int status = poster.post(request, refused);
+            if (status != 0 && Math.abs(status) != ENOMEM) {
+                throw RequestPoster.refusal(status, 0);
+            }
+            return status == 0;
+        }
+    }
+
     private final ListPoster poster;
     private final boolean sends;
     private final boolean datagrams;
@@ -76,6 +97,14 @@ public final class RequestList implements RequestPoster {
             throw RequestPoster.refusal(status, accepted);
         }
         return from + accepted;
+    }
+
+    @Override
+    public PreparedPoster prepare(Request request) {
+        MemorySegment own = Arena.ofAuto().allocate((long) stride + Long.BYTES, 64);
+        ibv_recv_wr.sg_list.set(own.address(), own.address() + ibv_send_wr.SIZE);
+        write(request, own.address(), 0);
+        return new Prepared(poster, sender, own.address(), own.address() + stride, List.of(own, request));
     }
 
     private void write(Request request, long at, long next) {

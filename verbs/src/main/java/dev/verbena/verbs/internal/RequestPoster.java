@@ -12,11 +12,22 @@ public interface RequestPoster {
     /// @throws VerbsException from [#refusal]
     int post(Request[] requests, int from, int to);
 
+    /// Does beforehand what every post of a request has in common. The request is the poster's to keep.
+    default PreparedPoster prepare(Request request) {
+        Request[] alone = {request};
+        return token -> {
+            request.token = token;
+            return post(alone, 0, 1) == 1;
+        };
+    }
+
     static VerbsException refusal(int status, int accepted) {
         return Calls.failure(
                 "posting",
                 status,
-                "; the batch's first " + accepted
-                        + " requests were posted and the rest dropped, so check the queue pair's state and the next one's length");
+                accepted == 0
+                        ? "; nothing was posted, so check the queue pair's state and the request's length"
+                        : "; the batch's first " + accepted
+                                + " requests were posted and the rest dropped, so check the queue pair's state and the next one's length");
     }
 }
