@@ -88,7 +88,7 @@ public final class CompletionQueue implements AutoCloseable {
         channel = options.channel;
         MemorySegment memory = Arena.ofAuto().allocate((long) BATCH * ibv_wc.SIZE, 64);
         entries = memory.address();
-        current = new WorkCompletion(device, memory);
+        current = new WorkCompletion(device, memory, timestamps);
         confined = new Confined("completion queue", this::destroy);
         device.queues.put(raw.handle(), this);
         if (channel != null) {
@@ -124,10 +124,10 @@ public final class CompletionQueue implements AutoCloseable {
                 fetch();
             }
             int delivered = 0;
+            WorkCompletion completion = current;
             for (; cursor < count; delivered++) {
-                current.timestamp = timestamps[cursor];
-                current.entry = entries + (long) cursor++ * ibv_wc.SIZE;
-                handler.onCompletion(current);
+                completion.index = cursor++;
+                handler.onCompletion(completion);
             }
             return delivered;
         } finally {

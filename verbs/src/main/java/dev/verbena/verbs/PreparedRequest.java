@@ -1,6 +1,7 @@
 package dev.verbena.verbs;
 
 import dev.verbena.ffi.Lifetime;
+import dev.verbena.ffi.ThreadGuard;
 import dev.verbena.ffi.ThreadGuard.Turn;
 import dev.verbena.verbs.internal.Confined;
 import dev.verbena.verbs.internal.PreparedPoster;
@@ -19,7 +20,9 @@ import org.jspecify.annotations.Nullable;
 /// }
 /// ```
 public final class PreparedRequest {
-    private final Confined queue;
+    // Not the Confined that holds both: after a doorbell the processor waits for each load in a chain.
+    private final ThreadGuard guard;
+    private final Lifetime queue;
     private final PreparedPoster poster;
 
     // A closed region's key can come back as another's, so each post checks the regions. Most requests have one.
@@ -27,7 +30,8 @@ public final class PreparedRequest {
     private final Lifetime @Nullable [] furtherRegions;
 
     PreparedRequest(Confined queue, PreparedPoster poster, List<Lifetime> regions) {
-        this.queue = queue;
+        guard = queue.guard;
+        this.queue = queue.lifetime;
         this.poster = poster;
         firstRegion = regions.isEmpty() ? queue.lifetime : regions.getFirst();
         furtherRegions = regions.size() < 2 ? null : regions.stream().skip(1).toArray(Lifetime[]::new);
@@ -42,8 +46,9 @@ public final class PreparedRequest {
     ///     posting on the queue
     /// @throws VerbsException if the queue pair is not yet ready for it
     public boolean post(long token) {
-        Turn turn = queue.enter();
+        Turn turn = guard.enter();
         try {
+            queue.requireOpen();
             firstRegion.requireOpen();
             if (furtherRegions != null) {
                 for (Lifetime region : furtherRegions) {

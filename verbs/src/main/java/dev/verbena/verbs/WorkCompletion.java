@@ -96,20 +96,24 @@ public final class WorkCompletion {
     /// What a UD receive puts before the payload, whether or not the packet had a routing header.
     public static final int UD_HEADER_SIZE = ibv_grh.SIZE;
 
-    /// The address of an `ibv_wc`.
-    long entry;
-
-    long timestamp;
+    /// Which of the queue's fetched entries it stands for.
+    int index;
 
     private final VerbsDevice device;
 
     /// Keeps the entries alive for as long as a user keeps this.
     private final MemorySegment entries;
 
-    WorkCompletion(VerbsDevice device, MemorySegment entries) {
+    /// The address of the first `ibv_wc`.
+    private final long first;
+
+    private final long[] timestamps;
+
+    WorkCompletion(VerbsDevice device, MemorySegment entries, long[] timestamps) {
         this.device = device;
         this.entries = entries;
-        entry = entries.address();
+        first = entries.address();
+        this.timestamps = timestamps;
     }
 
     /// Returns the token that the request was posted with.
@@ -175,13 +179,13 @@ public final class WorkCompletion {
 
     /// Returns the device's clock, or 0 unless the queue was built with [CompletionQueue.Builder#timestamps].
     public long timestamp() {
-        return timestamp;
+        return timestamps[index];
     }
 
     /// Returns the tag that a steering rule gave a received frame, or 0 unless the queue was opened to carry tags.
     public int flowTag() {
-        boolean tagged = isSuccess() && (ibv_wc.wc_flags.get(entry) & RawCompletionQueue.WITH_FLOW_TAG) != 0;
-        return tagged ? ibv_wc.vendor_err.getInt(entry) : 0;
+        boolean tagged = isSuccess() && (ibv_wc.wc_flags.get(entry()) & RawCompletionQueue.WITH_FLOW_TAG) != 0;
+        return tagged ? ibv_wc.vendor_err.getInt(entry()) : 0;
     }
 
     /// Returns the way back to the sender of a UD message.
@@ -193,7 +197,7 @@ public final class WorkCompletion {
         try (Scratch scratch = new Scratch()) {
             long path = scratch.allocate(ibv_ah_attr.SIZE);
             return device.lifetime.holding(() -> {
-                Calls.run(Ibverbs.ibv_init_ah_from_wc, device.context, port, entry, scratch.bytes(header), path);
+                Calls.run(Ibverbs.ibv_init_ah_from_wc, device.context, port, entry(), scratch.bytes(header), path);
                 return new AddressPath(path);
             });
         } finally {
@@ -207,7 +211,7 @@ public final class WorkCompletion {
     }
 
     private long entry() {
-        return RawMemory.bounded(entry);
+        return RawMemory.bounded(first + (long) index * ibv_wc.SIZE);
     }
 
     static String explain(int code) {

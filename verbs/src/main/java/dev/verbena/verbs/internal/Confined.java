@@ -10,7 +10,7 @@ import java.util.function.Supplier;
 /// The lifetime of a queue that belongs to one thread at a time.
 public final class Confined {
     public final Lifetime lifetime;
-    private final ThreadGuard guard;
+    public final ThreadGuard guard;
 
     public Confined(String name, Runnable destroy) {
         lifetime = new Lifetime(name, destroy);
