@@ -3,6 +3,7 @@ package dev.verbena.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -12,8 +13,9 @@ import org.junit.jupiter.api.io.TempDir;
 class PostCostTest {
     @Test
     void everyProgramCompletesItsBursts(@TempDir Path folder) {
-        assertThat(PostCost.measure(folder, new PostCost.Effort(1, 1, 1)).values())
-                .hasSize(7)
+        assertThat(PostCost.measure(folder, new PostCost.Effort(1, 1, 1, Duration.ZERO))
+                        .values())
+                .hasSize(9)
                 .allMatch(rounds ->
                         rounds.getFirst().post() > 0 && rounds.getFirst().poll() > 0);
     }
