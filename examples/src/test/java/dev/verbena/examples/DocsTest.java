@@ -26,11 +26,11 @@ class DocsTest {
             import static dev.verbena.mlx5.FlowAction.*;
             class Page {
                 VerbsDevice device; Mlx5Device mlx5; ProtectionDomain domain; long token; int length;
-                MemoryRegion source, target, header, body; CompletionQueue queue; QueuePair pair;
+                MemoryRegion source, target, header, body; CompletionQueue queue; QueuePair pair; RemoteBuffer remote;
             """;
 
     private static final Map<String, String> CONTEXTS =
-            Map.of("mlx5.md", MLX5, "flow-steering.md", MLX5, "transport-api.md", """
+            Map.of("verbs.md", MLX5, "mlx5.md", MLX5, "flow-steering.md", MLX5, "transport-api.md", """
             import dev.verbena.*;
             class Page { Worker worker; Endpoint endpoint; Region region; byte[] key;
             """, "netty.md", """
