@@ -41,8 +41,8 @@ public sealed interface Worker extends AutoCloseable permits DefaultWorker {
     /// Does the work that is ready, and never sleeps. Handlers must not call it.
     ///
     /// @return how much was done, 0 if nothing
-    /// @throws IllegalStateException if the worker is closed. After another thread closed it, one more
-    ///     call returns 0, so that a loop on [#isOpen] ends quietly.
+    /// @throws IllegalStateException if the worker is closed. Each thread but the one that closed it
+    ///     first gets one call that returns 0, so that a loop on [#isOpen] ends quietly.
     int poll();
 
     /// Like [#poll], but sleeps until there is work, the time is up, [#wakeUp] is called or the thread is

@@ -60,6 +60,11 @@ public final class CFunction {
         return Downcalls.link(prototype).bindTo(MemorySegment.ofAddress(address()));
     }
 
+    /// Returns a cheaper handle, for a function that returns at once. The JVM's safepoints wait for the call.
+    public MethodHandle criticalHandle() {
+        return Downcalls.link(prototype, Linker.Option.critical(false)).bindTo(MemorySegment.ofAddress(address()));
+    }
+
     /// Returns a handle that takes an [ErrnoBlock] and then the arguments.
     public MethodHandle handleForErrno() {
         return Downcalls.link(prototype, Linker.Option.captureCallState("errno"))

@@ -11,6 +11,7 @@ import dev.verbena.ffi.libc.Errno;
 import dev.verbena.ffi.libc.Fcntl;
 import dev.verbena.ffi.libc.Libc;
 import dev.verbena.ffi.libc.Sockets;
+import dev.verbena.ffi.libc.Time;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -42,8 +43,9 @@ class HeaderCheckTest {
                         "sys/stat.h",
                         "sys/timerfd.h",
                         "sys/uio.h",
+                        "time.h",
                         "unistd.h")
-                .bindings(Libc.class, Errno.class, Epoll.class, Fcntl.class, Sockets.class);
+                .bindings(Libc.class, Errno.class, Epoll.class, Fcntl.class, Sockets.class, Time.class);
         assertThat(check.refuted(folder)).isEmpty();
     }
 

@@ -5,6 +5,7 @@ import dev.verbena.TransportException.Kind;
 import dev.verbena.core.diagnostics.Failures;
 import dev.verbena.core.handshake.Handshake;
 import dev.verbena.core.rma.OperationQueue;
+import dev.verbena.core.worker.Timers;
 import dev.verbena.spi.Settings;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -15,10 +16,12 @@ final class Deadlines {
     private static final long WAIT_FOR_BETTER_CAUSE = 100_000_000;
 
     private final Settings settings;
+    private final Timers timers;
     private @Nullable Supplier<TransportException> expiry;
-    private long nanosLeft;
+    private long deadline;
 
-    Deadlines(Settings settings) {
+    Deadlines(Settings settings, Timers timers) {
+        this.timers = timers;
         this.settings = settings;
     }
 
@@ -50,8 +53,7 @@ final class Deadlines {
     ///
     /// @throws TransportException if one has passed
     boolean tick(long elapsedNanos, @Nullable OperationQueue operations) {
-        nanosLeft -= elapsedNanos;
-        if (expiry != null && nanosLeft <= 0) {
+        if (expiry != null && timers.hasPassed(deadline)) {
             throw expiry.get();
         }
         if (operations != null
@@ -67,8 +69,9 @@ final class Deadlines {
 
     /// Keeps whichever deadline is the nearer.
     private void set(long nanos, Supplier<TransportException> failure) {
-        if (expiry == null || nanos < nanosLeft) {
-            nanosLeft = nanos;
+        long wanted = timers.deadlineIn(nanos);
+        if (expiry == null || wanted < deadline) {
+            deadline = wanted;
             expiry = failure;
         }
     }

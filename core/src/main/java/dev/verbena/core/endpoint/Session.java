@@ -81,7 +81,7 @@ public final class Session implements StreamOwner, Timers.Timed {
         this.remoteAddress = remoteAddress;
         this.options = options;
         this.initiator = initiator;
-        deadlines = new Deadlines(loop.fabric.settings);
+        deadlines = new Deadlines(loop.fabric.settings, loop.timers);
         endpoint = new DefaultEndpoint(this, loop);
         callbacks = new Callbacks(this, endpoint, handler);
         loop.sessions.add(this);

@@ -29,7 +29,7 @@ public final class ClientHandshake extends Handshake {
     private byte @Nullable [] serverNonce;
     private boolean welcomed;
     private boolean provedByPeer;
-    private long attemptNanosLeft;
+    private long attemptDeadline;
 
     public ClientHandshake(Session session, PeerSocket socket) {
         super(session, socket);
@@ -98,8 +98,9 @@ public final class ClientHandshake extends Handshake {
     /// The last transport is left the rest of the connect timeout, since nothing else needs it.
     @Override
     public void tick(long elapsedNanos) {
-        attemptNanosLeft -= elapsedNanos;
-        if (current != null && attemptNanosLeft <= 0 && (!untried.isEmpty() || current.link.hasAlternative())) {
+        if (current != null
+                && session.loop.timers.hasPassed(attemptDeadline)
+                && (!untried.isEmpty() || current.link.hasAlternative())) {
             current.failure = "nothing came through it within " + Failures.show(attemptTimeout);
             session.schedule();
         }
@@ -151,7 +152,7 @@ public final class ClientHandshake extends Handshake {
             return;
         }
         provedByPeer = false;
-        attemptNanosLeft = attemptTimeout.toNanos();
+        attemptDeadline = session.loop.timers.deadlineIn(attemptTimeout.toNanos());
         try {
             Encoder offer = new Encoder()
                     .text(candidate.name())

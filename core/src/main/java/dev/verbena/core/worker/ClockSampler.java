@@ -1,24 +1,30 @@
 package dev.verbena.core.worker;
 
-/// Decides which polls read the clock, which costs as much as a message. Belongs to the worker's thread.
+/// Decides which polls read the precise clock, which costs as much as a message. Belongs to the worker's thread.
 ///
-/// Only a worker that is polled back to back skips any, so one that is polled seldom misses no deadline.
+/// Only a worker that is polled back to back skips any. The coarse clock ends a run of skipped polls as soon as
+/// the worker slows down, so one that is polled seldom misses no deadline and no client.
 final class ClockSampler {
-    private static final int MOST_SKIPPED = 31;
+    private static final int MOST_SKIPPED = 127;
     private static final long SPINNING_NANOS = 2_000;
 
-    private long lastReading;
+    private long lastCoarse;
+    private long lastPrecise;
     private int skipped;
     private int toSkip;
 
-    boolean skips() {
-        return --toSkip >= 0;
+    boolean skips(long coarseNanos) {
+        if (coarseNanos == lastCoarse) {
+            return --toSkip >= 0;
+        }
+        lastCoarse = coarseNanos;
+        return false;
     }
 
-    void saw(long now) {
-        skipped = now - lastReading < (skipped + 1) * SPINNING_NANOS ? MOST_SKIPPED : 0;
+    void saw(long preciseNanos) {
+        skipped = preciseNanos - lastPrecise < (skipped + 1) * SPINNING_NANOS ? MOST_SKIPPED : 0;
         toSkip = skipped;
-        lastReading = now;
+        lastPrecise = preciseNanos;
     }
 
     /// Has the next poll read the clock, because the worker may sleep before it.

@@ -26,6 +26,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Queue;
@@ -52,21 +53,26 @@ public final class DefaultWorker implements Worker {
     public final DefaultFabric fabric;
     public final ThreadGuard guard = new ThreadGuard("worker");
     public final BufferPool buffers = new BufferPool();
-    public final Timers timers = new Timers();
+    public final Timers timers = new Timers(System::nanoTime);
     public final Poller poller;
     public final SocketScheduler sockets;
     public final Drivers drivers;
     public final Set<Session> sessions = new LinkedHashSet<>();
     public final Set<DefaultListener> listeners = new LinkedHashSet<>();
 
-    private final ClockSampler pacer = new ClockSampler();
+    private final CoarseClock clock = new CoarseClock();
+    private final ClockSampler sampler = new ClockSampler();
     private final Lifetime lifetime = new Lifetime("worker", () -> {});
     private final ArrayDeque<Session> scheduled = new ArrayDeque<>();
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean woken = new AtomicBoolean();
     private volatile boolean hasTasks;
     private volatile boolean closing;
-    private volatile boolean closedFromOutside;
+
+    /// The thread that first called [#close], and the others that have had their one quiet poll since.
+    private volatile long closer;
+
+    private final Set<Long> toldOfClose = new HashSet<>();
 
     /// Changes at the start and the end of each poll.
     private long epoch;
@@ -206,8 +212,8 @@ public final class DefaultWorker implements Worker {
 
     @Override
     public void close() {
-        if (!closing && !guard.isMine()) {
-            closedFromOutside = true;
+        if (!closing) {
+            closer = Thread.currentThread().threadId();
         }
         closing = true;
         // A thread that is polling sees the flag and shuts down by itself. The wait for it has a limit,
@@ -226,6 +232,23 @@ public final class DefaultWorker implements Worker {
 
     public long epoch() {
         return epoch;
+    }
+
+    /// Reads a clock that costs a fraction of `System.nanoTime`, and is up to 10 ms behind it. Only for the
+    /// worker's thread.
+    public long coarseNanos() {
+        return clock.nanos();
+    }
+
+    /// Has the next poll take it that this much more time has passed for every timeout. It is for tests.
+    public void advanceTime(Duration time) {
+        Turn turn = guard.enter();
+        try {
+            timers.skip(time.toNanos());
+            sampler.reset();
+        } finally {
+            turn.exit();
+        }
     }
 
     public void countWork() {
@@ -267,11 +290,12 @@ public final class DefaultWorker implements Worker {
         if (polling) {
             throw new IllegalStateException("a handler must not poll its own worker; return, and let the poll go on");
         }
-        if (lifetime.isOpen()) {
+        if (!closing || lifetime.isOpen()) {
             return true;
         }
-        if (closedFromOutside) {
-            closedFromOutside = false;
+        // Any other thread may have just seen `isOpen` return true.
+        long thread = Thread.currentThread().threadId();
+        if (thread != closer && toldOfClose.add(thread)) {
             return false;
         }
         throw new IllegalStateException("the worker is closed");
@@ -293,7 +317,7 @@ public final class DefaultWorker implements Worker {
 
     /// Returns how long the worker may sleep on its poller, in nanoseconds.
     private long allowedRest() {
-        pacer.reset();
+        sampler.reset();
         if (hasTasks || !scheduled.isEmpty()) {
             return 0;
         }
@@ -329,11 +353,11 @@ public final class DefaultWorker implements Worker {
             }
             int polled = drivers.poll();
             work += polled;
-            if (!pacer.skips()) {
+            if (!sampler.skips(clock.nanos())) {
                 long now = System.nanoTime();
-                pacer.saw(now);
+                sampler.saw(now);
                 sockets.pollIfDue(now);
-                timers.advance(now);
+                timers.tickIfDue(now);
             }
             serviceSessions();
             workedSinceRest |= work > 0;
@@ -353,8 +377,13 @@ public final class DefaultWorker implements Worker {
 
     private void runTasks() {
         hasTasks = false;
-        for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
-            task.run();
+        try {
+            for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
+                task.run();
+            }
+        } catch (RuntimeException | Error thrown) {
+            hasTasks = true;
+            throw thrown;
         }
     }
 

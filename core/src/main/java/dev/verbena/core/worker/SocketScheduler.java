@@ -26,7 +26,7 @@ public final class SocketScheduler {
         this.poller = poller;
     }
 
-    /// CountersSnapshot the sockets that carry data, or are in a handshake.
+    /// Counts the sockets that carry data, or are in a handshake.
     public void addUrgent(int change) {
         urgentSockets += change;
     }
