@@ -49,8 +49,8 @@ public final class NativeLibrary {
         return new CFunction(this, Prototype.parse(prototype), version);
     }
 
-    /// Declares a function that ends in `...`, with the one extra integer or pointer that we pass.
-    public CFunction variadic(String prototype, String extra) {
+    /// Declares a function that ends in `...`, with the extra integers or pointers that we pass.
+    public CFunction variadic(String prototype, String... extra) {
         return new CFunction(this, Prototype.parse(prototype).withVariadic(extra), null);
     }
 

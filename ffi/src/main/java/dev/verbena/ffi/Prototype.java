@@ -16,8 +16,8 @@ import java.util.stream.Stream;
 /// header. Every pointer crosses the boundary as a `long`.
 ///
 /// @param name empty for a function pointer
-/// @param variadic whether the last parameter stands for C's `...`
-public record Prototype(String result, String name, List<String> parameters, boolean variadic) {
+/// @param variadic how many of the last parameters stand for C's `...`
+public record Prototype(String result, String name, List<String> parameters, int variadic) {
     /// Parses text such as `int close(int)`, or `int (struct fid *)` for a function pointer.
     public static Prototype parse(String text) {
         int open = text.indexOf('(');
@@ -30,7 +30,7 @@ public record Prototype(String result, String name, List<String> parameters, boo
                 text.substring(0, nameStart).strip(),
                 text.substring(nameStart, open),
                 list.equals("void") ? List.of() : List.of(list.split(", ", -1)),
-                false);
+                0);
     }
 
     /// Returns the width in bytes that a C type is passed with.
@@ -61,16 +61,16 @@ public record Prototype(String result, String name, List<String> parameters, boo
 
     /// Returns the function's type in C's own syntax.
     public String cType() {
-        List<String> shown = variadic ? withLast("...") : parameters;
+        List<String> shown = variadic > 0 ? replacingLast(variadic, "...") : parameters;
         return result + " (" + (shown.isEmpty() ? "void" : String.join(", ", shown)) + ")";
     }
 
-    Prototype withVariadic(String type) {
-        return new Prototype(result, name, withLast(type), true);
+    Prototype withVariadic(String... types) {
+        return new Prototype(result, name, replacingLast(1, types), types.length);
     }
 
-    private List<String> withLast(String last) {
-        return Stream.concat(parameters.stream().limit(parameters.size() - 1L), Stream.of(last))
+    private List<String> replacingLast(long count, String... last) {
+        return Stream.concat(parameters.stream().limit(parameters.size() - count), Stream.of(last))
                 .toList();
     }
 

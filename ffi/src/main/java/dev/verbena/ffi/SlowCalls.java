@@ -14,8 +14,7 @@ import java.util.Collections;
 /// and a function never looks at arguments that it does not have.
 final class SlowCalls {
     private static final int MOST_ARGUMENTS = 9;
-    private static final Prototype WIDEST =
-            new Prototype("long", "", Collections.nCopies(MOST_ARGUMENTS, "long"), false);
+    private static final Prototype WIDEST = new Prototype("long", "", Collections.nCopies(MOST_ARGUMENTS, "long"), 0);
     private static final MethodHandle CALL = Downcalls.link(WIDEST, Linker.Option.captureCallState("errno"));
 
     private SlowCalls() {}

@@ -9,8 +9,9 @@ import java.util.function.BooleanSupplier;
 /// Lets one thread at a time use an object, at no cost to the thread that used it last.
 ///
 /// This is a biased lock. The holder enters and leaves with plain stores. Another thread revokes its
-/// turn and then forces a memory barrier on it, which supplies the fence that the holder left out:
-/// either the holder sees the revocation, or the newcomer sees that the holder is inside.
+/// turn and then has the kernel run the fence that the holder left out: either the holder sees the
+/// revocation, or the newcomer sees that the holder is inside. Where there is no [ProcessFence], the
+/// holder enters with a volatile store, and the Java memory model promises the same.
 public final class ThreadGuard {
     private static final VarHandle DEPTH = depthHandle();
     private static final long RETRY_NANOS = 200_000;
@@ -37,8 +38,12 @@ public final class ThreadGuard {
 
         private boolean tryEnter() {
             int outer = depth;
-            // Opaque access keeps the compiler from moving this store below the load that follows.
-            DEPTH.setOpaque(this, outer + 1);
+            if (ProcessFence.AVAILABLE) {
+                // Opaque access keeps the compiler from moving this store below the load that follows.
+                DEPTH.setOpaque(this, outer + 1);
+            } else {
+                DEPTH.setVolatile(this, outer + 1);
+            }
             if (outer > 0 || !revoked) {
                 return true;
             }
@@ -47,7 +52,7 @@ public final class ThreadGuard {
         }
 
         private boolean isInside() {
-            return (int) DEPTH.getAcquire(this) != 0;
+            return (int) DEPTH.getVolatile(this) != 0;
         }
     }
 
@@ -119,18 +124,24 @@ public final class ThreadGuard {
         if (old.thread == Thread.currentThread()) {
             return true;
         }
+        boolean taken = false;
         old.revoked = true;
-        // Taking a thread's stack trace is a handshake with it, and so a full barrier on that thread.
-        var _ = old.thread.getStackTrace();
-        while (old.isInside()) {
-            if (!keepWaiting.getAsBoolean()) {
-                old.revoked = false;
-                return false;
+        try {
+            if (ProcessFence.AVAILABLE) {
+                ProcessFence.run();
             }
-            LockSupport.parkNanos(RETRY_NANOS);
+            while (old.isInside()) {
+                if (!keepWaiting.getAsBoolean()) {
+                    return false;
+                }
+                LockSupport.parkNanos(RETRY_NANOS);
+            }
+            turn = new Turn(Thread.currentThread());
+            taken = true;
+            return true;
+        } finally {
+            old.revoked = taken;
         }
-        turn = new Turn(Thread.currentThread());
-        return true;
     }
 
     private static VarHandle depthHandle() {

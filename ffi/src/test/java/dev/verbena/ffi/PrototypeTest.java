@@ -21,7 +21,7 @@ class PrototypeTest {
                     String list = parameters.isEmpty() ? "void" : String.join(", ", parameters);
                     Prototype parsed =
                             Prototype.parse(result + (result.endsWith("*") ? "" : " ") + name + "(" + list + ")");
-                    assertThat(parsed).isEqualTo(new Prototype(result, name, parameters, false));
+                    assertThat(parsed).isEqualTo(new Prototype(result, name, parameters, 0));
                     assertThat(parsed.descriptor().argumentLayouts()).hasSameSizeAs(parameters);
                 });
     }

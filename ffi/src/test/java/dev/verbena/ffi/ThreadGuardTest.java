@@ -28,6 +28,19 @@ class ThreadGuardTest {
         assertThat(guard.isMine()).isTrue();
     }
 
+    @Test
+    void aTakeOverThatThrowsLeavesTheHolderItsTurn() {
+        ThreadGuard.Turn turn = guard.enter();
+        Runnable intrude = () -> guard.runExclusively(
+                () -> {
+                    throw new OutOfMemoryError("staged");
+                },
+                () -> {});
+        assertThatThrownBy(CompletableFuture.runAsync(intrude)::join).hasRootCauseMessage("staged");
+        turn.exit();
+        assertThat(guard.isMine()).isTrue();
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aSpinningHolderAndAnIntruderNeverOverlap(boolean virtual) throws InterruptedException {

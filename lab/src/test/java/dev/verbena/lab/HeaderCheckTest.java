@@ -10,6 +10,7 @@ import dev.verbena.ffi.libc.Epoll;
 import dev.verbena.ffi.libc.Errno;
 import dev.verbena.ffi.libc.Fcntl;
 import dev.verbena.ffi.libc.Libc;
+import dev.verbena.ffi.libc.Membarrier;
 import dev.verbena.ffi.libc.Sockets;
 import dev.verbena.ffi.libc.Time;
 import java.io.IOException;
@@ -28,6 +29,7 @@ class HeaderCheckTest {
                         "errno.h",
                         "fcntl.h",
                         "netinet/in.h",
+                        "linux/membarrier.h",
                         "linux/tcp.h",
                         "poll.h",
                         "pthread.h",
@@ -41,11 +43,13 @@ class HeaderCheckTest {
                         "sys/resource.h",
                         "sys/socket.h",
                         "sys/stat.h",
+                        "sys/syscall.h",
                         "sys/timerfd.h",
                         "sys/uio.h",
                         "time.h",
                         "unistd.h")
-                .bindings(Libc.class, Errno.class, Epoll.class, Fcntl.class, Sockets.class, Time.class);
+                .bindings(
+                        Libc.class, Errno.class, Epoll.class, Fcntl.class, Membarrier.class, Sockets.class, Time.class);
         assertThat(check.refuted(folder)).isEmpty();
     }
 
