@@ -16,11 +16,17 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /// A listener, with the clients that it has not yet handed over.
+///
+/// At its limits it stops accepting, so that later clients wait in the kernel's backlog.
 public final class DefaultListener implements Listener {
     /// Clients that have not finished their hello, and requests that no worker has answered.
     private static final int MOST_GREETING = 1024;
 
     private static final int MOST_WAITING = 4096;
+
+    /// A client may be silent for this share of the connect timeout before it must make way. A full backlog of
+    /// silent ones then takes five such turns, which leaves time for a client behind them.
+    private static final int TURNS_PER_CONNECT_TIMEOUT = 2 * TcpListener.BACKLOG / MOST_GREETING;
 
     private final DefaultWorker loop;
     private final TcpListener socket;
@@ -43,21 +49,26 @@ public final class DefaultListener implements Listener {
         if (address.isUnresolved()) {
             throw Failures.prefixed(failed, Failures.unknownHost());
         }
-        TcpListener socket = null;
         try {
-            socket = loop.poller.listen(address);
-            DefaultListener listener = new DefaultListener(loop, socket, handler);
-            listener.attach();
-            loop.listeners.add(listener);
-            return listener;
+            return open(loop, loop.poller.listen(address), handler);
         } catch (IOException e) {
-            if (socket != null) {
-                socket.close();
-            }
             throw new TransportException(
                     TransportException.Kind.RESOURCE,
                     failed + ": " + e.getMessage() + "; choose a free port on one of this host's addresses",
                     e);
+        }
+    }
+
+    /// Takes over a socket, and closes it on failure.
+    static DefaultListener open(DefaultWorker loop, TcpListener socket, ListenerHandler handler) throws IOException {
+        try {
+            DefaultListener listener = new DefaultListener(loop, socket, handler);
+            listener.attach();
+            loop.listeners.add(listener);
+            return listener;
+        } catch (IOException | RuntimeException | Error thrown) {
+            socket.close();
+            throw thrown;
         }
     }
 
@@ -74,8 +85,8 @@ public final class DefaultListener implements Listener {
     public void closeNow() {
         closed = true;
         socket.close();
-        loop.listeners.remove(this);
         List.copyOf(waiting).forEach(request -> request.expire("the listener has closed"));
+        loop.listeners.remove(this);
     }
 
     void offer(PendingConnectionRequest request) {
@@ -113,58 +124,79 @@ public final class DefaultListener implements Listener {
     private void acceptSome() {
         try {
             for (int left = 64; left > 0 && !closed; left--) {
+                if (isFull()) {
+                    pause();
+                    break;
+                }
                 TcpSocket client = socket.accept();
                 if (client == null) {
                     break;
                 }
                 failing = false;
-                PendingConnectionRequest request = new PendingConnectionRequest(loop, this, client);
-                admit(request);
+                admit(client);
             }
         } catch (IOException e) {
-            rest(e);
+            pause();
+            if (!failing) {
+                failing = true;
+                report(new TransportException(
+                        TransportException.Kind.RESOURCE,
+                        "could not accept a client: " + e.getMessage() + "; check `ulimit -n`",
+                        e));
+            }
         }
+    }
+
+    private boolean isFull() {
+        return waiting.size() - greeting.size() >= MOST_WAITING
+                || (greeting.size() >= MOST_GREETING
+                        && !greeting.getFirst().hasUsedShareOfTimeout(TURNS_PER_CONNECT_TIMEOUT));
     }
 
     /// The oldest silent client makes way, so that a crowd of them cannot shut out one that speaks.
-    private void admit(PendingConnectionRequest request) {
-        if (greeting.size() == MOST_GREETING) {
-            greeting.getFirst().turnAway(crowded(MOST_GREETING + " later clients came before it finished its hello"));
-        }
-        if (waiting.size() - greeting.size() >= MOST_WAITING) {
-            request.turnAway(crowded(MOST_WAITING + " requests are waiting for the server's answer"));
-        } else if (closed) {
-            request.expire("the listener has closed");
-        } else {
+    private void admit(TcpSocket client) {
+        PendingConnectionRequest request = null;
+        try {
+            if (greeting.size() >= MOST_GREETING) {
+                greeting.getFirst().makeWay(MOST_GREETING + " later clients came before it finished its hello");
+            }
+            request = new PendingConnectionRequest(loop, this, client);
+            if (closed) {
+                request.expire("the listener has closed");
+                return;
+            }
             waiting.add(request);
             greeting.add(request);
             request.greet();
+        } catch (RuntimeException | Error thrown) {
+            if (request == null) {
+                client.close();
+            } else {
+                request.dropIfGreeting();
+            }
+            throw thrown;
         }
     }
 
-    private static TransportException crowded(String reason) {
-        return new TransportException(TransportException.Kind.RESOURCE, reason + "; try again later");
+    /// Clients stay queued, so the socket stays readable: if it stayed attached, the worker would spin.
+    private void pause() {
+        // The timer comes first, or a failure in between would leave the listener deaf for ever.
+        loop.timers.watch(_ -> !tryResume());
+        socket.detach();
     }
 
-    /// The client stays queued, so the socket stays readable: without a rest the worker would spin.
-    private void rest(IOException cause) {
-        socket.detach();
-        loop.timers.watch(_ -> {
-            try {
-                if (!closed) {
-                    attach();
-                }
-                return false;
-            } catch (IOException stillFailing) {
-                return true;
-            }
-        });
-        if (!failing) {
-            failing = true;
-            report(new TransportException(
-                    TransportException.Kind.RESOURCE,
-                    "could not accept a client: " + cause.getMessage() + "; check `ulimit -n`",
-                    cause));
+    private boolean tryResume() {
+        if (closed) {
+            return true;
+        }
+        if (isFull()) {
+            return false;
+        }
+        try {
+            attach();
+            return true;
+        } catch (IOException stillFailing) {
+            return false;
         }
     }
 }

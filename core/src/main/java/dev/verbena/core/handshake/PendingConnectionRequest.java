@@ -128,16 +128,51 @@ public final class PendingConnectionRequest implements ConnectionRequest, Timers
 
     /// Called on the listener's thread.
     void expire(String reason) {
-        if (state.compareAndSet(State.GREETING, State.EXPIRED)) {
-            listener.greeted(this);
-            reader.close();
-            dismiss(reason);
+        if (state.get() == State.GREETING) {
+            try {
+                explain(reason);
+            } finally {
+                dropIfGreeting();
+            }
         } else if (state.compareAndSet(State.WAITING, State.EXPIRED)) {
             dismiss(reason);
         }
     }
 
+    /// Hangs up with no explanation, which needs no memory. Called on the listener's thread.
+    void dropIfGreeting() {
+        if (state.compareAndSet(State.GREETING, State.EXPIRED)) {
+            listener.greeted(this);
+            listener.forget(this);
+            socket.close();
+            reader.close();
+        }
+    }
+
+    boolean hasUsedShareOfTimeout(int shares) {
+        long timeout = loop.fabric.settings.connectTimeout().toNanos();
+        return timeout - nanosLeft >= timeout / shares;
+    }
+
+    /// Leaves the listener's greeting clients: as a request if its hello has come meanwhile, or else turned away.
+    void makeWay(String reason) {
+        readHello();
+        if (state.get() == State.GREETING) {
+            turnAway(new TransportException(TransportException.Kind.RESOURCE, reason + "; try again later"));
+        }
+    }
+
+    /// After an unforeseen failure, part of the hello may have been read and lost, so the client cannot go on.
     private void readHello() {
+        try {
+            advanceHello();
+        } catch (RuntimeException | Error thrown) {
+            dropIfGreeting();
+            throw thrown;
+        }
+    }
+
+    private void advanceHello() {
         try {
             reader.read();
         } catch (IOException e) {
@@ -180,7 +215,7 @@ public final class PendingConnectionRequest implements ConnectionRequest, Timers
         }
     }
 
-    void turnAway(TransportException cause) {
+    private void turnAway(TransportException cause) {
         expire(Failures.reason(cause));
         TransportException failure = Failures.prefixed("turned away " + Failures.show(remoteAddress()), cause);
         Reports.failed(remoteAddress(), failure);
@@ -188,14 +223,19 @@ public final class PendingConnectionRequest implements ConnectionRequest, Timers
     }
 
     private void dismiss(String reason) {
-        listener.forget(this);
-        socket.detach();
+        try {
+            listener.forget(this);
+            explain(reason);
+        } finally {
+            socket.close();
+        }
+    }
+
+    private void explain(String reason) {
         try {
             say(writer -> Abort.send(writer, TransportException.Kind.REJECTED, reason));
         } catch (TransportException noMemory) {
             Failures.LOG.log(System.Logger.Level.DEBUG, "a client was not told why it was rejected", noMemory);
-        } finally {
-            socket.close();
         }
     }
 

@@ -71,12 +71,13 @@ final class EpollPoller implements Poller {
     }
 
     void add(int descriptor, Ready ready) throws IOException {
-        Errno.check(
-                "epoll_ctl",
-                Epoll.epoll_ctl.callForErrno(epoll, EPOLL_CTL_ADD, descriptor, event(descriptor, EPOLLIN)));
+        // Growing comes first, or running out of memory would leave a descriptor that is ready and has no owner.
         if (descriptor >= owners.length) {
             owners = Arrays.copyOf(owners, 2 * descriptor);
         }
+        Errno.check(
+                "epoll_ctl",
+                Epoll.epoll_ctl.callForErrno(epoll, EPOLL_CTL_ADD, descriptor, event(descriptor, EPOLLIN)));
         owners[descriptor] = ready;
     }
 

@@ -16,6 +16,7 @@ import static dev.verbena.ffi.libc.Sockets.SO_REUSEADDR;
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.ffi.Scratch;
+import dev.verbena.ffi.libc.Libc;
 import dev.verbena.ffi.libc.SocketAddresses;
 import dev.verbena.ffi.libc.Sockets;
 import java.io.IOException;
@@ -59,7 +60,13 @@ final class LinuxListener extends LinuxDescriptor implements TcpListener {
             if (result == -EAGAIN || CLIENT_FAILURES.contains((int) -result)) {
                 return null;
             }
-            return LinuxSocket.adopt(checked(result), requireNonNull(SocketAddresses.decode(peer)));
+            int client = checked(result);
+            try {
+                return LinuxSocket.adopt(client, requireNonNull(SocketAddresses.decode(peer)));
+            } catch (RuntimeException | Error thrown) {
+                Libc.close.call(client);
+                throw thrown;
+            }
         }
     }
 }

@@ -15,9 +15,15 @@ final class NioListener extends NioDescriptor<ServerSocketChannel> implements Tc
     @Override
     public @Nullable TcpSocket accept() throws IOException {
         SocketChannel accepted = channel.accept();
-        return accepted == null
-                ? null
-                : new NioSocket(accepted, (InetSocketAddress) accepted.socket().getRemoteSocketAddress())
-                        .prepare(() -> {});
+        if (accepted == null) {
+            return null;
+        }
+        try {
+            return new NioSocket(accepted, (InetSocketAddress) accepted.socket().getRemoteSocketAddress())
+                    .prepare(() -> {});
+        } catch (RuntimeException | Error thrown) {
+            closeQuietly(accepted);
+            throw thrown;
+        }
     }
 }

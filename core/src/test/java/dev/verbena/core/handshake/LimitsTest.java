@@ -10,6 +10,7 @@ import dev.verbena.core.Loopback;
 import dev.verbena.core.Loopback.End;
 import dev.verbena.core.Loopback.Server;
 import dev.verbena.core.wire.Frames;
+import dev.verbena.core.worker.DefaultWorker;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -26,7 +27,13 @@ class LimitsTest {
     @RegisterExtension
     final Loopback lab = new Loopback();
 
-    private final Worker worker = lab.worker(Loopback.builder().transports("tcp"));
+    /// So long that no test sits it out.
+    private static final Duration TIMEOUT = Duration.ofHours(8);
+
+    private final DefaultWorker worker =
+            (DefaultWorker) lab.worker(Loopback.builder().transports("tcp").connectTimeout(TIMEOUT));
+    private final Worker clients =
+            lab.worker(Loopback.builder().transports("tcp").connectTimeout(TIMEOUT));
     private final List<Socket> sockets = new ArrayList<>();
 
     @AfterEach
@@ -51,6 +58,27 @@ class LimitsTest {
                 .array();
     }
 
+    private static byte[] hello() {
+        byte[] body = new Hello(1, new byte[0], List.of()).encode().toBytes();
+        return hello(body.length, body);
+    }
+
+    /// Polls until the listener has done all that it will do without more time or more clients.
+    private void settle() {
+        for (int i = 0; i < 100; i++) {
+            worker.advanceTime(Duration.ZERO);
+            worker.await(Duration.ofMillis(1));
+            clients.poll();
+        }
+    }
+
+    private void dialSilently(InetSocketAddress address, int count) throws IOException {
+        for (int i = 0; i < count; i++) {
+            dial(address, new byte[0]);
+            worker.poll();
+        }
+    }
+
     @Test
     void aLongHelloIsRefusedAtItsHeader() throws IOException {
         Server server = new Server(worker);
@@ -61,43 +89,67 @@ class LimitsTest {
 
     @Test
     void aSlowHelloIsRefusedAtTheTimeout() throws IOException {
-        Server server = new Server(lab.worker(Loopback.builder().connectTimeout(Duration.ofMillis(50))));
+        Server server = new Server(worker);
         dial(server.address, hello(100, new byte[99]));
-        lab.until(() -> !server.turnedAway.isEmpty());
+        settle();
+        worker.advanceTime(TIMEOUT.minusMinutes(5));
+        worker.poll();
+        assertThat(server.turnedAway).isEmpty();
+        worker.advanceTime(Duration.ofMinutes(5));
+        worker.poll();
         assertThat(server.turnedAway.getFirst().kind()).isEqualTo(Kind.TIMED_OUT);
     }
 
     @Test
     void aCrowdOfSilentClientsShutsNobodyOut() throws IOException {
         Server server = new Server(worker);
-        for (int i = 0; i < 1024; i++) {
-            dial(server.address, new byte[0]);
-            worker.poll();
+        dialSilently(server.address, 2 * 1024);
+        End speaker = new End();
+        clients.connect(server.address, speaker);
+        for (int turn = 0; turn < 2; turn++) {
+            settle();
+            assertThat(server.turnedAway).hasSize(turn * 1024);
+            worker.advanceTime(TIMEOUT.dividedBy(8));
         }
-        assertThat(lab.connect(worker, server).cause).isNull();
-        assertThat(server.turnedAway).singleElement().asString().contains("1024 later clients came");
+        lab.until(() -> speaker.connected);
+        assertThat(server.turnedAway)
+                .hasSize(1025)
+                .allSatisfy(cause -> assertThat(cause).hasMessageContaining("1024 later clients came"));
+    }
+
+    @Test
+    void aBurstOfClientsThatAreSlowToSpeakWaitsAndNoneIsTurnedAway() throws IOException {
+        List<ConnectionRequest> requests = new ArrayList<>();
+        InetSocketAddress address =
+                worker.listen(Loopback.ANY_PORT, requests::add).address();
+        dialSilently(address, 1500);
+        settle();
+        for (Socket socket : sockets) {
+            socket.getOutputStream().write(hello());
+        }
+        lab.until(() -> requests.size() == 1500);
     }
 
     @Test
     void unansweredRequestsAreLimitedAndAnsweringOneMakesRoom() throws IOException {
         List<ConnectionRequest> requests = new ArrayList<>();
-        Worker patient = lab.worker(Loopback.builder().connectTimeout(Duration.ofMinutes(1)));
         InetSocketAddress address =
-                patient.listen(Loopback.ANY_PORT, requests::add).address();
-        byte[] body = new Hello(1, new byte[0], List.of()).encode().toBytes();
+                worker.listen(Loopback.ANY_PORT, requests::add).address();
         while (sockets.size() < 4096) {
-            dial(address, hello(body.length, body));
+            dial(address, hello());
             lab.until(() -> sockets.size() - requests.size() < 50);
         }
         lab.until(() -> requests.size() == 4096);
         End late = new End();
-        worker.connect(address, late);
-        lab.until(() -> late.closed);
-        assertThat(late.cause).hasMessageContaining("4096 requests are waiting");
+        clients.connect(address, late);
+        settle();
+        assertThat(requests).hasSize(4096);
+        assertThat(late.closed).isFalse();
 
         requests.getFirst().reject("no");
-        worker.connect(address, new End());
         lab.until(() -> requests.size() == 4097);
+        worker.accept(requests.getLast(), new End());
+        lab.until(() -> late.connected);
     }
 
     @Test
