@@ -47,7 +47,16 @@ public sealed interface Worker extends AutoCloseable permits DefaultWorker {
 
     /// Like [#poll], but sleeps until there is work, the time is up, [#wakeUp] is called or the thread is
     /// interrupted. The interrupt status is kept.
+    ///
+    /// It first polls for up to 250 µs, but only while work has lately come that soon and no other thread
+    /// wants the core, and never on a virtual thread.
     int await(Duration timeout);
+
+    /// Like [#await(Duration)], but always polls for the given time before it sleeps. That time counts
+    /// towards the timeout, and zero sleeps at once.
+    ///
+    /// @throws IllegalArgumentException if the spin time is negative
+    int await(Duration timeout, Duration spinTime);
 
     /// Makes the current or the next [#await] return.
     void wakeUp();

@@ -22,17 +22,16 @@ import org.jspecify.annotations.Nullable;
 /// The worker's handlers only note what happened. Pipelines run after the poll, so they may do anything.
 public final class VerbenaIoHandler implements IoHandler {
     private static final IoEvent READY = new IoEvent() {};
-    private static final int POLLS_PER_CLOCK_READ = 64;
 
     /// The next piece of a bulk transfer is nearer than this, and a sleep and a wake-up cost about as much.
-    private static final long BULK_SPIN_NANOS = 50_000;
+    private static final Duration BULK_SPIN_TIME = Duration.ofNanos(50_000);
 
     final Worker worker;
     boolean inBulkTransfer;
 
     private final ThreadAwareExecutor executor;
     private final SharedFabric fabric;
-    private final long spinNanos;
+    private final @Nullable Duration spinTime;
     private final Set<Registration> registrations = new HashSet<>();
     private final ArrayDeque<Registration> ready = new ArrayDeque<>();
     private @Nullable ByteBuffer staging;
@@ -80,32 +79,30 @@ public final class VerbenaIoHandler implements IoHandler {
         }
     }
 
-    private VerbenaIoHandler(ThreadAwareExecutor executor, SharedFabric fabric, long spinNanos) {
+    private VerbenaIoHandler(ThreadAwareExecutor executor, SharedFabric fabric, @Nullable Duration spinTime) {
         this.executor = executor;
         this.fabric = fabric;
-        this.spinNanos = spinNanos;
+        this.spinTime = spinTime;
         worker = fabric.newWorker();
     }
 
-    /// Returns a factory whose event loops choose transports by themselves, and sleep as soon as they are idle.
+    /// Returns a factory whose event loops choose transports by themselves, and spin only while that pays.
     public static IoHandlerFactory newFactory() {
         return newFactory(new VerbenaIoHandlerConfig());
     }
 
     public static IoHandlerFactory newFactory(VerbenaIoHandlerConfig config) {
         SharedFabric fabric = new SharedFabric(config.fabric);
-        long spinNanos = config.spinNanos;
-        return executor -> new VerbenaIoHandler(executor, fabric, spinNanos);
+        Duration spinTime = config.spinTime;
+        return executor -> new VerbenaIoHandler(executor, fabric, spinTime);
     }
 
     @Override
     public int run(IoHandlerContext context) {
         if (!ready.isEmpty() || !context.canBlock()) {
             worker.poll();
-        } else if (!spin(context)) {
-            // A handler may leave the thread interrupted, and then it would never sleep again.
-            var _ = Thread.interrupted();
-            worker.await(Duration.ofNanos(context.delayNanos(System.nanoTime())));
+        } else {
+            await(Duration.ofNanos(context.delayNanos(System.nanoTime())));
         }
         // A channel that schedules itself again waits for the next run, so that tasks get their turn.
         int handled = ready.size();
@@ -158,20 +155,14 @@ public final class VerbenaIoHandler implements IoHandler {
         return staging;
     }
 
-    /// Returns whether there is something to do.
-    private boolean spin(IoHandlerContext context) {
-        long nanos = inBulkTransfer ? Math.max(spinNanos, BULK_SPIN_NANOS) : spinNanos;
+    private void await(Duration timeout) {
+        // A handler may leave the thread interrupted, and then it would never sleep again.
+        var _ = Thread.interrupted();
+        if (spinTime == null) {
+            worker.await(timeout);
+        } else {
+            worker.await(timeout, inBulkTransfer && spinTime.compareTo(BULK_SPIN_TIME) < 0 ? BULK_SPIN_TIME : spinTime);
+        }
         inBulkTransfer = false;
-        if (nanos == 0) {
-            return false;
-        }
-        for (long start = 0, polls = 1; worker.poll() == 0 && context.canBlock(); polls++) {
-            if (polls == POLLS_PER_CLOCK_READ) {
-                start = System.nanoTime();
-            } else if (polls % POLLS_PER_CLOCK_READ == 0 && System.nanoTime() - start >= nanos) {
-                return false;
-            }
-        }
-        return true;
     }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.verbena.Fabric;
 import java.time.Duration;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /// The settings of a group's event loops. Belongs to one thread, and is copied by the factory that is given it.
@@ -12,9 +11,10 @@ public final class VerbenaIoHandlerConfig {
     @Nullable
     Fabric fabric;
 
-    long spinNanos;
+    @Nullable
+    Duration spinTime;
 
-    /// Starts with a fabric of the group's own, and no spinning.
+    /// Starts with a fabric of the group's own, and event loops that spin only while that pays.
     public VerbenaIoHandlerConfig() {}
 
     /// Uses a fabric that the caller owns. Close it only after the group has terminated.
@@ -24,11 +24,13 @@ public final class VerbenaIoHandlerConfig {
     }
 
     /// Sets how long an idle event loop polls before it sleeps. That saves the wake-up, and keeps a core busy.
+    ///
+    /// Without it, each loop finds its own time, as [dev.verbena.Worker#await(Duration)] does.
     public VerbenaIoHandlerConfig setSpinTime(Duration time) {
         if (time.isNegative()) {
             throw new IllegalArgumentException("the spin time cannot be negative");
         }
-        spinNanos = TimeUnit.NANOSECONDS.convert(time);
+        spinTime = time;
         return this;
     }
 }

@@ -29,11 +29,8 @@ import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Queue;
 import java.util.Set;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -45,10 +42,8 @@ public final class DefaultWorker implements Worker {
     /// A native wait cannot be interrupted and holds a virtual thread's carrier, so it is kept short.
     private static final long LONGEST_SLEEP = 50 * MILLISECOND;
 
-    /// With a driver that cannot wake it, a worker spins this long after work, then naps ever longer.
-    private static final long SPIN_BEFORE_NAPPING = MILLISECOND / 5;
-
-    private static final long LONGEST_NAP = 8 * MILLISECOND;
+    /// In place of a spin time, leaves it to the [SpinPolicy].
+    private static final long ADAPTIVE = -1;
 
     public final DefaultFabric fabric;
     public final ThreadGuard guard = new ThreadGuard("worker");
@@ -64,9 +59,13 @@ public final class DefaultWorker implements Worker {
     private final ClockSampler sampler = new ClockSampler();
     private final Lifetime lifetime = new Lifetime("worker", () -> {});
     private final ArrayDeque<Session> scheduled = new ArrayDeque<>();
-    private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
-    private final AtomicBoolean woken = new AtomicBoolean();
-    private volatile boolean hasTasks;
+    private final Tasks tasks = new Tasks();
+    private final NapPolicy napPolicy = new NapPolicy();
+    private final WakeUps wakeUps;
+
+    @SuppressWarnings("ThreadPriorityCheck")
+    private final SpinPolicy spinPolicy = new SpinPolicy(System::nanoTime, Thread::yield);
+
     private volatile boolean closing;
 
     /// The thread that first called [#close], and the others that have had their one quiet poll since.
@@ -79,12 +78,11 @@ public final class DefaultWorker implements Worker {
 
     private int work;
     private boolean polling;
-    private boolean workedSinceRest;
-    private long idleSince;
 
     private DefaultWorker(DefaultFabric fabric, Poller poller) {
         this.fabric = fabric;
         this.poller = poller;
+        wakeUps = new WakeUps(poller);
         sockets = new SocketScheduler(poller);
         drivers = new Drivers(fabric, poller);
     }
@@ -156,17 +154,28 @@ public final class DefaultWorker implements Worker {
 
     @Override
     public int await(Duration timeout) {
-        long left = TimeUnit.NANOSECONDS.convert(timeout);
+        // A virtual thread would spin on a carrier that others need.
+        return await(
+                TimeUnit.NANOSECONDS.convert(timeout), Thread.currentThread().isVirtual() ? 0 : ADAPTIVE);
+    }
+
+    @Override
+    public int await(Duration timeout, Duration spinTime) {
+        if (spinTime.isNegative()) {
+            throw new IllegalArgumentException("the spin time cannot be negative");
+        }
+        return await(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS.convert(spinTime));
+    }
+
+    private int await(long timeout, long spinTime) {
         Turn turn = guard.enter();
         try {
             if (!mayPoll()) {
                 return 0;
             }
             int done = step(0);
-            for (long start = System.nanoTime(), spent = 0;
-                    done == 0 && spent < left && !shouldReturn();
-                    spent = System.nanoTime() - start) {
-                done = restAndStep(left - spent);
+            if (done == 0 && timeout > 0 && !shouldReturn()) {
+                done = spinThenSleep(timeout, spinTime);
             }
             if (closing) {
                 shutDown();
@@ -179,14 +188,13 @@ public final class DefaultWorker implements Worker {
 
     @Override
     public void wakeUp() {
-        if (!woken.getAndSet(true)) {
-            poller.wake();
-        }
+        wakeUps.request();
     }
 
     @Override
     public int descriptor() {
         lifetime.requireOpen();
+        wakeUps.setSleepsElsewhere();
         return poller.descriptor();
     }
 
@@ -194,7 +202,8 @@ public final class DefaultWorker implements Worker {
     public boolean arm() {
         Turn turn = guard.enter();
         try {
-            long rest = closing || woken.getAndSet(false) ? 0 : allowedRest();
+            wakeUps.setSleepsElsewhere();
+            long rest = closing || wakeUps.take() ? 0 : allowedRest();
             if (rest > 0 && rest < Long.MAX_VALUE) {
                 poller.setAlarm(rest);
             }
@@ -263,8 +272,7 @@ public final class DefaultWorker implements Worker {
     /// Runs a task at the next poll. Safe from any thread.
     public void post(Runnable task) {
         tasks.add(task);
-        hasTasks = true;
-        poller.wake();
+        wakeUps.endSleep();
     }
 
     /// Runs a task now if this is the worker's thread, and otherwise at the next poll.
@@ -302,9 +310,32 @@ public final class DefaultWorker implements Worker {
     }
 
     private boolean shouldReturn() {
-        return closing
-                || (woken.get() && woken.getAndSet(false))
-                || Thread.currentThread().isInterrupted();
+        return closing || wakeUps.take() || Thread.currentThread().isInterrupted();
+    }
+
+    private int spinThenSleep(long timeout, long spinTime) {
+        boolean adaptive = spinTime == ADAPTIVE;
+        long start = System.nanoTime();
+        long spin = Math.min(timeout, adaptive ? spinPolicy.begin(start) : spinTime);
+        long waited = 0;
+        while (waited < spin && (!adaptive || spinPolicy.maySpinOn(start + waited))) {
+            int done = step(0);
+            if (done > 0 || shouldReturn()) {
+                return done;
+            }
+            Thread.onSpinWait();
+            waited = System.nanoTime() - start;
+        }
+        int done = 0;
+        boolean served = false;
+        for (waited = System.nanoTime() - start; !served && waited < timeout; waited = System.nanoTime() - start) {
+            done = restAndStep(timeout - waited);
+            served = done > 0 || shouldReturn();
+        }
+        if (adaptive) {
+            spinPolicy.missed(waited, served);
+        }
+        return done;
     }
 
     private int restAndStep(long nanosLeft) {
@@ -315,25 +346,26 @@ public final class DefaultWorker implements Worker {
         return step((int) Math.ceilDiv(rest, MILLISECOND));
     }
 
+    private void sleep(int millis) {
+        wakeUps.setAsleep(true);
+        try {
+            sockets.look(tasks.arePending() || wakeUps.isRequested() ? 0 : millis);
+        } finally {
+            wakeUps.setAsleep(false);
+        }
+    }
+
     /// Returns how long the worker may sleep on its poller, in nanoseconds.
     private long allowedRest() {
         sampler.reset();
-        if (hasTasks || !scheduled.isEmpty()) {
+        if (tasks.arePending() || !scheduled.isEmpty()) {
             return 0;
         }
         long untilTick = timers.isIdle() ? Long.MAX_VALUE : Timers.PERIOD_NANOS;
         return switch (drivers.arm()) {
             case BUSY -> 0;
             case SLEEP -> untilTick;
-            case NAP -> {
-                long now = System.nanoTime();
-                if (workedSinceRest) {
-                    workedSinceRest = false;
-                    idleSince = now;
-                }
-                long idle = now - idleSince;
-                yield idle < SPIN_BEFORE_NAPPING ? 0 : Math.clamp(idle / 8, MILLISECOND, LONGEST_NAP);
-            }
+            case NAP -> napPolicy.nextNap();
         };
     }
 
@@ -343,13 +375,13 @@ public final class DefaultWorker implements Worker {
         work = 0;
         try {
             if (sleepMillis > 0) {
-                sockets.look(sleepMillis);
+                sleep(sleepMillis);
             } else {
                 serviceSessions();
                 sockets.pollUrgent();
             }
-            if (hasTasks) {
-                runTasks();
+            if (tasks.arePending()) {
+                tasks.runAll();
             }
             int polled = drivers.poll();
             work += polled;
@@ -360,7 +392,9 @@ public final class DefaultWorker implements Worker {
                 timers.tickIfDue(now);
             }
             serviceSessions();
-            workedSinceRest |= work > 0;
+            if (work > 0) {
+                napPolicy.sawWork();
+            }
             return work;
         } finally {
             epoch++;
@@ -375,18 +409,6 @@ public final class DefaultWorker implements Worker {
         }
     }
 
-    private void runTasks() {
-        hasTasks = false;
-        try {
-            for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
-                task.run();
-            }
-        } catch (RuntimeException | Error thrown) {
-            hasTasks = true;
-            throw thrown;
-        }
-    }
-
     private void shutDown() {
         if (!lifetime.isOpen()) {
             return;
@@ -394,6 +416,8 @@ public final class DefaultWorker implements Worker {
         List.copyOf(listeners).forEach(DefaultListener::closeNow);
         List.copyOf(sessions).forEach(Session::beginClose);
         while (!sessions.isEmpty()) {
+            // A request that stood would keep the worker from sleeping.
+            var _ = wakeUps.take();
             restAndStep(Long.MAX_VALUE);
         }
         drivers.close();

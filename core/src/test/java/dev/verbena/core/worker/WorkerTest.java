@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -73,6 +74,18 @@ class WorkerTest {
         assertThatThrownBy(worker::poll).hasMessage("staged");
         worker.poll();
         assertThat(ran).containsExactly("second");
+    }
+
+    @Test
+    void anExplicitSpinEndsAtTheTimeoutAtAWakeUpAndAtAnInterrupt() {
+        Duration forEver = Duration.ofDays(1);
+        assertThat(worker.await(Duration.ofMillis(1), forEver)).isZero();
+        for (Runnable ender : List.<Runnable>of(worker::wakeUp, Thread.currentThread()::interrupt)) {
+            CompletableFuture.delayedExecutor(10, TimeUnit.MILLISECONDS).execute(ender);
+            assertThat(worker.await(forEver, forEver)).isZero();
+        }
+        assertThat(Thread.interrupted()).isTrue();
+        assertThatThrownBy(() -> worker.await(forEver, Duration.ofNanos(-1))).hasMessageContaining("negative");
     }
 
     @Test
