@@ -22,6 +22,7 @@
     <module>examples</module>
     <module>bench</module>
     <module>contract</module>
+    <module>stress</module>
   </modules>
 
   <properties>
