@@ -76,7 +76,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         this.worker = worker;
         this.remoteAddress = remoteAddress;
         this.handler = handler;
-        deadlines = new Deadlines(worker.fabric.settings);
+        deadlines = new Deadlines(worker.fabric.settings, worker.timers);
         links = new Links(this, initiator);
         inbox = new Inbox(this, handler);
         outbox = new Outbox(this, worker.guard);
@@ -345,6 +345,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
     @Override
     protected void service() {
         try {
+            worker.dropClaims();
             if (state == State.CONNECTING) {
                 links.handshake().advance();
             }

@@ -29,7 +29,7 @@ public final class ClientHandshake extends Handshake {
     private byte @Nullable [] serverNonce;
     private boolean welcomed;
     private boolean provedByPeer;
-    private long attemptNanosLeft;
+    private long attemptDeadline;
 
     public ClientHandshake(DefaultWorker worker, Owner owner, DefaultEndpointOptions options) {
         super(worker, owner, options);
@@ -98,8 +98,9 @@ public final class ClientHandshake extends Handshake {
     /// The last transport is left the rest of the connect timeout, since nothing else needs it.
     @Override
     public void tick(long elapsedNanos) {
-        attemptNanosLeft -= elapsedNanos;
-        if (current != null && attemptNanosLeft <= 0 && (!untried.isEmpty() || current.link.hasAlternative())) {
+        if (current != null
+                && worker.timers.hasPassed(attemptDeadline)
+                && (!untried.isEmpty() || current.link.hasAlternative())) {
             current.failure = "nothing came through it within " + Failures.show(attemptTimeout);
             owner.needsFlush();
         }
@@ -153,7 +154,7 @@ public final class ClientHandshake extends Handshake {
             return;
         }
         provedByPeer = false;
-        attemptNanosLeft = attemptTimeout.toNanos();
+        attemptDeadline = worker.timers.deadlineIn(attemptTimeout.toNanos());
         try {
             Encoder offer = new Encoder()
                     .text(candidate.name())

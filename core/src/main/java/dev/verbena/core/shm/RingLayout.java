@@ -32,11 +32,8 @@ final class RingLayout {
 
     static final int CONSUMED = 8;
 
-    /// The reader's worker sets these bits to ask for its bell, and whoever rings clears them.
+    /// The [SleepFlag].
     static final int WANTS = 128;
-
-    static final int WANTS_DATA = 1;
-    static final int WANTS_ROOM = 2;
 
     static final int MESSAGE = 1;
     static final int GREETING = 2;

@@ -108,7 +108,7 @@ final class ServedOperations {
             written++;
         }
         if (written > 0) {
-            link.changed(RingLayout.WANTS_DATA);
+            link.wrote();
         }
         return written;
     }

@@ -20,14 +20,12 @@ import dev.verbena.spi.RecordWriter;
 import dev.verbena.spi.Transfer;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /// One connection over shared memory. Each side makes the ring that it reads, and maps the other's.
 ///
-/// No wake-up is lost, because each side stores and then, after a fence, looks: the sleeper stores what it
-/// wants and looks at the ring, and the other stores a record and looks at what is wanted. A fence for each message
-/// would wait for its cache line, so the sender looks once without, and again with one at its next poll.
+/// A fence for each message would wait for its cache line. So a send looks at the peer's [SleepFlag] without one,
+/// and the next poll or push looks again with one.
 final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     static final int PROCESS = (int) ProcessHandle.current().pid();
 
@@ -41,7 +39,7 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
 
     /// The other side's memory.
     private record Peer(
-            int process, Pages pages, long wants, RingWriter writer, Doorbell.Remote doorbell, int number) {}
+            int process, Pages pages, SleepFlag flag, RingWriter writer, Doorbell.Remote doorbell, int number) {}
 
     boolean watched;
     int idlePolls;
@@ -50,11 +48,12 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     private final int number;
     private final SharedFile file;
     private final MemorySegment inbound;
+    private final SleepFlag flag;
     private RingReader reader;
     private @Nullable Peer peer;
     private @Nullable ServedOperations served;
 
-    /// What has happened since the last fence that the peer may be waiting for, as bits of [RingLayout#WANTS].
+    /// What has happened since the last fence that the peer may be waiting for, as bits of a [SleepFlag].
     private int unsettled;
 
     private long settledMessages;
@@ -70,6 +69,7 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
         this.number = number;
         file = new SharedFile(RingLayout.PURPOSE, RingLayout.SIZE);
         inbound = file.pages.segment().asReadOnly();
+        flag = SleepFlag.of(inbound.address());
         reader = new RingReader(inbound.address(), RingLayout.PACKED);
     }
 
@@ -109,7 +109,7 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
             peer = new Peer(
                     process,
                     pages,
-                    base + RingLayout.WANTS,
+                    SleepFlag.of(base),
                     new RingWriter(base, format),
                     driver.doorbellOf(process, bell),
                     peerNumber);
@@ -123,7 +123,7 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
         }
         // An empty ring has room, and its first record needs no wrap.
         peer().writer().commit(RingLayout.GREETING, 0);
-        changed(RingLayout.WANTS_DATA);
+        wrote();
     }
 
     @Override
@@ -258,11 +258,10 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
 
     /// Asks the peer to ring when there is something to do, and returns false if there is already.
     boolean askForBell() {
-        RingLayout.exchange(
-                inbound.address() + RingLayout.WANTS, RingLayout.WANTS_DATA | (blocked ? RingLayout.WANTS_ROOM : 0));
+        flag.ask(SleepFlag.DATA | (blocked ? SleepFlag.ROOM : 0));
         try {
             flush();
-            return ended || (!reader.hasRecord() && resume() == 0 && (!blocked || wantsRoom()));
+            return ended || (!reader.hasRecord() && resume() == 0 && (!blocked || flag.isAsking(SleepFlag.ROOM)));
         } catch (Throwable thrown) {
             fail(thrown);
             return false;
@@ -276,15 +275,11 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
         return false;
     }
 
-    /// Notes something that the peer may be asleep for.
-    void changed(int what) {
-        unsettled |= what;
+    /// Announces records that are not messages.
+    void wrote() {
+        unsettled |= SleepFlag.DATA;
         wake();
-        ringIfWanted(what);
-    }
-
-    private boolean wantsRoom() {
-        return (RingLayout.acquire(inbound.address() + RingLayout.WANTS) & RingLayout.WANTS_ROOM) != 0;
+        settle();
     }
 
     /// Goes on with what had to stop, and returns how much that was.
@@ -313,21 +308,13 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
 
     private void settle() {
         long messages = writer().messages();
-        unsettled |= messages != settledMessages ? RingLayout.WANTS_DATA : 0;
-        unsettled |= reader.publish() ? RingLayout.WANTS_ROOM : 0;
+        unsettled |= messages != settledMessages ? SleepFlag.DATA : 0;
+        unsettled |= reader.publish() ? SleepFlag.ROOM : 0;
         settledMessages = messages;
-        if (unsettled != 0) {
-            VarHandle.fullFence();
-            ringIfWanted(unsettled);
-            unsettled = 0;
+        if (unsettled != 0 && peer().flag().answer(unsettled)) {
+            peer().doorbell().ring(peer().number());
         }
-    }
-
-    private void ringIfWanted(int what) {
-        Peer other = peer();
-        if ((RingLayout.acquire(other.wants()) & what) != 0 && RingLayout.exchange(other.wants(), 0) != 0) {
-            other.doorbell().ring(other.number());
-        }
+        unsettled = 0;
     }
 
     private void fail(Throwable cause) {

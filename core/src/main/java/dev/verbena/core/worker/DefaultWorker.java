@@ -24,13 +24,11 @@ import dev.verbena.ffi.ThreadGuard.Turn;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Queue;
 import java.util.Set;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -42,29 +40,36 @@ public final class DefaultWorker implements Worker {
     /// A native wait cannot be interrupted and holds a virtual thread's carrier, so it is kept short.
     private static final long LONGEST_SLEEP = 50 * MILLISECOND;
 
-    /// With a driver that cannot wake it, a worker spins this long after work, then naps ever longer.
-    private static final long SPIN_BEFORE_NAPPING = MILLISECOND / 5;
-
-    private static final long LONGEST_NAP = 8 * MILLISECOND;
+    /// In place of a spin time, leaves it to the [SpinPolicy].
+    private static final long ADAPTIVE = -1;
 
     public final DefaultFabric fabric;
     public final ThreadGuard guard = new ThreadGuard("worker");
     public final BufferPool buffers = new BufferPool();
-    public final Timers timers = new Timers();
+    public final Timers timers = new Timers(System::nanoTime);
     public final Poller poller;
     public final SocketScheduler sockets;
     public final Drivers drivers;
     public final Set<Job> endpoints = new LinkedHashSet<>();
     public final Set<DefaultListener> listeners = new LinkedHashSet<>();
 
-    private final ClockSampler pacer = new ClockSampler();
+    private final CoarseClock clock = new CoarseClock();
+    private final ClockSampler sampler = new ClockSampler();
     private final Lifetime lifetime = new Lifetime("worker", () -> {});
     private final Job.Queue scheduled = new Job.Queue();
-    private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
-    private final AtomicBoolean woken = new AtomicBoolean();
-    private volatile boolean hasTasks;
+    private final Tasks tasks = new Tasks();
+    private final NapPolicy napPolicy = new NapPolicy();
+    private final WakeUps wakeUps;
+
+    @SuppressWarnings("ThreadPriorityCheck")
+    private final SpinPolicy spinPolicy = new SpinPolicy(System::nanoTime, Thread::yield);
+
     private volatile boolean closing;
-    private volatile boolean closedFromOutside;
+
+    /// The thread that first called [#close], and the others that have had their one quiet poll since.
+    private volatile long closer;
+
+    private final Set<Long> toldOfClose = new HashSet<>();
 
     /// Nothing may poll while a claim is open.
     public int openClaims;
@@ -74,12 +79,11 @@ public final class DefaultWorker implements Worker {
 
     private int work;
     private boolean polling;
-    private boolean workedSinceRest;
-    private long idleSince;
 
     private DefaultWorker(DefaultFabric fabric, Poller poller) {
         this.fabric = fabric;
         this.poller = poller;
+        wakeUps = new WakeUps(poller);
         sockets = new SocketScheduler(poller);
         drivers = new Drivers(fabric, poller, timers);
     }
@@ -151,17 +155,28 @@ public final class DefaultWorker implements Worker {
 
     @Override
     public int await(Duration timeout) {
-        long left = TimeUnit.NANOSECONDS.convert(timeout);
+        // A virtual thread would spin on a carrier that others need.
+        return await(
+                TimeUnit.NANOSECONDS.convert(timeout), Thread.currentThread().isVirtual() ? 0 : ADAPTIVE);
+    }
+
+    @Override
+    public int await(Duration timeout, Duration spinTime) {
+        if (spinTime.isNegative()) {
+            throw new IllegalArgumentException("the spin time cannot be negative");
+        }
+        return await(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS.convert(spinTime));
+    }
+
+    private int await(long timeout, long spinTime) {
         Turn turn = guard.enter();
         try {
             if (!mayPoll()) {
                 return 0;
             }
             int done = step(0);
-            for (long start = System.nanoTime(), spent = 0;
-                    done == 0 && spent < left && !shouldReturn();
-                    spent = System.nanoTime() - start) {
-                done = restAndStep(left - spent);
+            if (done == 0 && timeout > 0 && !shouldReturn()) {
+                done = spinThenSleep(timeout, spinTime);
             }
             if (closing) {
                 shutDown();
@@ -174,14 +189,14 @@ public final class DefaultWorker implements Worker {
 
     @Override
     public void wakeUp() {
-        if (!woken.getAndSet(true)) {
-            poller.wake();
-        }
+        wakeUps.request();
     }
 
     @Override
     public int descriptor() {
         lifetime.requireOpen();
+        requireNoClaim();
+        wakeUps.setSleepsElsewhere();
         return poller.descriptor();
     }
 
@@ -189,8 +204,8 @@ public final class DefaultWorker implements Worker {
     public boolean arm() {
         Turn turn = guard.enter();
         try {
-            requireNoClaim();
-            long rest = closing || woken.getAndSet(false) ? 0 : allowedRest();
+            wakeUps.setSleepsElsewhere();
+            long rest = closing || wakeUps.take() ? 0 : allowedRest();
             if (rest > 0 && rest < Long.MAX_VALUE) {
                 poller.setAlarm(rest);
             }
@@ -208,8 +223,8 @@ public final class DefaultWorker implements Worker {
 
     @Override
     public void close() {
-        if (!closing && !guard.isMine()) {
-            closedFromOutside = true;
+        if (!closing) {
+            closer = Thread.currentThread().threadId();
         }
         closing = true;
         // A thread that is polling sees the flag and shuts down by itself. The wait for it has a limit,
@@ -230,6 +245,23 @@ public final class DefaultWorker implements Worker {
         return epoch;
     }
 
+    /// Reads a clock that costs a fraction of `System.nanoTime`, and is up to 10 ms behind it. Only for the
+    /// worker's thread.
+    public long coarseNanos() {
+        return clock.nanos();
+    }
+
+    /// Has the next poll take it that this much more time has passed for every timeout. It is for tests.
+    public void advanceTime(Duration time) {
+        Turn turn = guard.enter();
+        try {
+            timers.skip(time.toNanos());
+            sampler.reset();
+        } finally {
+            turn.exit();
+        }
+    }
+
     public void countWork() {
         work++;
     }
@@ -246,15 +278,10 @@ public final class DefaultWorker implements Worker {
         }
     }
 
-    public long coarseNanos() {
-        return System.nanoTime();
-    }
-
     /// Runs a task at the next poll. Safe from any thread.
     public void post(Runnable task) {
         tasks.add(task);
-        hasTasks = true;
-        poller.wake();
+        wakeUps.endSleep();
     }
 
     /// Runs a task now if this is the worker's thread, and otherwise at the next poll.
@@ -287,20 +314,44 @@ public final class DefaultWorker implements Worker {
         if (polling) {
             throw new IllegalStateException("a handler must not poll its own worker; return, and let the poll go on");
         }
-        if (lifetime.isOpen()) {
+        if (!closing || lifetime.isOpen()) {
             return true;
         }
-        if (closedFromOutside) {
-            closedFromOutside = false;
+        // Any other thread may have just seen `isOpen` return true.
+        long thread = Thread.currentThread().threadId();
+        if (thread != closer && toldOfClose.add(thread)) {
             return false;
         }
         throw new IllegalStateException("the worker is closed");
     }
 
     private boolean shouldReturn() {
-        return closing
-                || (woken.get() && woken.getAndSet(false))
-                || Thread.currentThread().isInterrupted();
+        return closing || wakeUps.take() || Thread.currentThread().isInterrupted();
+    }
+
+    private int spinThenSleep(long timeout, long spinTime) {
+        boolean adaptive = spinTime == ADAPTIVE;
+        long start = System.nanoTime();
+        long spin = Math.min(timeout, adaptive ? spinPolicy.begin(start) : spinTime);
+        long waited = 0;
+        while (waited < spin && (!adaptive || spinPolicy.maySpinOn(start + waited))) {
+            int done = step(0);
+            if (done > 0 || shouldReturn()) {
+                return done;
+            }
+            Thread.onSpinWait();
+            waited = System.nanoTime() - start;
+        }
+        int done = 0;
+        boolean served = false;
+        for (waited = System.nanoTime() - start; !served && waited < timeout; waited = System.nanoTime() - start) {
+            done = restAndStep(timeout - waited);
+            served = done > 0 || shouldReturn();
+        }
+        if (adaptive) {
+            spinPolicy.missed(waited, served);
+        }
+        return done;
     }
 
     private int restAndStep(long nanosLeft) {
@@ -311,25 +362,26 @@ public final class DefaultWorker implements Worker {
         return step((int) Math.ceilDiv(rest, MILLISECOND));
     }
 
+    private void sleep(int millis) {
+        wakeUps.setAsleep(true);
+        try {
+            sockets.look(tasks.arePending() || wakeUps.isRequested() ? 0 : millis);
+        } finally {
+            wakeUps.setAsleep(false);
+        }
+    }
+
     /// Returns how long the worker may sleep on its poller, in nanoseconds.
     private long allowedRest() {
-        pacer.reset();
-        if (hasTasks || !scheduled.isEmpty()) {
+        sampler.reset();
+        if (tasks.arePending() || !scheduled.isEmpty()) {
             return 0;
         }
         long untilTick = timers.isIdle() ? Long.MAX_VALUE : Timers.PERIOD_NANOS;
         return switch (drivers.arm()) {
             case BUSY -> 0;
             case SLEEP -> untilTick;
-            case NAP -> {
-                long now = System.nanoTime();
-                if (workedSinceRest) {
-                    workedSinceRest = false;
-                    idleSince = now;
-                }
-                long idle = now - idleSince;
-                yield idle < SPIN_BEFORE_NAPPING ? 0 : Math.clamp(idle / 8, MILLISECOND, LONGEST_NAP);
-            }
+            case NAP -> napPolicy.nextNap();
         };
     }
 
@@ -339,35 +391,31 @@ public final class DefaultWorker implements Worker {
         work = 0;
         try {
             if (sleepMillis > 0) {
-                sockets.look(sleepMillis);
+                sleep(sleepMillis);
             } else {
                 scheduled.serviceAll();
                 sockets.pollUrgent();
             }
-            if (hasTasks) {
-                runTasks();
+            if (tasks.arePending()) {
+                tasks.runAll();
             }
             int polled = drivers.poll();
             work += polled;
-            if (!pacer.skips()) {
+            if (!sampler.skips(clock.nanos())) {
                 long now = System.nanoTime();
-                pacer.saw(now);
+                sampler.saw(now);
                 sockets.pollIfDue(now);
-                timers.advance(now);
+                timers.tickIfDue(now);
             }
             scheduled.serviceAll();
-            workedSinceRest |= work > 0;
+            dropClaims();
+            if (work > 0) {
+                napPolicy.sawWork();
+            }
             return work;
         } finally {
             epoch++;
             polling = false;
-        }
-    }
-
-    private void runTasks() {
-        hasTasks = false;
-        for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
-            task.run();
         }
     }
 
@@ -379,6 +427,8 @@ public final class DefaultWorker implements Worker {
         dropClaims();
         List.copyOf(endpoints).forEach(Job::beginClose);
         while (!endpoints.isEmpty()) {
+            // A request that stood would keep the worker from sleeping.
+            var _ = wakeUps.take();
             restAndStep(Long.MAX_VALUE);
         }
         drivers.close();
