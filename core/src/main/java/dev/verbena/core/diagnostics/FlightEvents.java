@@ -3,7 +3,6 @@ package dev.verbena.core.diagnostics;
 import dev.verbena.Endpoint;
 import dev.verbena.Lane;
 import dev.verbena.TransportException;
-import dev.verbena.core.handshake.ClientHandshake;
 import java.net.InetSocketAddress;
 import jdk.jfr.Category;
 import jdk.jfr.Description;
@@ -75,7 +74,7 @@ final class FlightEvents {
             chosen.commitFor(endpoint.remoteAddress());
         }
         endpoint.passedOver().forEach((name, reason) -> {
-            if (!reason.equals(ClientHandshake.NOT_NEEDED)) {
+            if (!reason.equals(Reports.NOT_NEEDED)) {
                 Fallback fallback = new Fallback();
                 fallback.transport = name;
                 fallback.reason = reason;

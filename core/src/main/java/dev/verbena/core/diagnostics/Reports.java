@@ -9,6 +9,9 @@ import org.jspecify.annotations.Nullable;
 
 /// Tells operators of connections and failures, in the log and in Flight Recorder. Never called for a message.
 public final class Reports {
+    /// The one reason for passing a transport over that is no fallback.
+    public static final String NOT_NEEDED = "a transport earlier in the list works";
+
     private static final System.Logger LOG = System.getLogger(Endpoint.class.getName());
     private static final boolean HAS_RECORDER =
             ModuleLayer.boot().findModule("jdk.jfr").isPresent();

@@ -65,7 +65,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
     private @Nullable InetSocketAddress localAddress;
     private @Nullable RemoteMemory memory;
     private @Nullable TransportException cause;
-    private boolean admitted;
+    private @Nullable EndpointLimit admittedBy;
     private boolean paused;
     private boolean closedHere;
     private boolean watched;
@@ -76,7 +76,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         this.worker = worker;
         this.remoteAddress = remoteAddress;
         this.handler = handler;
-        deadlines = new Deadlines(worker.fabric.settings, worker.timers);
+        deadlines = new Deadlines(worker.settings, worker.timers);
         links = new Links(this, initiator);
         inbox = new Inbox(this, handler);
         outbox = new Outbox(this, worker.guard);
@@ -382,9 +382,9 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
     }
 
     /// Takes one of the fabric's places, or throws a failure of the given kind.
-    void admit(Kind refusal) {
-        worker.fabric.admission.enter(refusal);
-        admitted = true;
+    void admit(EndpointLimit limit, Kind refusal) {
+        limit.enter(refusal);
+        admittedBy = limit;
     }
 
     void open(ChosenLinks chosen, long handshakeNanos) {
@@ -560,8 +560,8 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         worker.endpoints.remove(this);
         state = State.CLOSED;
         outbox.refusing = true;
-        if (admitted) {
-            worker.fabric.admission.leave();
+        if (admittedBy != null) {
+            admittedBy.leave();
         }
         try {
             handler.onClosed(this, cause);

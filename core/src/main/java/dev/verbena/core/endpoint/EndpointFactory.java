@@ -1,37 +1,64 @@
 package dev.verbena.core.endpoint;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.verbena.ConnectionRequest;
 import dev.verbena.Endpoint;
 import dev.verbena.EndpointHandler;
+import dev.verbena.EndpointOptions;
+import dev.verbena.Listener;
+import dev.verbena.ListenerHandler;
 import dev.verbena.TransportException;
 import dev.verbena.TransportException.Kind;
 import dev.verbena.core.diagnostics.Failures;
 import dev.verbena.core.handshake.ClientHandshake;
+import dev.verbena.core.handshake.DefaultListener;
+import dev.verbena.core.handshake.Handshake;
 import dev.verbena.core.handshake.PendingConnectionRequest;
+import dev.verbena.core.handshake.Selection;
 import dev.verbena.core.handshake.ServerHandshake;
 import dev.verbena.core.socket.TcpSocket;
+import dev.verbena.core.worker.Connector;
 import dev.verbena.core.worker.DefaultWorker;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetSocketAddress;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/// Starts endpoints. Misuse throws, and every other failure reaches the handler's `onClosed`.
-public final class EndpointFactory {
-    private EndpointFactory() {}
+/// Starts one fabric's endpoints. Misuse throws, and every other failure reaches the handler's `onClosed`.
+public final class EndpointFactory implements Connector {
+    private final Selection.Source transports;
+    private final EndpointLimit limit;
 
-    public static Endpoint connect(
-            DefaultWorker worker, InetSocketAddress address, DefaultEndpointOptions options, EndpointHandler handler) {
-        worker.fabric.transports.requireKnown(options.transports());
+    public EndpointFactory(Selection.Source transports, EndpointLimit limit) {
+        this.transports = transports;
+        this.limit = limit;
+    }
+
+    @Override
+    public Listener listen(DefaultWorker worker, InetSocketAddress address, ListenerHandler handler) {
+        return DefaultListener.open(worker, address, handler, limit.secret);
+    }
+
+    @Override
+    public Endpoint connect(
+            DefaultWorker worker,
+            InetSocketAddress address,
+            @Nullable EndpointOptions wanted,
+            EndpointHandler handler) {
+        requireNonNull(address, "address");
+        DefaultEndpointOptions options = checked(wanted, handler);
         DefaultEndpoint endpoint = new DefaultEndpoint(worker, address, handler, true);
         try {
             if (address.isUnresolved()) {
                 throw Failures.unknownHost();
             }
-            endpoint.admit(Kind.RESOURCE);
+            endpoint.admit(limit, Kind.RESOURCE);
             endpoint.links.begin(
                     worker.poller.connect(address, options.localAddress()),
                     false,
-                    () -> new ClientHandshake(worker, endpoint.links, options));
+                    () -> new ClientHandshake(worker, endpoint.links, terms(worker, options), limit.secret));
         } catch (BindException e) {
             endpoint.fail(new TransportException(
                     Kind.RESOURCE, e.getMessage() + "; choose a free port on one of this host's addresses", e));
@@ -43,13 +70,15 @@ public final class EndpointFactory {
         return endpoint;
     }
 
-    public static Endpoint accept(
+    @Override
+    public Endpoint accept(
             DefaultWorker worker,
-            PendingConnectionRequest request,
-            DefaultEndpointOptions options,
+            ConnectionRequest pending,
+            @Nullable EndpointOptions wanted,
             EndpointHandler handler) {
-        worker.fabric.transports.requireKnown(options.transports());
-        if (!Objects.equals(request.secret(), worker.fabric.admission.secret)) {
+        PendingConnectionRequest request = (PendingConnectionRequest) pending;
+        DefaultEndpointOptions options = checked(wanted, handler);
+        if (!Objects.equals(request.secret(), limit.secret)) {
             throw new IllegalArgumentException("the listener's fabric has another secret; give both fabrics the same");
         }
         TcpSocket claimed = request.claim();
@@ -59,8 +88,8 @@ public final class EndpointFactory {
                 throw new TransportException(Kind.TIMED_OUT, "the request expired before it was accepted");
             }
             endpoint.links.begin(claimed, request.wasChallenged(), () -> {
-                endpoint.admit(Kind.REJECTED);
-                return new ServerHandshake(worker, endpoint.links, options, request);
+                endpoint.admit(limit, Kind.REJECTED);
+                return new ServerHandshake(worker, endpoint.links, terms(worker, options), request);
             });
         } catch (IOException e) {
             endpoint.fail(new TransportException(Kind.RESOURCE, Failures.reason(e), e));
@@ -68,5 +97,18 @@ public final class EndpointFactory {
             endpoint.fail(thrown);
         }
         return endpoint;
+    }
+
+    private DefaultEndpointOptions checked(@Nullable EndpointOptions wanted, EndpointHandler handler) {
+        requireNonNull(handler, "handler");
+        DefaultEndpointOptions options = wanted == null ? DefaultEndpointOptions.NONE : (DefaultEndpointOptions) wanted;
+        transports.requireKnown(options.transports());
+        return options;
+    }
+
+    private Handshake.Terms terms(DefaultWorker worker, DefaultEndpointOptions options) {
+        return new Handshake.Terms(
+                transports.select(options.transports()),
+                Objects.requireNonNullElse(options.connectTimeout(), worker.settings.connectTimeout()));
     }
 }

@@ -53,7 +53,7 @@ public final class PeerSocket implements Poller.Ready, FrameReader.Receiver {
 
     void start() throws IOException {
         socket.attach(worker.poller, this);
-        socket.keepAlive(worker.fabric.settings.livenessTimeout());
+        socket.keepAlive(worker.settings.livenessTimeout());
         setUrgent(true);
         if (connecting) {
             socket.wantWrite(true);
@@ -161,7 +161,7 @@ public final class PeerSocket implements Poller.Ready, FrameReader.Receiver {
             return unsettled && !closed;
         }
         sinceDeliveryCheck = 0;
-        TcpSocket.Delivery delivery = socket.delivery(worker.fabric.settings.livenessTimeout());
+        TcpSocket.Delivery delivery = socket.delivery(worker.settings.livenessTimeout());
         if (delivery == TcpSocket.Delivery.UNANSWERED) {
             throw silentHost(null);
         }
@@ -234,7 +234,7 @@ public final class PeerSocket implements Poller.Ready, FrameReader.Receiver {
     private TransportException silentHost(@Nullable IOException error) {
         return new TransportException(
                 Kind.PEER_LOST,
-                "the peer's host has been silent for " + Failures.show(worker.fabric.settings.livenessTimeout())
+                "the peer's host has been silent for " + Failures.show(worker.settings.livenessTimeout())
                         + "; check that host and the network",
                 error);
     }

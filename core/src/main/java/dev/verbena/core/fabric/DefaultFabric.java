@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.verbena.Fabric;
 import dev.verbena.Region;
 import dev.verbena.Worker;
+import dev.verbena.core.endpoint.EndpointFactory;
 import dev.verbena.core.endpoint.EndpointLimit;
 import dev.verbena.core.memory.LocalRegion;
 import dev.verbena.core.memory.ShareTable;
@@ -20,21 +21,22 @@ import java.util.function.Supplier;
 
 /// The fabric. Its transports close once its last worker and region have gone.
 public final class DefaultFabric implements Fabric, GpuRange.Registrar {
-    public final Settings settings;
-    public final Transports transports;
-    public final EndpointLimit admission;
-    public final ShareTable shares = new ShareTable();
+    private final Settings settings;
+    private final Transports transports;
+    private final EndpointFactory endpoints;
+    private final ShareTable shares = new ShareTable();
 
     /// The workers' parent. Regions close only after the last worker, whose handlers and peers still use them.
-    public final Lifetime lifetime;
+    private final Lifetime lifetime;
 
     private final Lifetime regions;
     private final boolean hasShm;
 
     DefaultFabric(Settings settings, TransportCatalog catalog, List<String> names, EndpointLimit admission) {
         this.settings = settings;
-        this.admission = admission;
+
         transports = new Transports(catalog, names, settings, shares);
+        endpoints = new EndpointFactory(transports, admission);
         hasShm = transports.usual.names().contains(ShmProvider.NAME);
         regions = new Lifetime("fabric", transports::close);
         lifetime = new Lifetime("fabric", regions::close);
@@ -47,7 +49,7 @@ public final class DefaultFabric implements Fabric, GpuRange.Registrar {
 
     @Override
     public Worker newWorker() {
-        return lifetime.holding(() -> DefaultWorker.open(this));
+        return lifetime.holding(() -> DefaultWorker.open(this, lifetime, settings, shares, endpoints));
     }
 
     @Override

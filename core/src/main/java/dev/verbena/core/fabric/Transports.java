@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.Set;
 
 /// One fabric's transports, each opened when it is first wanted. Thread-safe.
-public final class Transports {
+final class Transports implements Selection.Source {
     /// For connections that name none.
     final Selection usual;
 
@@ -40,12 +40,12 @@ public final class Transports {
         }
     }
 
-    /// Throws `IllegalArgumentException` for a name that is no transport's.
+    @Override
     public void requireKnown(List<String> names) {
         names.forEach(catalog::providerOf);
     }
 
-    /// Returns the transports for a connection that names some, or none.
+    @Override
     public Selection select(List<String> names) {
         if (names.isEmpty()) {
             return usual;

@@ -3,8 +3,7 @@ package dev.verbena.core.handshake;
 import dev.verbena.Lane;
 import dev.verbena.TransportException;
 import dev.verbena.core.diagnostics.Failures;
-import dev.verbena.core.endpoint.DefaultEndpointOptions;
-import dev.verbena.core.fabric.DefaultFabric;
+import dev.verbena.core.diagnostics.Reports;
 import dev.verbena.core.wire.Frames;
 import dev.verbena.core.worker.DefaultWorker;
 import dev.verbena.spi.Decoder;
@@ -20,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /// The connecting side of a handshake, which decides.
 public final class ClientHandshake extends Handshake {
-    public static final String NOT_NEEDED = "a transport earlier in the list works";
 
     private final Deque<Selection.Candidate> untried = new ArrayDeque<>();
     private final Duration attemptTimeout;
@@ -31,18 +29,17 @@ public final class ClientHandshake extends Handshake {
     private boolean provedByPeer;
     private long attemptDeadline;
 
-    public ClientHandshake(DefaultWorker worker, Owner owner, DefaultEndpointOptions options) {
-        super(worker, owner, options);
-        DefaultFabric fabric = worker.fabric;
-        attemptTimeout = Collections.min(List.of(timeout, fabric.settings.connectTimeout()))
+    public ClientHandshake(DefaultWorker worker, Owner owner, Terms terms, @Nullable Secret secret) {
+        super(worker, owner, terms);
+        attemptTimeout = Collections.min(List.of(timeout, worker.settings.connectTimeout()))
                 .dividedBy(3);
-        secret = fabric.admission.secret;
+        this.secret = secret;
         passedOver.putAll(selection.unusable());
         owner.sendControl(
                 Frames.HELLO,
                 0,
                 new Hello(
-                                fabric.shares.fabricId(),
+                                worker.shares.fabricId(),
                                 nonce,
                                 selection.usable().stream()
                                         .map(Selection.Candidate::offer)
@@ -150,7 +147,7 @@ public final class ClientHandshake extends Handshake {
         Set<Lane.Role> roles = EnumSet.copyOf(candidate.roles());
         roles.retainAll(missing);
         if (roles.isEmpty()) {
-            passedOver.put(candidate.name(), NOT_NEEDED);
+            passedOver.put(candidate.name(), Reports.NOT_NEEDED);
             return;
         }
         provedByPeer = false;

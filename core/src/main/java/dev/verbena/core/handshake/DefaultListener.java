@@ -6,6 +6,7 @@ import dev.verbena.TransportException;
 import dev.verbena.core.diagnostics.Failures;
 import dev.verbena.core.socket.TcpListener;
 import dev.verbena.core.socket.TcpSocket;
+import dev.verbena.core.worker.Connector;
 import dev.verbena.core.worker.DefaultWorker;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -14,11 +15,12 @@ import java.util.List;
 import java.util.SequencedSet;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /// A listener, with the clients that it has not yet handed over.
 ///
 /// At its limits it stops accepting, so that later clients wait in the kernel's backlog.
-public final class DefaultListener implements Listener {
+public final class DefaultListener implements Listener, Connector.Listening {
     /// Clients that have not finished their hello, and requests that no worker has answered.
     private static final int MOST_GREETING = 1024;
 
@@ -28,7 +30,9 @@ public final class DefaultListener implements Listener {
     /// silent ones then takes five such turns, which leaves time for a client behind them.
     private static final int TURNS_PER_CONNECT_TIMEOUT = 2 * TcpListener.BACKLOG / MOST_GREETING;
 
-    private final DefaultWorker loop;
+    final @Nullable Secret secret;
+
+    private final DefaultWorker worker;
     private final TcpListener socket;
     private final InetSocketAddress address;
     private final ListenerHandler handler;
@@ -37,20 +41,23 @@ public final class DefaultListener implements Listener {
     private boolean closed;
     private boolean failing;
 
-    private DefaultListener(DefaultWorker loop, TcpListener socket, ListenerHandler handler) throws IOException {
-        this.loop = loop;
+    private DefaultListener(DefaultWorker worker, TcpListener socket, ListenerHandler handler, @Nullable Secret secret)
+            throws IOException {
+        this.secret = secret;
+        this.worker = worker;
         this.socket = socket;
         this.handler = handler;
         address = socket.localAddress();
     }
 
-    public static DefaultListener open(DefaultWorker loop, InetSocketAddress address, ListenerHandler handler) {
+    public static DefaultListener open(
+            DefaultWorker worker, InetSocketAddress address, ListenerHandler handler, @Nullable Secret secret) {
         String failed = "could not listen on " + Failures.show(address);
         if (address.isUnresolved()) {
             throw Failures.prefixed(failed, Failures.unknownHost());
         }
         try {
-            return open(loop, loop.poller.listen(address), handler);
+            return open(worker, worker.poller.listen(address), handler, secret);
         } catch (IOException e) {
             throw new TransportException(
                     TransportException.Kind.RESOURCE,
@@ -60,11 +67,13 @@ public final class DefaultListener implements Listener {
     }
 
     /// Takes over a socket, and closes it on failure.
-    static DefaultListener open(DefaultWorker loop, TcpListener socket, ListenerHandler handler) throws IOException {
+    static DefaultListener open(
+            DefaultWorker worker, TcpListener socket, ListenerHandler handler, @Nullable Secret secret)
+            throws IOException {
         try {
-            DefaultListener listener = new DefaultListener(loop, socket, handler);
+            DefaultListener listener = new DefaultListener(worker, socket, handler, secret);
             listener.attach();
-            loop.listeners.add(listener);
+            worker.listeners.add(listener);
             return listener;
         } catch (IOException | RuntimeException | Error thrown) {
             socket.close();
@@ -79,36 +88,37 @@ public final class DefaultListener implements Listener {
 
     @Override
     public void close() {
-        loop.runOrPost(this::closeNow);
+        worker.runOrPost(this::closeNow);
     }
 
+    @Override
     public void closeNow() {
         closed = true;
         socket.close();
         List.copyOf(waiting).forEach(request -> request.expire("the listener has closed"));
-        loop.listeners.remove(this);
+        worker.listeners.remove(this);
     }
 
     void offer(PendingConnectionRequest request) {
-        loop.countWork();
+        worker.countWork();
         try {
             handler.onRequest(request);
         } catch (Throwable thrown) {
             request.reject("the server's listener failed");
             Failures.LOG.log(System.Logger.Level.WARNING, "a listener's handler threw", thrown);
         } finally {
-            loop.dropClaims();
+            worker.dropClaims();
         }
     }
 
     void report(TransportException cause) {
-        loop.countWork();
+        worker.countWork();
         try {
             handler.onTurnedAway(cause);
         } catch (Throwable thrown) {
             Failures.LOG.log(System.Logger.Level.WARNING, "a listener's handler threw", thrown);
         } finally {
-            loop.dropClaims();
+            worker.dropClaims();
         }
     }
 
@@ -122,7 +132,7 @@ public final class DefaultListener implements Listener {
     }
 
     private void attach() throws IOException {
-        socket.attach(loop.poller, _ -> acceptSome());
+        socket.attach(worker.poller, _ -> acceptSome());
     }
 
     private void acceptSome() {
@@ -164,7 +174,7 @@ public final class DefaultListener implements Listener {
             if (greeting.size() >= MOST_GREETING) {
                 greeting.getFirst().makeWay(MOST_GREETING + " later clients came before it finished its hello");
             }
-            request = new PendingConnectionRequest(loop, this, client);
+            request = new PendingConnectionRequest(worker, this, client);
             if (closed) {
                 request.expire("the listener has closed");
                 return;
@@ -185,7 +195,7 @@ public final class DefaultListener implements Listener {
     /// Clients stay queued, so the socket stays readable: if it stayed attached, the worker would spin.
     private void pause() {
         // The timer comes first, or a failure in between would leave the listener deaf for ever.
-        loop.timers.watch(_ -> !tryResume());
+        worker.timers.watch(_ -> !tryResume());
         socket.detach();
     }
 

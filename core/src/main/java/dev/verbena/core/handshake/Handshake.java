@@ -1,12 +1,10 @@
 package dev.verbena.core.handshake;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.verbena.Lane;
 import dev.verbena.TransportException;
 import dev.verbena.core.diagnostics.Failures;
-import dev.verbena.core.endpoint.DefaultEndpointOptions;
 import dev.verbena.core.wire.Frames;
 import dev.verbena.core.worker.DefaultWorker;
 import dev.verbena.spi.Decoder;
@@ -46,6 +44,9 @@ public abstract sealed class Handshake permits ClientHandshake, ServerHandshake 
         void open(ChosenLinks chosen);
     }
 
+    /// What one connection may use, and how long it may take.
+    public record Terms(Selection selection, Duration timeout) {}
+
     /// One try at one transport.
     static final class Attempt {
         final Selection.Candidate candidate;
@@ -81,11 +82,11 @@ public abstract sealed class Handshake permits ClientHandshake, ServerHandshake 
 
     private final Map<Lane.Role, Attempt> chosen = new EnumMap<>(Lane.Role.class);
 
-    Handshake(DefaultWorker worker, Owner owner, DefaultEndpointOptions options) {
+    Handshake(DefaultWorker worker, Owner owner, Terms terms) {
         this.worker = worker;
         this.owner = owner;
-        selection = worker.fabric.transports.select(options.transports());
-        timeout = requireNonNullElse(options.connectTimeout(), worker.fabric.settings.connectTimeout());
+        selection = terms.selection();
+        timeout = terms.timeout();
     }
 
     public abstract void onFrame(int type, int argument, Decoder body);
@@ -116,13 +117,13 @@ public abstract sealed class Handshake permits ClientHandshake, ServerHandshake 
     }
 
     final Attempt open(Selection.Candidate candidate, Set<Lane.Role> roles) {
-        current = new Attempt(candidate, worker.drivers.newLink(candidate, owner), roles);
+        current = new Attempt(candidate, worker.drivers.newLink(candidate.name(), candidate.transport(), owner), roles);
         return current;
     }
 
     /// Appends what the peer needs in order to start its side.
     final Encoder describe(Attempt attempt, Encoder out) {
-        return out.int16(worker.fabric.shares.numberOf(attempt.link.device())).bytes(attempt.link.address());
+        return out.int16(worker.shares.numberOf(attempt.link.device())).bytes(attempt.link.address());
     }
 
     final void start(Attempt attempt, Decoder description) {

@@ -38,7 +38,7 @@ public final class PendingConnectionRequest implements ConnectionRequest, Timers
         EXPIRED
     }
 
-    private final DefaultWorker loop;
+    private final DefaultWorker worker;
     private final DefaultListener listener;
     private final TcpSocket socket;
     private final FrameReader reader;
@@ -48,13 +48,13 @@ public final class PendingConnectionRequest implements ConnectionRequest, Timers
     private boolean proved;
     private long nanosLeft;
 
-    PendingConnectionRequest(DefaultWorker loop, DefaultListener listener, TcpSocket socket) {
-        this.loop = loop;
+    PendingConnectionRequest(DefaultWorker worker, DefaultListener listener, TcpSocket socket) {
+        this.worker = worker;
         this.listener = listener;
         this.socket = socket;
-        reader = new FrameReader(socket, loop.buffers, true, this::onFrame);
+        reader = new FrameReader(socket, worker.buffers, true, this::onFrame);
         reader.limit(LONGEST_FRAME);
-        nanosLeft = loop.fabric.settings.connectTimeout().toNanos();
+        nanosLeft = worker.settings.connectTimeout().toNanos();
     }
 
     @Override
@@ -83,8 +83,8 @@ public final class PendingConnectionRequest implements ConnectionRequest, Timers
 
     void greet() {
         try {
-            socket.attach(loop.poller, _ -> readHello());
-            loop.timers.watch(this);
+            socket.attach(worker.poller, _ -> readHello());
+            worker.timers.watch(this);
         } catch (IOException e) {
             turnAway(new TransportException(TransportException.Kind.RESOURCE, Failures.reason(e), e));
             return;
@@ -111,7 +111,7 @@ public final class PendingConnectionRequest implements ConnectionRequest, Timers
 
     @Nullable
     public Secret secret() {
-        return loop.fabric.admission.secret;
+        return listener.secret;
     }
 
     public boolean wasChallenged() {
@@ -150,7 +150,7 @@ public final class PendingConnectionRequest implements ConnectionRequest, Timers
     }
 
     boolean hasUsedShareOfTimeout(int shares) {
-        long timeout = loop.fabric.settings.connectTimeout().toNanos();
+        long timeout = worker.settings.connectTimeout().toNanos();
         return timeout - nanosLeft >= timeout / shares;
     }
 

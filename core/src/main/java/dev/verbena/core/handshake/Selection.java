@@ -17,6 +17,15 @@ import org.jspecify.annotations.Nullable;
 
 /// The transports that a connection may use, in order of preference. Not changed once it is in use.
 public final class Selection {
+    /// A fabric's transports.
+    public interface Source {
+        /// Throws `IllegalArgumentException` for a name that is no transport's.
+        void requireKnown(List<String> names);
+
+        /// Returns the transports for a connection that names some, or none.
+        Selection select(List<String> names);
+    }
+
     /// A transport, and the lanes that it may be chosen for.
     public record Candidate(String name, Transport transport, Set<Lane.Role> roles) {
         Hello.Offer offer() {

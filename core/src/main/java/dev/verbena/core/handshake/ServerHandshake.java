@@ -3,7 +3,6 @@ package dev.verbena.core.handshake;
 import dev.verbena.Lane;
 import dev.verbena.TransportException;
 import dev.verbena.core.diagnostics.Failures;
-import dev.verbena.core.endpoint.DefaultEndpointOptions;
 import dev.verbena.core.wire.Frames;
 import dev.verbena.core.worker.DefaultWorker;
 import dev.verbena.spi.Decoder;
@@ -23,12 +22,11 @@ public final class ServerHandshake extends Handshake {
     private int tries;
     private boolean announced;
 
-    public ServerHandshake(
-            DefaultWorker worker, Owner owner, DefaultEndpointOptions options, PendingConnectionRequest request) {
-        super(worker, owner, options);
+    public ServerHandshake(DefaultWorker worker, Owner owner, Terms terms, PendingConnectionRequest request) {
+        super(worker, owner, terms);
         Hello hello = request.hello();
         peerFabric = hello.fabricId();
-        Encoder welcome = new Encoder().bytes(request.ourProof()).int64(worker.fabric.shares.fabricId());
+        Encoder welcome = new Encoder().bytes(request.ourProof()).int64(worker.shares.fabricId());
         for (Hello.Offer offer : hello.offers()) {
             Selection.Candidate answer = selection.answering(offer);
             if (answer != null) {

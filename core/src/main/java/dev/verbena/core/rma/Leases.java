@@ -35,7 +35,7 @@ final class Leases {
         if (held.containsKey(id)) {
             throw Frames.violation("it asked for a lease twice");
         }
-        LocalShare share = worker.fabric.shares.find(body.int64());
+        LocalShare share = worker.shares.find(body.int64());
         if (held.size() == MOST) {
             revoke(id, "more than " + MOST + " remote regions are open; close some");
             return;

@@ -61,7 +61,7 @@ public final class RemoteMemory {
         this.owner = owner;
         this.chosen = chosen;
         guard = worker.guard;
-        shares = worker.fabric.shares;
+        shares = worker.shares;
         link = chosen.memory();
         operations = new OperationQueue(owner, link, counters);
         leases = new Leases(owner, worker, link.device());

@@ -11,16 +11,13 @@ import dev.verbena.Listener;
 import dev.verbena.ListenerHandler;
 import dev.verbena.TransportException;
 import dev.verbena.Worker;
-import dev.verbena.core.endpoint.DefaultEndpointOptions;
-import dev.verbena.core.endpoint.EndpointFactory;
-import dev.verbena.core.fabric.DefaultFabric;
-import dev.verbena.core.handshake.DefaultListener;
-import dev.verbena.core.handshake.PendingConnectionRequest;
+import dev.verbena.core.memory.ShareTable;
 import dev.verbena.core.socket.Poller;
 import dev.verbena.core.wire.BufferPool;
 import dev.verbena.ffi.Lifetime;
 import dev.verbena.ffi.ThreadGuard;
 import dev.verbena.ffi.ThreadGuard.Turn;
+import dev.verbena.spi.Settings;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -43,7 +40,8 @@ public final class DefaultWorker implements Worker {
     /// In place of a spin time, leaves it to the [SpinPolicy].
     private static final long ADAPTIVE = -1;
 
-    public final DefaultFabric fabric;
+    public final Settings settings;
+    public final ShareTable shares;
     public final ThreadGuard guard = new ThreadGuard("worker");
     public final BufferPool buffers = new BufferPool();
     public final Timers timers = new Timers(System::nanoTime);
@@ -51,8 +49,10 @@ public final class DefaultWorker implements Worker {
     public final SocketScheduler sockets;
     public final Drivers drivers;
     public final Set<Job> endpoints = new LinkedHashSet<>();
-    public final Set<DefaultListener> listeners = new LinkedHashSet<>();
+    public final Set<Connector.Listening> listeners = new LinkedHashSet<>();
 
+    private final Fabric fabric;
+    private final Connector connector;
     private final CoarseClock clock = new CoarseClock();
     private final ClockSampler sampler = new ClockSampler();
     private final Lifetime lifetime = new Lifetime("worker", () -> {});
@@ -80,19 +80,23 @@ public final class DefaultWorker implements Worker {
     private int work;
     private boolean polling;
 
-    private DefaultWorker(DefaultFabric fabric, Poller poller) {
+    private DefaultWorker(Fabric fabric, Settings settings, ShareTable shares, Connector connector, Poller poller) {
+        this.settings = settings;
+        this.shares = shares;
+        this.connector = connector;
         this.fabric = fabric;
         this.poller = poller;
         wakeUps = new WakeUps(poller);
         sockets = new SocketScheduler(poller);
-        drivers = new Drivers(fabric, poller, timers);
+        drivers = new Drivers(shares, poller, timers);
     }
 
-    public static DefaultWorker open(DefaultFabric fabric) {
+    public static DefaultWorker open(
+            Fabric fabric, Lifetime parent, Settings settings, ShareTable shares, Connector connector) {
         try {
-            DefaultWorker loop = new DefaultWorker(fabric, Poller.open());
-            loop.lifetime.dependOn(fabric.lifetime, loop::close);
-            return loop;
+            DefaultWorker worker = new DefaultWorker(fabric, settings, shares, connector, Poller.open());
+            worker.lifetime.dependOn(parent, worker::close);
+            return worker;
         } catch (IOException e) {
             throw new TransportException(
                     TransportException.Kind.RESOURCE,
@@ -108,32 +112,30 @@ public final class DefaultWorker implements Worker {
 
     @Override
     public Endpoint connect(InetSocketAddress address, EndpointHandler handler) {
-        return connect(address, DefaultEndpointOptions.NONE, handler);
+        return whileOpen(() -> connector.connect(this, address, null, handler));
     }
 
     @Override
     public Endpoint connect(InetSocketAddress address, EndpointOptions options, EndpointHandler handler) {
-        requireNonNull(address, "address");
-        requireNonNull(handler, "handler");
-        return whileOpen(() -> EndpointFactory.connect(this, address, (DefaultEndpointOptions) options, handler));
+        requireNonNull(options, "options");
+        return whileOpen(() -> connector.connect(this, address, options, handler));
     }
 
     @Override
     public Listener listen(InetSocketAddress address, ListenerHandler handler) {
         requireNonNull(handler, "handler");
-        return whileOpen(() -> DefaultListener.open(this, address, handler));
+        return whileOpen(() -> connector.listen(this, address, handler));
     }
 
     @Override
     public Endpoint accept(ConnectionRequest request, EndpointHandler handler) {
-        return accept(request, DefaultEndpointOptions.NONE, handler);
+        return whileOpen(() -> connector.accept(this, request, null, handler));
     }
 
     @Override
     public Endpoint accept(ConnectionRequest request, EndpointOptions options, EndpointHandler handler) {
-        requireNonNull(handler, "handler");
-        return whileOpen(() -> EndpointFactory.accept(
-                this, (PendingConnectionRequest) request, (DefaultEndpointOptions) options, handler));
+        requireNonNull(options, "options");
+        return whileOpen(() -> connector.accept(this, request, options, handler));
     }
 
     @Override
@@ -229,7 +231,7 @@ public final class DefaultWorker implements Worker {
         closing = true;
         // A thread that is polling sees the flag and shuts down by itself. The wait for it has a limit,
         // because it may be in a handler that is waiting for us.
-        long deadline = System.nanoTime() + fabric.settings.closeTimeout().toNanos() + 1000 * MILLISECOND;
+        long deadline = System.nanoTime() + settings.closeTimeout().toNanos() + 1000 * MILLISECOND;
         BooleanSupplier nudge = () -> {
             wakeUp();
             return System.nanoTime() - deadline < 0;
@@ -423,7 +425,7 @@ public final class DefaultWorker implements Worker {
         if (!lifetime.isOpen()) {
             return;
         }
-        List.copyOf(listeners).forEach(DefaultListener::closeNow);
+        List.copyOf(listeners).forEach(Connector.Listening::closeNow);
         dropClaims();
         List.copyOf(endpoints).forEach(Job::beginClose);
         while (!endpoints.isEmpty()) {

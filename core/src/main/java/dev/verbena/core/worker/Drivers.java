@@ -2,15 +2,15 @@ package dev.verbena.core.worker;
 
 import dev.verbena.TransportException;
 import dev.verbena.core.diagnostics.Failures;
-import dev.verbena.core.fabric.DefaultFabric;
-import dev.verbena.core.handshake.Selection;
 import dev.verbena.core.memory.LocalRegion;
+import dev.verbena.core.memory.ShareTable;
 import dev.verbena.core.socket.Poller;
 import dev.verbena.spi.Driver;
 import dev.verbena.spi.DriverHost;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
 import dev.verbena.spi.Memory;
+import dev.verbena.spi.Transport;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -18,21 +18,20 @@ import java.util.function.LongPredicate;
 
 /// One worker's drivers, each opened at its first link.
 public final class Drivers implements DriverHost {
-    private final DefaultFabric fabric;
+    private final ShareTable shares;
     private final Poller poller;
     private final Timers timers;
     private final Map<String, Driver> byName = new HashMap<>();
     private Driver[] all = {};
 
-    Drivers(DefaultFabric fabric, Poller poller, Timers timers) {
+    Drivers(ShareTable shares, Poller poller, Timers timers) {
         this.timers = timers;
-        this.fabric = fabric;
+        this.shares = shares;
         this.poller = poller;
     }
 
-    public Link newLink(Selection.Candidate candidate, LinkOwner owner) {
-        Driver driver = byName.computeIfAbsent(
-                candidate.name(), _ -> candidate.transport().newDriver(this));
+    public Link newLink(String name, Transport transport, LinkOwner owner) {
+        Driver driver = byName.computeIfAbsent(name, _ -> transport.newDriver(this));
         all = byName.values().toArray(Driver[]::new);
         return driver.newLink(owner);
     }
@@ -71,7 +70,7 @@ public final class Drivers implements DriverHost {
 
     @Override
     public Memory allocate(long size) {
-        return LocalRegion.allocate(fabric.shares, size);
+        return LocalRegion.allocate(shares, size);
     }
 
     @Override

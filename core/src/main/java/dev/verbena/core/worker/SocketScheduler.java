@@ -1,7 +1,6 @@
 package dev.verbena.core.worker;
 
 import dev.verbena.TransportException;
-import dev.verbena.core.endpoint.PeerSocket;
 import dev.verbena.core.socket.Poller;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -18,8 +17,8 @@ public final class SocketScheduler {
     private final Poller poller;
     private int urgentSockets;
     private long lastLook = System.nanoTime() - CONTROL_PERIOD_NANOS;
-    private @Nullable PeerSocket lastActive;
-    private @Nullable PeerSocket hot;
+    private Poller.@Nullable Ready lastActive;
+    private Poller.@Nullable Ready hot;
     private int readsLeft;
 
     SocketScheduler(Poller poller) {
@@ -32,13 +31,13 @@ public final class SocketScheduler {
     }
 
     @SuppressWarnings("ReferenceEquality")
-    public void sawData(PeerSocket socket) {
+    public void sawData(Poller.Ready socket) {
         hot = socket == lastActive ? socket : null;
         lastActive = socket;
     }
 
     @SuppressWarnings("ReferenceEquality")
-    public void forget(PeerSocket socket) {
+    public void forget(Poller.Ready socket) {
         if (lastActive == socket) {
             lastActive = null;
             hot = null;

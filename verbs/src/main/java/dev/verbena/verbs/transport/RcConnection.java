@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /// One queue pair's traffic: packets as sends, and pieces as reads, writes and atomics.
 final class RcConnection implements CompletionQueues.Client, PacketChannel.Carrier {
-    /// With its headers a work entry then takes 128 bytes on a ConnectX, and each connection pins a queue of them.
-    private static final int INLINE_SIZE = 92;
+    /// The most with which libmlx5 fits a send queue in 16 KiB, which every connection pins.
+    private static final int INLINE_SIZE = 124;
 
     final QueuePair pair;
     final PacketChannel packets;

@@ -6,18 +6,20 @@ import org.jspecify.annotations.Nullable;
 
 /// What one connection's outstanding requests hold. A completion ends its request and all before it.
 final class SendQueue {
-    /// A power of two.
-    static final int DEPTH = 64;
+    static final int DEPTH = 48;
 
     static final int NO_TRANSFER = -1;
 
     /// Requests that hold nothing need no completion, except to free their places in the queue.
     private static final int SIGNAL_EVERY = 16;
 
+    /// A power of two, no less than the depth.
+    private static final int PLACES = 64;
+
     private final Slots slots;
-    private final @Nullable Slot[] buffers = new Slot[DEPTH];
-    private final int[] transfers = new int[DEPTH];
-    private final boolean[] atomic = new boolean[DEPTH];
+    private final @Nullable Slot[] buffers = new Slot[PLACES];
+    private final int[] transfers = new int[PLACES];
+    private final boolean[] atomic = new boolean[PLACES];
     private long oldest;
     private long next;
 
@@ -39,7 +41,7 @@ final class SendQueue {
     }
 
     static int placeOf(long token) {
-        return (int) token & (DEPTH - 1);
+        return (int) token & (PLACES - 1);
     }
 
     void posted(@Nullable Slot buffer, int transferId, boolean isAtomic) {
