@@ -2,6 +2,8 @@ package dev.verbena.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.verbena.bench.harness.Figures;
+import dev.verbena.bench.suites.OfiSuite;
 import dev.verbena.lab.Exhaustive;
 import java.nio.file.Path;
 import java.util.List;
@@ -15,9 +17,9 @@ class ComparisonTest {
     @ParameterizedTest
     @CsvSource({"shm, tagged, 65536", "tcp, send, 8", "tcp, write, 1048576"})
     void everySideCompletesTheSameWork(String provider, String mode, int size, @TempDir Path folder) {
-        var row = new Comparison.Case(provider, mode, size, 1);
-        List<Figures> all = Comparison.measure(
-                row, Comparison.compile(folder), "libfabric.so.1", new Comparison.Effort(1, 1, 0, 0));
+        var row = new OfiSuite.Case(provider, mode, size, 1);
+        List<Figures> all =
+                OfiSuite.measure(row, OfiSuite.compile(folder), "libfabric.so.1", new OfiSuite.Effort(1, 1, 0, 0));
         assertThat(all).hasSize(3).allMatch(figures -> figures.median() > 0);
         assertThat(all.getFirst().operations()).isEqualTo(all.getLast().operations());
     }

@@ -3,6 +3,9 @@ package dev.verbena.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.verbena.bench.harness.Workload;
+import dev.verbena.bench.peers.Programs;
+import dev.verbena.bench.suites.OfiSuite;
 import dev.verbena.lab.Exhaustive;
 import dev.verbena.lab.Lab;
 import java.util.List;
@@ -14,15 +17,15 @@ class RaceTest {
     @Test
     void everyKindOfProgramFinishesAStream() {
         assumeTrue(Lab.hasUcx(), "UCX is not installed");
-        List<Contestant> all = List.of(
-                Contestant.SHM,
-                Contestant.UCX,
-                Contestant.JUCX,
-                Contestant.AERON,
-                Contestant.UNIX,
-                Contestant.NETTY_EPOLL,
-                Contestant.GRPC_SHM);
-        assertThat(new Race("stream", 256, all).run(new Comparison.Effort(1, 1, 0, 0)))
+        List<Programs> all = List.of(
+                Programs.SHM,
+                Programs.UCX,
+                Programs.JUCX,
+                Programs.AERON,
+                Programs.UNIX,
+                Programs.NETTY_EPOLL,
+                Programs.GRPC_SHM);
+        assertThat(new Workload("stream", 256, all).run(new OfiSuite.Effort(1, 1, 0, 0)))
                 .containsOnlyKeys(all)
                 .allSatisfy((_, figures) -> assertThat(figures.median()).isPositive());
     }

@@ -1,4 +1,4 @@
-package dev.verbena.bench;
+package dev.verbena.bench.peers;
 
 import io.aeron.Aeron;
 import io.aeron.ExclusivePublication;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /// Aeron IPC, with exclusive publications and no reassembly.
 ///
 /// There is no third core for a driver's thread, so the server runs the driver whenever a window needs moving.
-final class AeronPlayer extends MessagePlayer {
+final class AeronPeer extends MessagePeer {
     private static final int TERM = 4 << 20;
     private static final String CHANNEL = "aeron:ipc?term-length=" + TERM + "|mtu=65504|sparse=false";
 
@@ -38,7 +38,7 @@ final class AeronPlayer extends MessagePlayer {
         received += (header.flags() & FrameDescriptor.END_FRAG_FLAG) == 0 ? 0 : 1;
     };
 
-    AeronPlayer(boolean client, String mode, int size) throws IOException {
+    AeronPeer(boolean client, String mode, int size) throws IOException {
         super(client, mode);
         message = new UnsafeBuffer(ByteBuffer.allocateDirect(size));
         String folder = client

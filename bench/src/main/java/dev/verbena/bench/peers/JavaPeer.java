@@ -1,4 +1,4 @@
-package dev.verbena.bench;
+package dev.verbena.bench.peers;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 
 /// One end of a measured pair in Java. It speaks the protocol that `ofi_peer.c` describes.
-abstract class Player {
+public abstract class JavaPeer {
     static final BufferedReader IN = new BufferedReader(new java.io.InputStreamReader(System.in, US_ASCII));
 
     static final int CACHE_LINE = 64;
@@ -26,19 +26,19 @@ abstract class Player {
         boolean client = arguments[0].equals("client");
         int size = Integer.parseInt(arguments[3]);
         String mode = arguments[2];
-        Player player = switch (arguments[1]) {
-            case "aeron" -> new AeronPlayer(client, mode, size);
-            case "jucx" -> new JucxPlayer(client, mode, size);
-            case "nio", "unix" -> new SocketPlayer(client, arguments[1].equals("unix"), mode, size);
-            case "memcpy" -> new MemcpyPlayer(client, size);
+        JavaPeer player = switch (arguments[1]) {
+            case "aeron" -> new AeronPeer(client, mode, size);
+            case "jucx" -> new JucxPeer(client, mode, size);
+            case "nio", "unix" -> new SocketPeer(client, arguments[1].equals("unix"), mode, size);
+            case "memcpy" -> new MemcpyPeer(client, size);
             case String name
             when name.startsWith("netty-") ->
-                new NettyPlayer(client, NettyBackend.named(name.substring("netty-".length())), mode, size);
+                new NettyPeer(client, NettyTransport.named(name.substring("netty-".length())), mode, size);
             case String name
             when name.startsWith("grpc-") ->
-                new GrpcPlayer(client, NettyBackend.named(name.substring("grpc-".length())), mode, size);
-            case String name when mode.equals("tagged") -> new TaggedPlayer(client, name, size);
-            case String name -> new TransportPlayer(client, name, mode, size);
+                new GrpcPeer(client, NettyTransport.named(name.substring("grpc-".length())), mode, size);
+            case String name when mode.equals("tagged") -> new OfiTaggedPeer(client, name, size);
+            case String name -> new VerbenaPeer(client, name, mode, size);
         };
         var threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
         for (String line = IN.readLine(); line != null; line = IN.readLine()) {

@@ -1,4 +1,4 @@
-package dev.verbena.bench;
+package dev.verbena.bench.peers;
 
 import dev.verbena.Access;
 import dev.verbena.Endpoint;
@@ -11,10 +11,10 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 
 /// Uses the transports in `verbena.bench.others`, so that the compiler finds several kinds at the engine's calls.
-final class OtherTransports {
+final class MixedTransports {
     private static final int ROUNDS = 30_000;
 
-    private OtherTransports() {}
+    private MixedTransports() {}
 
     static void exercise() {
         for (String name : System.getProperty("verbena.bench.others", "").split(",", -1)) {

@@ -1,16 +1,16 @@
-package dev.verbena.bench;
+package dev.verbena.bench.harness;
 
 import dev.verbena.lab.Child;
 import java.util.List;
 import java.util.stream.Stream;
 
 /// A client and a server, each on a core of its own. Between rounds both block, and use no processor time.
-final class Pair implements Runner {
+public final class ProcessPair implements RunningProgram {
     private final Child server;
     private final Child client;
 
     /// Starts both ends of a program that takes the arguments of `ofi_peer.c`.
-    Pair(List<String> program, String... arguments) {
+    public ProcessPair(List<String> program, String... arguments) {
         server = start(0, program, "server", arguments);
         client = start(1, program, "client", arguments);
         client.writeLine(server.readLine());
@@ -26,7 +26,7 @@ final class Pair implements Runner {
         return new Round(operations, Long.parseLong(result[0]), Long.parseLong(result[1]) + serverGarbage);
     }
 
-    long clientPid() {
+    public long clientPid() {
         return client.pid();
     }
 

@@ -1,4 +1,4 @@
-package dev.verbena.bench;
+package dev.verbena.bench.peers;
 
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
@@ -15,7 +15,7 @@ import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
 
 /// An echo or a stream through a Netty pipeline. It all runs on the event loop, while the main thread waits.
-final class NettyPlayer extends Player {
+final class NettyPeer extends JavaPeer {
     private final boolean client;
     private final boolean streaming;
     private final ByteBuf payload;
@@ -53,7 +53,7 @@ final class NettyPlayer extends Player {
         }
     }
 
-    NettyPlayer(boolean client, NettyBackend backend, String mode, int size) throws IOException {
+    NettyPeer(boolean client, NettyTransport backend, String mode, int size) throws IOException {
         this.client = client;
         streaming = mode.equals("stream");
         payload = ByteBufAllocator.DEFAULT.directBuffer(size).writeZero(size);
@@ -65,7 +65,7 @@ final class NettyPlayer extends Player {
                     .channel(backend.client())
                     .option(ChannelOption.WRITE_BUFFER_WATER_MARK, new WriteBufferWaterMark(512 << 10, 1 << 20))
                     .handler(new Handler())
-                    .connect(NettyBackend.loopback(port))
+                    .connect(NettyTransport.loopback(port))
                     .syncUninterruptibly();
         } else {
             Channel listener = new ServerBootstrap()
@@ -77,7 +77,7 @@ final class NettyPlayer extends Player {
                             accepted.pipeline().addLast(new Handler());
                         }
                     })
-                    .bind(NettyBackend.loopback(0))
+                    .bind(NettyTransport.loopback(0))
                     .syncUninterruptibly()
                     .channel();
             System.out.println(((InetSocketAddress) listener.localAddress()).getPort());

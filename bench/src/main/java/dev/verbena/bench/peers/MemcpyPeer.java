@@ -1,4 +1,4 @@
-package dev.verbena.bench;
+package dev.verbena.bench.peers;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
@@ -10,7 +10,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 
 /// One thread in libc's `memcpy`. The server has nothing to do.
-final class MemcpyPlayer extends Player {
+final class MemcpyPeer extends JavaPeer {
     @SuppressWarnings("restricted")
     private static final MethodHandle MEMCPY = Linker.nativeLinker()
             .downcallHandle(
@@ -21,7 +21,7 @@ final class MemcpyPlayer extends Player {
     private final MemorySegment from;
     private final MemorySegment to;
 
-    MemcpyPlayer(boolean client, int size) throws IOException {
+    MemcpyPeer(boolean client, int size) throws IOException {
         this.client = client;
         from = Arena.global().allocate(size, 4096).fill((byte) 1);
         to = Arena.global().allocate(size, 4096);

@@ -1,14 +1,14 @@
-package dev.verbena.bench;
+package dev.verbena.bench.peers;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
 
 /// The ping-pong and the stream, for a peer that can send and receive a message of a fixed size.
-abstract class MessagePlayer extends Player {
+abstract class MessagePeer extends JavaPeer {
     private final boolean client;
     private final boolean streaming;
 
-    MessagePlayer(boolean client, String mode) {
+    MessagePeer(boolean client, String mode) {
         this.client = client;
         streaming = !mode.equals("send");
     }

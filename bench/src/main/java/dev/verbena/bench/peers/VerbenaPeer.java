@@ -1,4 +1,4 @@
-package dev.verbena.bench;
+package dev.verbena.bench.peers;
 
 import static java.util.Objects.requireNonNull;
 
@@ -22,7 +22,7 @@ import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /// A ping-pong, or a stream of messages, reads or writes, through the transport API.
-final class TransportPlayer extends Player implements EndpointHandler {
+final class VerbenaPeer extends JavaPeer implements EndpointHandler {
     private static final int WINDOW = 8;
 
     /// How many more connections the two workers have, on which nothing is sent.
@@ -42,12 +42,12 @@ final class TransportPlayer extends Player implements EndpointHandler {
     private long received;
     private long pending;
 
-    TransportPlayer(boolean client, String transport, String mode, int size) throws IOException {
+    VerbenaPeer(boolean client, String transport, String mode, int size) throws IOException {
         this.client = client;
         messages = mode.equals("send");
         streaming = mode.equals("stream");
         sleeping = mode.equals("sleep");
-        OtherTransports.exercise();
+        MixedTransports.exercise();
         writing = mode.equals("write");
         Fabric fabric = Fabric.builder().transports(transport).open();
         worker = fabric.newWorker();

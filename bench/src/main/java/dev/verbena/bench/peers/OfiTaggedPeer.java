@@ -1,4 +1,4 @@
-package dev.verbena.bench;
+package dev.verbena.bench.peers;
 
 import dev.verbena.ofi.Address;
 import dev.verbena.ofi.AddressVector;
@@ -21,7 +21,7 @@ import java.io.IOException;
 import java.util.HexFormat;
 
 /// A tagged ping-pong through the `ofi` API, step for step as in C.
-final class TaggedPlayer extends Player implements CompletionHandler {
+final class OfiTaggedPeer extends JavaPeer implements CompletionHandler {
     private static final long TAG = 7;
 
     private final boolean client;
@@ -35,7 +35,7 @@ final class TaggedPlayer extends Player implements CompletionHandler {
     private long received;
     private long sendsPending;
 
-    TaggedPlayer(boolean client, String provider, int size) throws IOException {
+    OfiTaggedPeer(boolean client, String provider, int size) throws IOException {
         this.client = client;
         this.size = size;
         Hints hints =

@@ -1,5 +1,7 @@
-package dev.verbena.bench;
+package dev.verbena.bench.harness;
 
+import dev.verbena.bench.peers.Programs;
+import dev.verbena.bench.suites.OfiSuite;
 import dev.verbena.ffi.Undo;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -7,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 
 /// One workload, which its contestants run in turns.
-record Race(String mode, int size, List<Contestant> contestants) {
+public record Workload(String mode, int size, List<Programs> contestants) {
     private static final long ROUND_NANOS = 20_000_000;
 
     boolean isLatency() {
@@ -15,20 +17,20 @@ record Race(String mode, int size, List<Contestant> contestants) {
     }
 
     String title() {
-        return (isLatency() ? "ping-pong" : mode) + ", " + Comparison.bytes(size);
+        return (isLatency() ? "ping-pong" : mode) + ", " + OfiSuite.bytes(size);
     }
 
     /// Returns half a round trip in ns, or else MB/s.
-    Map<Contestant, Figures> run(Comparison.Effort effort) {
-        Map<Contestant, List<Runner.Round>> rounds = new EnumMap<>(Contestant.class);
+    public Map<Programs, Figures> run(OfiSuite.Effort effort) {
+        Map<Programs, List<RunningProgram.Round>> rounds = new EnumMap<>(Programs.class);
         for (int launch = 0; launch < effort.launches(); launch++) {
             try (Undo running = new Undo()) {
                 List<Runnable> turns = new ArrayList<>();
-                for (Contestant contestant : contestants) {
-                    Runner runner = contestant.launch(mode, size);
+                for (Programs contestant : contestants) {
+                    RunningProgram runner = contestant.launch(mode, size);
                     running.add(runner::close);
-                    long operations = warmUp(runner, contestant.isJava() ? effort : new Comparison.Effort(1, 0, 0, 0));
-                    List<Runner.Round> results = rounds.computeIfAbsent(contestant, _ -> new ArrayList<>());
+                    long operations = warmUp(runner, contestant.isJava() ? effort : new OfiSuite.Effort(1, 0, 0, 0));
+                    List<RunningProgram.Round> results = rounds.computeIfAbsent(contestant, _ -> new ArrayList<>());
                     turns.add(() -> results.add(runner.run(operations)));
                 }
                 for (int round = 0; round < effort.rounds(); round++) {
@@ -36,14 +38,14 @@ record Race(String mode, int size, List<Contestant> contestants) {
                 }
             }
         }
-        Map<Contestant, Figures> figures = new EnumMap<>(Contestant.class);
+        Map<Programs, Figures> figures = new EnumMap<>(Programs.class);
         rounds.forEach((contestant, results) ->
                 figures.put(contestant, Figures.of(results, nanos -> isLatency() ? nanos / 2 : 1000.0 * size / nanos)));
         return figures;
     }
 
     /// Returns how many operations fill a round.
-    private static long warmUp(Runner runner, Comparison.Effort effort) {
+    private static long warmUp(RunningProgram runner, OfiSuite.Effort effort) {
         long operations = 100;
         for (long spent = 0, done = 0, rounds = 0;
                 rounds < 2 || spent < effort.warmUpNanos() || done < effort.warmUpOperations();

@@ -1,4 +1,4 @@
-package dev.verbena.bench;
+package dev.verbena.bench.peers;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -14,7 +14,7 @@ import org.openucx.jucx.ucp.UcpWorker;
 import org.openucx.jucx.ucp.UcpWorkerParams;
 
 /// JUCX's tagged messages, by raw address on a worker with no locks.
-final class JucxPlayer extends MessagePlayer {
+final class JucxPeer extends MessagePeer {
     private static final int WINDOW = 32;
 
     private final UcpWorker worker =
@@ -31,7 +31,7 @@ final class JucxPlayer extends MessagePlayer {
         }
     };
 
-    JucxPlayer(boolean client, String mode, int size) throws IOException {
+    JucxPeer(boolean client, String mode, int size) throws IOException {
         super(client, mode);
         this.size = size;
         memory = ByteBuffer.allocateDirect(2 * size);

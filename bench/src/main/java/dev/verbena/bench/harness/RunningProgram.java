@@ -1,7 +1,7 @@
-package dev.verbena.bench;
+package dev.verbena.bench.harness;
 
 /// A program that is ready to be timed.
-interface Runner extends AutoCloseable {
+public interface RunningProgram extends AutoCloseable {
     /// The client's time for a round, and the garbage of both ends.
     record Round(long operations, long nanos, long garbage) {}
 

@@ -1,5 +1,6 @@
-package dev.verbena.bench;
+package dev.verbena.bench.harness;
 
+import dev.verbena.bench.peers.Programs;
 import dev.verbena.lab.Child;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -10,12 +11,12 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /// Has gnuplot draw each contestant's best figure against the message size.
-final class Plot {
+public final class Plot {
     private Plot() {}
 
-    static void write(Path file, String title, Map<Race, Map<Contestant, Figures>> results, String mode)
+    public static void write(Path file, String title, Map<Workload, Map<Programs, Figures>> results, String mode)
             throws IOException {
-        Map<Contestant, List<String>> points = new TreeMap<>();
+        Map<Programs, List<String>> points = new TreeMap<>();
         results.forEach((race, figures) -> figures.forEach((contestant, figure) -> {
             if (race.mode().equals(mode)) {
                 points.computeIfAbsent(contestant, _ -> new ArrayList<>()).add(race.size() + " " + figure.best());
@@ -38,7 +39,7 @@ final class Plot {
         }
     }
 
-    private static String line(Contestant contestant) {
+    private static String line(Programs contestant) {
         int width = contestant.title.startsWith("Verbena") ? 4 : 1;
         return "'-' with linespoints linewidth " + width + " title '" + contestant.title.replace("`", "") + "'";
     }

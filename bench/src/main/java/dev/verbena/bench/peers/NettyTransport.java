@@ -1,4 +1,4 @@
-package dev.verbena.bench;
+package dev.verbena.bench.peers;
 
 import dev.verbena.Fabric;
 import dev.verbena.netty.VerbenaIoHandler;
@@ -22,9 +22,9 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 
 /// One of Netty's transports, with one event loop.
-record NettyBackend(EventLoopGroup group, Class<? extends Channel> client, Class<? extends ServerChannel> server) {
+record NettyTransport(EventLoopGroup group, Class<? extends Channel> client, Class<? extends ServerChannel> server) {
     /// Takes `epoll`, `nio`, `spinning` or the name of one of our transports.
-    static NettyBackend named(String name) {
+    static NettyTransport named(String name) {
         return switch (name) {
             case "epoll" -> of(EpollIoHandler.newFactory(), EpollSocketChannel.class, EpollServerSocketChannel.class);
             case "nio" -> of(NioIoHandler.newFactory(), NioSocketChannel.class, NioServerSocketChannel.class);
@@ -37,16 +37,16 @@ record NettyBackend(EventLoopGroup group, Class<? extends Channel> client, Class
         return new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
     }
 
-    private static NettyBackend ours(String transport, Duration spin) {
+    private static NettyTransport ours(String transport, Duration spin) {
         var config = new VerbenaIoHandlerConfig()
                 .setFabric(Fabric.builder().transports(transport).open())
                 .setSpinTime(spin);
         return of(VerbenaIoHandler.newFactory(config), VerbenaSocketChannel.class, VerbenaServerSocketChannel.class);
     }
 
-    private static NettyBackend of(
+    private static NettyTransport of(
             IoHandlerFactory factory, Class<? extends Channel> client, Class<? extends ServerChannel> server) {
         var daemons = new DefaultThreadFactory("loop", true);
-        return new NettyBackend(new MultiThreadIoEventLoopGroup(1, daemons, factory), client, server);
+        return new NettyTransport(new MultiThreadIoEventLoopGroup(1, daemons, factory), client, server);
     }
 }

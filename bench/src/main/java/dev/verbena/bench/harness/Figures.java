@@ -1,12 +1,14 @@
-package dev.verbena.bench;
+package dev.verbena.bench.harness;
 
 import java.util.List;
 import java.util.function.DoubleUnaryOperator;
 
 /// One program's result on one row.
-record Figures(double best, double median, long garbage, long operations) {
+public record Figures(double best, double median, long garbage, long operations) {
+    /// Summarises some rounds.
+    ///
     /// @param unit turns nanoseconds for each operation into what the row shows
-    static Figures of(List<Runner.Round> rounds, DoubleUnaryOperator unit) {
+    public static Figures of(List<RunningProgram.Round> rounds, DoubleUnaryOperator unit) {
         double[] figures = rounds.stream()
                 .mapToDouble(round -> (double) round.nanos() / (double) round.operations())
                 .sorted()
@@ -15,11 +17,11 @@ record Figures(double best, double median, long garbage, long operations) {
         return new Figures(
                 figures[0],
                 figures[figures.length / 2],
-                rounds.stream().mapToLong(Runner.Round::garbage).sum(),
-                rounds.stream().mapToLong(Runner.Round::operations).sum());
+                rounds.stream().mapToLong(RunningProgram.Round::garbage).sum(),
+                rounds.stream().mapToLong(RunningProgram.Round::operations).sum());
     }
 
-    double garbagePerOperation() {
+    public double garbagePerOperation() {
         return (double) garbage / (double) operations;
     }
 }

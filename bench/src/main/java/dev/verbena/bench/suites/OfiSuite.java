@@ -1,5 +1,9 @@
-package dev.verbena.bench;
+package dev.verbena.bench.suites;
 
+import dev.verbena.bench.harness.Figures;
+import dev.verbena.bench.harness.ProcessPair;
+import dev.verbena.bench.harness.RunningProgram;
+import dev.verbena.bench.peers.JavaPeer;
 import dev.verbena.lab.Gcc;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Lab;
@@ -16,14 +20,14 @@ import java.util.stream.Stream;
 /// Measures Verbena beside C in alternating rounds, and prints a Markdown table for each libfabric.
 ///
 /// Arguments: an optional pattern that picks rows by their text.
-public final class Comparison {
+public final class OfiSuite {
     private static final long ROUND_NANOS = 20_000_000;
     private static final Effort FULL = new Effort(Integer.getInteger("launches", 3), 40, 30_000, 3_000_000_000L);
 
-    record Effort(int launches, int rounds, long warmUpOperations, long warmUpNanos) {}
+    public record Effort(int launches, int rounds, long warmUpOperations, long warmUpNanos) {}
 
     /// A row. For latency the target is the most that Java's may be, and for bandwidth the least.
-    record Case(String provider, String mode, int size, double target) {
+    public record Case(String provider, String mode, int size, double target) {
         boolean isLatency() {
             return mode.equals("tagged") || mode.equals("send");
         }
@@ -43,7 +47,7 @@ public final class Comparison {
             new Case("tcp", "read", 1 << 20, 0.9),
             new Case("tcp", "write", 1 << 20, 0.9));
 
-    private Comparison() {}
+    private OfiSuite() {}
 
     public static void main(String[] arguments) {
         Pattern wanted = Pattern.compile(arguments.length == 0 ? "" : arguments[0]);
@@ -63,11 +67,11 @@ public final class Comparison {
         });
     }
 
-    static String bytes(int size) {
+    public static String bytes(int size) {
         return size < 1024 ? size + " B" : size < 1 << 20 ? size / 1024 + " KiB" : (size >> 20) + " MiB";
     }
 
-    static Path compile(Path folder) {
+    public static Path compile(Path folder) {
         Path program = folder.resolve("ofi_peer");
         Gcc.run("-O3", "-o", program, Lab.root().resolve("bench/src/main/c/ofi_peer.c"), "-lfabric")
                 .successfully();
@@ -77,22 +81,22 @@ public final class Comparison {
     /// Returns the figures of C, of C with a second thread, and of Java.
     ///
     /// Where a process's pages lie shifts its speed for as long as it lives, so each is launched several times.
-    static List<Figures> measure(Case row, Path program, String library, Effort effort) {
+    public static List<Figures> measure(Case row, Path program, String library, Effort effort) {
         // Verbena sets the same variable for itself.
         List<String> c = List.of("env", "FI_OFI_RXM_ENABLE_DYN_RBUF=0", "LD_PRELOAD=" + library, program.toString());
         List<String> threaded = Stream.concat(Stream.of("env", "OFI_PEER_THREADED=1"), c.stream())
                 .toList();
         List<String> java =
-                new Jvm().property("verbena.library.fabric", library).command(Player.class);
+                new Jvm().property("verbena.library.fabric", library).command(JavaPeer.class);
         String size = String.valueOf(row.size());
         String[] arguments = {row.provider(), row.mode(), size};
         String subject = row.mode().equals("tagged") ? row.provider() : "ofi:" + row.provider();
-        List<List<Runner.Round>> rounds = List.of(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+        List<List<RunningProgram.Round>> rounds = List.of(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
         for (int launch = 0; launch < effort.launches(); launch++) {
-            try (Pair first = new Pair(c, arguments);
-                    Pair second = new Pair(threaded, arguments);
-                    Pair third = new Pair(java, subject, row.mode(), size)) {
-                List<Pair> pairs = List.of(first, second, third);
+            try (ProcessPair first = new ProcessPair(c, arguments);
+                    ProcessPair second = new ProcessPair(threaded, arguments);
+                    ProcessPair third = new ProcessPair(java, subject, row.mode(), size)) {
+                List<ProcessPair> pairs = List.of(first, second, third);
                 pairs.forEach(pair -> pair.run(100));
                 long operations =
                         Math.max(16, ROUND_NANOS * 200 / first.run(200).nanos());

@@ -1,4 +1,4 @@
-package dev.verbena.bench;
+package dev.verbena.bench.peers;
 
 import static java.util.Objects.requireNonNull;
 
@@ -19,7 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /// Unary calls one after another, or one stream of requests, to the example's service. Callbacks run on the event loop.
-final class GrpcPlayer extends Player {
+final class GrpcPeer extends JavaPeer {
     private final @Nullable ManagedChannel channel;
     private final boolean streaming;
     private final byte[] payload;
@@ -60,11 +60,11 @@ final class GrpcPlayer extends Player {
         }
     }
 
-    GrpcPlayer(boolean client, NettyBackend backend, String mode, int size) throws IOException {
+    GrpcPeer(boolean client, NettyTransport backend, String mode, int size) throws IOException {
         streaming = mode.equals("stream");
         payload = new byte[size];
         if (client) {
-            channel = NettyChannelBuilder.forAddress(NettyBackend.loopback(Integer.parseInt(IN.readLine())))
+            channel = NettyChannelBuilder.forAddress(NettyTransport.loopback(Integer.parseInt(IN.readLine())))
                     .channelType(backend.client(), InetSocketAddress.class)
                     .eventLoopGroup(backend.group())
                     .directExecutor()
@@ -73,7 +73,7 @@ final class GrpcPlayer extends Player {
             System.out.println();
         } else {
             channel = null;
-            Server server = NettyServerBuilder.forAddress(NettyBackend.loopback(0))
+            Server server = NettyServerBuilder.forAddress(NettyTransport.loopback(0))
                     .channelType(backend.server())
                     .bossEventLoopGroup(backend.group())
                     .workerEventLoopGroup(backend.group())

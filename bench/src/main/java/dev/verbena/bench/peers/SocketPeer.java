@@ -1,4 +1,4 @@
-package dev.verbena.bench;
+package dev.verbena.bench.peers;
 
 import java.io.IOException;
 import java.net.InetAddress;
@@ -13,12 +13,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /// A bare socket that spins, with direct buffers and no framing.
-final class SocketPlayer extends MessagePlayer {
+final class SocketPeer extends MessagePeer {
     private final SocketChannel channel;
     private final ByteBuffer out;
     private final ByteBuffer in;
 
-    SocketPlayer(boolean client, boolean unix, String mode, int size) throws IOException {
+    SocketPeer(boolean client, boolean unix, String mode, int size) throws IOException {
         super(client, mode);
         out = ByteBuffer.allocateDirect(size);
         in = ByteBuffer.allocateDirect(Math.max(size, 256 << 10));

@@ -1,5 +1,7 @@
-package dev.verbena.bench;
+package dev.verbena.bench.suites;
 
+import dev.verbena.bench.harness.ProcessPair;
+import dev.verbena.bench.peers.JavaPeer;
 import dev.verbena.lab.Child;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Lab;
@@ -14,7 +16,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /// Measures what Verbena costs apart from moving a message: memory, idle time, starting, and a long copy.
-public final class Footprint {
+public final class FootprintSuite {
     private static final int ENDPOINTS = 1000;
     private static final Duration SLEEP = Duration.ofSeconds(5);
     private static final long GIGABYTE = 1_000_000_000;
@@ -22,7 +24,7 @@ public final class Footprint {
     /// How long a copy took, and the server's peak resident memory.
     private record Copy(double seconds, long kibibytes) {}
 
-    private Footprint() {}
+    private FootprintSuite() {}
 
     public static void main(String[] arguments) throws IOException {
         System.out.println("\n| Cost | Measured | Target |\n|---|--:|---|");
@@ -53,8 +55,8 @@ public final class Footprint {
     }
 
     private static void measureEndpoints(String transport) throws IOException {
-        try (Pair alone = sleepers(transport, 0);
-                Pair crowded = sleepers(transport, ENDPOINTS)) {
+        try (ProcessPair alone = sleepers(transport, 0);
+                ProcessPair crowded = sleepers(transport, ENDPOINTS)) {
             alone.run(SLEEP.toNanos() / 5);
             // The compiler is still busy with the handshakes for some seconds.
             crowded.run(SLEEP.toNanos());
@@ -67,11 +69,11 @@ public final class Footprint {
         }
     }
 
-    private static Pair sleepers(String transport, int idle) {
-        return new Pair(new Jvm().property("idle", idle).command(Player.class), transport, "sleep", "8");
+    private static ProcessPair sleepers(String transport, int idle) {
+        return new ProcessPair(new Jvm().property("idle", idle).command(JavaPeer.class), transport, "sleep", "8");
     }
 
-    private static Duration processorTime(Pair pair) {
+    private static Duration processorTime(ProcessPair pair) {
         return ProcessHandle.of(pair.clientPid())
                 .flatMap(process -> process.info().totalCpuDuration())
                 .orElseThrow();

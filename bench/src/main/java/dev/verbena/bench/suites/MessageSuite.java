@@ -1,18 +1,22 @@
-package dev.verbena.bench;
+package dev.verbena.bench.suites;
 
-import static dev.verbena.bench.Contestant.AERON;
-import static dev.verbena.bench.Contestant.JUCX;
-import static dev.verbena.bench.Contestant.LIBFABRIC;
-import static dev.verbena.bench.Contestant.MEMCPY;
-import static dev.verbena.bench.Contestant.NIO;
-import static dev.verbena.bench.Contestant.SHM;
-import static dev.verbena.bench.Contestant.SHM_CROWDED;
-import static dev.verbena.bench.Contestant.TCP;
-import static dev.verbena.bench.Contestant.TCP_CROWDED;
-import static dev.verbena.bench.Contestant.UCX;
-import static dev.verbena.bench.Contestant.UNIX;
+import static dev.verbena.bench.peers.Programs.AERON;
+import static dev.verbena.bench.peers.Programs.JUCX;
+import static dev.verbena.bench.peers.Programs.LIBFABRIC;
+import static dev.verbena.bench.peers.Programs.MEMCPY;
+import static dev.verbena.bench.peers.Programs.NIO;
+import static dev.verbena.bench.peers.Programs.SHM;
+import static dev.verbena.bench.peers.Programs.SHM_CROWDED;
+import static dev.verbena.bench.peers.Programs.TCP;
+import static dev.verbena.bench.peers.Programs.TCP_CROWDED;
+import static dev.verbena.bench.peers.Programs.UCX;
+import static dev.verbena.bench.peers.Programs.UNIX;
 
-import dev.verbena.bench.Standings.Target;
+import dev.verbena.bench.harness.Plot;
+import dev.verbena.bench.harness.Results;
+import dev.verbena.bench.harness.Results.Target;
+import dev.verbena.bench.harness.Workload;
+import dev.verbena.bench.peers.Programs;
 import dev.verbena.lab.Lab;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -22,9 +26,9 @@ import java.util.stream.Stream;
 /// Races the built-in transports against every other way between two processes, and prints and plots the results.
 ///
 /// Arguments: an optional pattern that picks races by their title, and then nothing is plotted.
-public final class Peers {
-    private static final Comparison.Effort EFFORT =
-            new Comparison.Effort(Integer.getInteger("launches", 1), 20, 30_000, 2_500_000_000L);
+public final class MessageSuite {
+    private static final OfiSuite.Effort EFFORT =
+            new OfiSuite.Effort(Integer.getInteger("launches", 1), 20, 30_000, 2_500_000_000L);
 
     private static final List<Target> TARGETS = List.of(
             new Target("ping-pong, 8 B", SHM, UCX, 1.1),
@@ -39,10 +43,10 @@ public final class Peers {
             new Target("ping-pong, 8 B", SHM_CROWDED, SHM, 1.2),
             new Target("ping-pong, 8 B", TCP_CROWDED, TCP, 1.2));
 
-    private Peers() {}
+    private MessageSuite() {}
 
     public static void main(String[] arguments) throws IOException {
-        Standings standings = Standings.of(races(), EFFORT, arguments);
+        Results standings = Results.of(races(), EFFORT, arguments);
         standings.printTargets(TARGETS);
         standings.printTable("Ping-pong, ns", "send", true);
         standings.printTable("Stream, MB/s", "stream", true);
@@ -61,17 +65,17 @@ public final class Peers {
         }
     }
 
-    private static List<Race> races() {
-        List<Race> races = new ArrayList<>();
+    private static List<Workload> races() {
+        List<Workload> races = new ArrayList<>();
         for (int size : List.of(8, 256, 4096, 65_536)) {
-            List<Contestant> all = List.of(SHM, UCX, JUCX, AERON, TCP, NIO, UNIX);
-            List<Contestant> more = size == 8 ? List.of(LIBFABRIC, SHM_CROWDED, TCP_CROWDED) : List.of(LIBFABRIC);
-            races.add(new Race(
+            List<Programs> all = List.of(SHM, UCX, JUCX, AERON, TCP, NIO, UNIX);
+            List<Programs> more = size == 8 ? List.of(LIBFABRIC, SHM_CROWDED, TCP_CROWDED) : List.of(LIBFABRIC);
+            races.add(new Workload(
                     "send", size, Stream.concat(all.stream(), more.stream()).toList()));
-            races.add(new Race("stream", size, all));
+            races.add(new Workload("stream", size, all));
         }
         for (String mode : List.of("read", "write")) {
-            races.add(new Race(mode, 1 << 20, List.of(SHM, UCX, MEMCPY, TCP, NIO)));
+            races.add(new Workload(mode, 1 << 20, List.of(SHM, UCX, MEMCPY, TCP, NIO)));
         }
         return races;
     }

@@ -1,5 +1,6 @@
-package dev.verbena.bench;
+package dev.verbena.bench.peers;
 
+import dev.verbena.bench.harness.RunningProgram;
 import dev.verbena.lab.Child;
 import dev.verbena.lab.Lab;
 import dev.verbena.lab.Network;
@@ -7,7 +8,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /// UCX in C. Its own tool times one round and exits, so each round starts it again.
-final class UcxPerftest implements Runner {
+final class UcxPerftest implements RunningProgram {
     static final List<String> ENVIRONMENT =
             List.of("env", "UCX_TLS=sm,self", "UCX_ERROR_SIGNALS=", "UCX_WARN_UNUSED_ENV_VARS=n");
 

@@ -1,5 +1,8 @@
-package dev.verbena.bench;
+package dev.verbena.bench.peers;
 
+import dev.verbena.bench.harness.ProcessPair;
+import dev.verbena.bench.harness.RunningProgram;
+import dev.verbena.bench.suites.OfiSuite;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Lab;
 import java.util.List;
@@ -7,7 +10,7 @@ import java.util.Locale;
 import java.util.stream.Stream;
 
 /// A way to move bytes between two processes.
-enum Contestant {
+public enum Programs {
     SHM("Verbena `shm`"),
     SHM_CROWDED("Verbena `shm`, 1,000 idle endpoints"),
     UCX("UCX, C"),
@@ -28,25 +31,27 @@ enum Contestant {
     GRPC_SHM("gRPC on `shm`"),
     GRPC_EPOLL("gRPC on epoll");
 
-    final String title;
+    public final String title;
 
-    Contestant(String title) {
+    Programs(String title) {
         this.title = title;
     }
 
-    boolean isJava() {
+    public boolean isJava() {
         return this != UCX && this != LIBFABRIC;
     }
 
-    Runner launch(String mode, int size) {
+    public RunningProgram launch(String mode, int size) {
         String bytes = String.valueOf(size);
         Jvm jvm = new Jvm();
         return switch (this) {
-            case SHM, SHM_CROWDED -> new Pair(java(jvm.property("idle", this == SHM ? 0 : 1000)), "shm", mode, bytes);
-            case TCP, TCP_CROWDED -> new Pair(java(jvm.property("idle", this == TCP ? 0 : 1000)), "tcp", mode, bytes);
+            case SHM, SHM_CROWDED ->
+                new ProcessPair(java(jvm.property("idle", this == SHM ? 0 : 1000)), "shm", mode, bytes);
+            case TCP, TCP_CROWDED ->
+                new ProcessPair(java(jvm.property("idle", this == TCP ? 0 : 1000)), "tcp", mode, bytes);
             case UCX -> new UcxPerftest(mode, size);
             case JUCX ->
-                new Pair(
+                new ProcessPair(
                         Stream.of(
                                         UcxPerftest.ENVIRONMENT,
                                         List.of("LD_LIBRARY_PATH=" + Lab.ucx().resolve("lib")),
@@ -57,31 +62,31 @@ enum Contestant {
                         mode,
                         bytes);
             case AERON ->
-                new Pair(
+                new ProcessPair(
                         java(jvm.option("--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED")
                                 .property("agrona.disable.bounds.checks", true)),
                         "aeron",
                         mode,
                         bytes);
             case LIBFABRIC ->
-                new Pair(
+                new ProcessPair(
                         List.of(
                                 "env",
                                 "LD_PRELOAD=" + Lab.libfabric2(),
-                                Comparison.compile(Lab.root().resolve("bench/target"))
+                                OfiSuite.compile(Lab.root().resolve("bench/target"))
                                         .toString()),
                         "shm",
                         "tagged",
                         bytes);
-            case MEMCPY -> new Pair(java(jvm), "memcpy", mode, bytes);
-            case NIO -> new Pair(java(jvm), "nio", mode, bytes);
+            case MEMCPY -> new ProcessPair(java(jvm), "memcpy", mode, bytes);
+            case NIO -> new ProcessPair(java(jvm), "nio", mode, bytes);
             case NETTY_SPINNING, NETTY_SHM, NETTY_TCP, NETTY_EPOLL, NETTY_NIO, GRPC_SPINNING, GRPC_SHM, GRPC_EPOLL ->
-                new Pair(java(jvm), name().toLowerCase(Locale.ROOT).replace('_', '-'), mode, bytes);
-            case UNIX -> new Pair(java(jvm), "unix", mode, bytes);
+                new ProcessPair(java(jvm), name().toLowerCase(Locale.ROOT).replace('_', '-'), mode, bytes);
+            case UNIX -> new ProcessPair(java(jvm), "unix", mode, bytes);
         };
     }
 
     private static List<String> java(Jvm jvm) {
-        return jvm.option("-Xmx256m").command(Player.class);
+        return jvm.option("-Xmx256m").command(JavaPeer.class);
     }
 }
