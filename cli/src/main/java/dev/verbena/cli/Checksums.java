@@ -7,16 +7,16 @@ import java.util.SplittableRandom;
 import java.util.zip.CRC32C;
 
 /// CRC-32C of memory, and test bytes to take it of.
-final class Checksums {
+public final class Checksums {
     private Checksums() {}
 
-    static long of(MemorySegment memory) {
+    public static long of(MemorySegment memory) {
         CRC32C crc = new CRC32C();
         crc.update(memory.asByteBuffer());
         return crc.getValue();
     }
 
-    static void fill(MemorySegment memory, long seed) {
+    public static void fill(MemorySegment memory, long seed) {
         byte[] bytes = new byte[(int) Math.min(memory.byteSize(), 1 << 16)];
         SplittableRandom random = new SplittableRandom(seed);
         for (long at = 0; at < memory.byteSize(); at += bytes.length) {

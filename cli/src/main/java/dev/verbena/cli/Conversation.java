@@ -15,11 +15,11 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /// A client's connection to `verbena serve`, with blocking calls that give up after a stall.
-class Conversation implements EndpointHandler, AutoCloseable {
+public class Conversation implements EndpointHandler, AutoCloseable {
     private static final Duration STEP = Duration.ofMillis(100);
 
-    final Worker worker;
-    final Endpoint endpoint;
+    public final Worker worker;
+    public final Endpoint endpoint;
 
     private final HostPort server;
     private final Duration patience;
@@ -27,14 +27,15 @@ class Conversation implements EndpointHandler, AutoCloseable {
     private @Nullable RuntimeException failure;
 
     /// Starts to connect. Nothing reaches this handler before [#open] polls.
-    Conversation(Fabric fabric, HostPort server, Duration patience) {
+    @SuppressWarnings("this-escape") // The worker calls no handler before it is polled.
+    public Conversation(Fabric fabric, HostPort server, Duration patience) {
         this.server = server;
         this.patience = patience;
         worker = fabric.newWorker();
         endpoint = worker.connect(server.resolve(), this);
     }
 
-    final void open(int service) {
+    public final void open(int service) {
         while (!endpoint.isConnected()) {
             worker.await(STEP);
             check();
@@ -42,44 +43,44 @@ class Conversation implements EndpointHandler, AutoCloseable {
         ask(new Packet(Packet.OPEN).number(Packet.VERSION).number(service));
     }
 
-    final String transport(Lane.Role role) {
+    public final String transport(Lane.Role role) {
         return endpoint.lane(role).transport();
     }
 
-    final void send(Packet packet) {
+    public final void send(Packet packet) {
         send(packet.toSegment());
     }
 
-    final void send(MemorySegment bytes) {
+    public final void send(MemorySegment bytes) {
         until(() -> endpoint.send(bytes));
     }
 
     /// Waits for the next `OK`.
-    final Packet.Reader receive() {
+    public final Packet.Reader receive() {
         until(() -> !replies.isEmpty());
         return replies.remove();
     }
 
-    final Packet.Reader ask(Packet packet) {
+    public final Packet.Reader ask(Packet packet) {
         send(packet);
         return receive();
     }
 
     /// Throws if the server has reported an error or the connection has ended.
-    final void check() {
+    protected final void check() {
         if (failure != null) {
             throw failure;
         }
     }
 
-    final void fail(RuntimeException cause) {
+    protected final void fail(RuntimeException cause) {
         if (failure == null) {
             failure = cause;
         }
     }
 
     /// Throws if nothing has happened for too long since a moment.
-    final void checkStall(long since) {
+    protected final void checkStall(long since) {
         if (System.nanoTime() - since > patience.toNanos()) {
             endpoint.abort();
             throw new Failure(server + " made no progress for " + patience.toMillis() / 1000.0

@@ -16,7 +16,7 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 /// The options of every command that opens a fabric.
-final class FabricOptions {
+public final class FabricOptions {
     @Option(
             names = "--transport",
             paramLabel = "NAME",
@@ -32,24 +32,24 @@ final class FabricOptions {
     @Spec(Spec.Target.MIXEE)
     private @Nullable CommandSpec command;
 
-    static List<String> everyUsable() {
+    public static List<String> everyUsable() {
         return Fabric.survey().stream()
                 .filter(TransportStatus::available)
                 .map(TransportStatus::name)
                 .toList();
     }
 
-    List<String> names() {
+    public List<String> names() {
         return names;
     }
 
-    boolean hasSecret() {
+    public boolean hasSecret() {
         return secretFile != null
                 || !requireNonNullElse(System.getenv("VERBENA_SECRET"), "").isEmpty();
     }
 
     /// Returns the same options, for another command line.
-    List<String> asArguments() {
+    public List<String> asArguments() {
         List<String> words = new ArrayList<>();
         names.forEach(name -> words.add("--transport=" + name));
         if (secretFile != null) {
@@ -59,7 +59,7 @@ final class FabricOptions {
     }
 
     /// Opens a fabric on the named transports, or else on the default ones. A bad name or secret is wrong usage.
-    Fabric open(Fabric.Builder builder, Supplier<List<String>> defaults) {
+    public Fabric open(Fabric.Builder builder, Supplier<List<String>> defaults) {
         if (secretFile != null) {
             builder.secretFile(secretFile);
         }

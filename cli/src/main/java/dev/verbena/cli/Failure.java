@@ -6,15 +6,15 @@ import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
 
 /// Something that went wrong, as a sentence for the user.
-final class Failure extends RuntimeException {
+public final class Failure extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    Failure(String message) {
+    public Failure(String message) {
         super(message);
     }
 
     /// Words a file error. Java's own messages often give only the file's name.
-    Failure(String doing, IOException cause) {
+    public Failure(String doing, IOException cause) {
         super(doing + ": " + reason(cause), cause);
     }
 

@@ -7,8 +7,8 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /// An address as people write it. It is looked up only when it is used.
-record HostPort(String host, int port) {
-    static final class Converter implements ITypeConverter<HostPort> {
+public record HostPort(String host, int port) {
+    public static final class Converter implements ITypeConverter<HostPort> {
         private static final Pattern ADDRESS = Pattern.compile("(?:\\[([^\\[\\]\\s]+)]|([^:\\[\\]\\s]+)):(\\d{1,5})");
 
         @Override
@@ -22,13 +22,13 @@ record HostPort(String host, int port) {
         }
     }
 
-    static HostPort of(InetSocketAddress address) {
+    public static HostPort of(InetSocketAddress address) {
         String host = address.getAddress().getHostAddress();
         return new HostPort(
                 host.equals("0:0:0:0:0:0:0:0") ? "::" : host.replace("0:0:0:0:0:0:0:", "::"), address.getPort());
     }
 
-    InetSocketAddress resolve() {
+    public InetSocketAddress resolve() {
         return new InetSocketAddress(host, port);
     }
 

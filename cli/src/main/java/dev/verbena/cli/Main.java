@@ -4,6 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.verbena.Fabric;
 import dev.verbena.TransportException;
+import dev.verbena.cli.copy.CopyCommand;
+import dev.verbena.cli.info.InfoCommand;
+import dev.verbena.cli.perf.PerfCommand;
+import dev.verbena.cli.serve.ServeCommand;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import picocli.CommandLine;
@@ -45,7 +49,7 @@ public final class Main {
     }
 
     /// Prints one line on standard error. A peer's text may be in it, so control codes are replaced.
-    static void say(String message) {
+    public static void say(String message) {
         System.err.println("verbena: " + message.replaceAll("[\\p{Cc}\\p{Cf}]", "?"));
     }
 

@@ -9,43 +9,43 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
 /// A message of the command line's own protocol: a type byte, then little-endian longs and counted bytes.
-final class Packet {
-    static final int VERSION = 1;
+public final class Packet {
+    public static final int VERSION = 1;
 
     /// `version, service`: a client's first message.
-    static final int OPEN = 1;
+    public static final int OPEN = 1;
 
-    static final int OK = 2;
+    public static final int OK = 2;
 
     /// `text`: the server's last message.
-    static final int ERROR = 3;
+    public static final int ERROR = 3;
 
-    static final int PERF_SERVICE = 1;
-    static final int COPY_SERVICE = 2;
+    public static final int PERF_SERVICE = 1;
+    public static final int COPY_SERVICE = 2;
 
     private final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
 
     /// Reads a packet's fields in order.
-    static final class Reader {
+    public static final class Reader {
         private final ByteBuffer in;
 
-        Reader(Message message) {
+        public Reader(Message message) {
             this(message.toByteArray());
         }
 
-        Reader(byte[] packet) {
+        public Reader(byte[] packet) {
             in = ByteBuffer.wrap(packet).order(ByteOrder.LITTLE_ENDIAN);
         }
 
-        int type() {
+        public int type() {
             return need(1).get();
         }
 
-        long number() {
+        public long number() {
             return need(Long.BYTES).getLong();
         }
 
-        byte[] bytes() {
+        public byte[] bytes() {
             long length = number();
             need(length);
             byte[] field = new byte[(int) length];
@@ -53,7 +53,7 @@ final class Packet {
             return field;
         }
 
-        String text() {
+        public String text() {
             return new String(bytes(), UTF_8);
         }
 
@@ -65,15 +65,15 @@ final class Packet {
         }
     }
 
-    Packet(int type) {
+    public Packet(int type) {
         bytes.write(type);
     }
 
-    static Failure malformed() {
+    public static Failure malformed() {
         return new Failure("the peer's message is not part of the verbena command's protocol; check what runs there");
     }
 
-    Packet number(long value) {
+    public Packet number(long value) {
         bytes.writeBytes(ByteBuffer.allocate(Long.BYTES)
                 .order(ByteOrder.LITTLE_ENDIAN)
                 .putLong(value)
@@ -81,17 +81,17 @@ final class Packet {
         return this;
     }
 
-    Packet bytes(byte[] value) {
+    public Packet bytes(byte[] value) {
         number(value.length);
         bytes.writeBytes(value);
         return this;
     }
 
-    Packet text(String value) {
+    public Packet text(String value) {
         return bytes(value.getBytes(UTF_8));
     }
 
-    MemorySegment toSegment() {
+    public MemorySegment toSegment() {
         return MemorySegment.ofArray(bytes.toByteArray());
     }
 }

@@ -8,7 +8,7 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /// Sizes as people write them. `k`, `M` and `G` are powers of 1024.
-final class Sizes implements ITypeConverter<Long> {
+public final class Sizes implements ITypeConverter<Long> {
     private static final Pattern SIZE =
             Pattern.compile("(\\d{1,18}) ?(?:([kmg])(?:i?b)?|b)?", Pattern.CASE_INSENSITIVE);
     private static final List<String> UNITS = List.of("B", "KiB", "MiB", "GiB");
@@ -28,7 +28,7 @@ final class Sizes implements ITypeConverter<Long> {
     }
 
     /// Writes a size exactly, in the largest unit that divides it.
-    static String show(long size) {
+    public static String show(long size) {
         int unit = size == 0 ? 0 : Math.min(Long.numberOfTrailingZeros(size) / 10, UNITS.size() - 1);
         return (size >> (10 * unit)) + " " + UNITS.get(unit);
     }

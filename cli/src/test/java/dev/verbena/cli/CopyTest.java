@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.verbena.Access;
 import dev.verbena.Fabric;
+import dev.verbena.cli.serve.CopyService;
 import dev.verbena.lab.Child;
 import java.io.IOException;
 import java.io.RandomAccessFile;

@@ -1,9 +1,14 @@
-package dev.verbena.cli;
+package dev.verbena.cli.copy;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.Fabric;
 import dev.verbena.Lane;
+import dev.verbena.cli.Conversation;
+import dev.verbena.cli.FabricOptions;
+import dev.verbena.cli.HostPort;
+import dev.verbena.cli.Json;
+import dev.verbena.cli.Packet;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -18,7 +23,7 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 @Command(name = "copy", description = "Copies a file or a folder into the folder of a `verbena serve`.")
-final class CopyCommand implements Runnable {
+public final class CopyCommand implements Runnable {
     @Parameters(index = "0", paramLabel = "SOURCE", description = "A file or a folder.")
     private @Nullable Path source;
 

@@ -1,7 +1,12 @@
-package dev.verbena.cli;
+package dev.verbena.cli.copy;
 
 import dev.verbena.Access;
 import dev.verbena.Region;
+import dev.verbena.cli.Checksums;
+import dev.verbena.cli.Conversation;
+import dev.verbena.cli.Failure;
+import dev.verbena.cli.Packet;
+import dev.verbena.cli.serve.CopyService;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;

@@ -1,4 +1,4 @@
-package dev.verbena.cli;
+package dev.verbena.cli.copy;
 
 import java.io.IOException;
 import java.nio.file.Files;

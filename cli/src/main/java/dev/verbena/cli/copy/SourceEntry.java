@@ -1,5 +1,6 @@
-package dev.verbena.cli;
+package dev.verbena.cli.copy;
 
+import dev.verbena.cli.Failure;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.FileSystemException;

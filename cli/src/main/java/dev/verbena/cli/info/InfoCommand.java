@@ -1,7 +1,8 @@
-package dev.verbena.cli;
+package dev.verbena.cli.info;
 
 import dev.verbena.Fabric;
 import dev.verbena.TransportStatus;
+import dev.verbena.cli.Json;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -12,7 +13,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 @Command(name = "info", description = "Shows which transports work on this host, and why the others do not.")
-final class InfoCommand implements Runnable {
+public final class InfoCommand implements Runnable {
     @Option(names = "--json", description = "Print one JSON object.")
     private boolean json;
 

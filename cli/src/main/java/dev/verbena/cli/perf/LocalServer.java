@@ -1,5 +1,10 @@
-package dev.verbena.cli;
+package dev.verbena.cli.perf;
 
+import dev.verbena.cli.FabricOptions;
+import dev.verbena.cli.Failure;
+import dev.verbena.cli.HostPort;
+import dev.verbena.cli.Main;
+import dev.verbena.cli.serve.ServeCommand;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;

@@ -1,4 +1,4 @@
-package dev.verbena.cli;
+package dev.verbena.cli.perf;
 
 import static java.util.Objects.requireNonNull;
 
@@ -11,7 +11,15 @@ import dev.verbena.Message;
 import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
 import dev.verbena.TransportException;
-import dev.verbena.cli.PerfRow.Op;
+import dev.verbena.cli.Checksums;
+import dev.verbena.cli.Conversation;
+import dev.verbena.cli.Failure;
+import dev.verbena.cli.HostPort;
+import dev.verbena.cli.Packet;
+import dev.verbena.cli.Sizes;
+import dev.verbena.cli.Spinner;
+import dev.verbena.cli.perf.PerfRow.Op;
+import dev.verbena.cli.serve.PerfService;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;

@@ -1,10 +1,17 @@
-package dev.verbena.cli;
+package dev.verbena.cli.perf;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.Fabric;
 import dev.verbena.TransportException;
-import dev.verbena.cli.PerfRow.Op;
+import dev.verbena.cli.FabricOptions;
+import dev.verbena.cli.Failure;
+import dev.verbena.cli.HostPort;
+import dev.verbena.cli.Main;
+import dev.verbena.cli.Packet;
+import dev.verbena.cli.Sizes;
+import dev.verbena.cli.perf.PerfRow.Op;
+import dev.verbena.cli.serve.PerfService;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,7 +34,7 @@ import picocli.CommandLine.Spec;
             "Measures latency and bandwidth, and checks the bytes.",
             "With no address it starts a second JVM on loopback, and tries every usable transport."
         })
-final class PerfCommand implements Callable<Integer> {
+public final class PerfCommand implements Callable<Integer> {
     private static final List<Long> DEFAULT_SIZES = List.of(8L, 64L << 10, 1L << 20);
     private static final int ROUNDS = 4;
 

@@ -1,5 +1,7 @@
-package dev.verbena.cli;
+package dev.verbena.cli.perf;
 
+import dev.verbena.cli.Json;
+import dev.verbena.cli.Sizes;
 import java.util.Locale;
 
 /// One measurement.

@@ -1,4 +1,4 @@
-package dev.verbena.cli;
+package dev.verbena.cli.serve;
 
 import static java.util.Objects.requireNonNull;
 
@@ -7,27 +7,29 @@ import dev.verbena.Message;
 import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
 import dev.verbena.TransportException;
+import dev.verbena.cli.Failure;
+import dev.verbena.cli.Packet;
 import org.jspecify.annotations.Nullable;
 
 /// The server's side of a copy. It reads chunks from the client's ring, and carries out requests in order.
-final class CopyService implements Service {
+public final class CopyService implements Service {
     /// `key` of the client's ring. It comes first, and takes no slot.
-    static final int RING = 10;
+    public static final int RING = 10;
 
     /// `name, permissions`
-    static final int FOLDER = 11;
+    public static final int FOLDER = 11;
 
     /// `name, permissions, size, replace`
-    static final int FILE = 12;
+    public static final int FILE = 12;
 
     /// `length, checksum` of the bytes in this request's slot.
-    static final int CHUNK = 13;
+    public static final int CHUNK = 13;
 
-    static final int END = 14;
+    public static final int END = 14;
 
-    static final int SLOTS = 16;
-    static final long SLOT_SIZE = 1 << 20;
-    static final long RING_SIZE = SLOTS * SLOT_SIZE;
+    public static final int SLOTS = 16;
+    public static final long SLOT_SIZE = 1 << 20;
+    public static final long RING_SIZE = SLOTS * SLOT_SIZE;
 
     /// A request, which for a chunk must wait until its read has completed.
     private static final class Step {
@@ -55,7 +57,7 @@ final class CopyService implements Service {
         ring = client.endpoint().worker().fabric().allocate(RING_SIZE);
     }
 
-    static long offsetOf(long request) {
+    public static long offsetOf(long request) {
         return request % SLOTS * SLOT_SIZE;
     }
 

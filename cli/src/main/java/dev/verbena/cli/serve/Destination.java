@@ -1,7 +1,9 @@
-package dev.verbena.cli;
+package dev.verbena.cli.serve;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.verbena.cli.Failure;
+import dev.verbena.cli.Packet;
 import java.io.IOException;
 import java.nio.file.AtomicMoveNotSupportedException;
 import java.nio.file.Files;

@@ -1,4 +1,4 @@
-package dev.verbena.cli;
+package dev.verbena.cli.serve;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 

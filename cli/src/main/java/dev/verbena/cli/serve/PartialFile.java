@@ -1,7 +1,11 @@
-package dev.verbena.cli;
+package dev.verbena.cli.serve;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.verbena.cli.Checksums;
+import dev.verbena.cli.Failure;
+import dev.verbena.cli.Main;
+import dev.verbena.cli.Packet;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;

@@ -1,10 +1,14 @@
-package dev.verbena.cli;
+package dev.verbena.cli.serve;
 
 import dev.verbena.Access;
 import dev.verbena.Endpoint;
 import dev.verbena.Message;
 import dev.verbena.Region;
 import dev.verbena.Share;
+import dev.verbena.cli.Checksums;
+import dev.verbena.cli.Failure;
+import dev.verbena.cli.Packet;
+import dev.verbena.cli.Sizes;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.TimeUnit;
@@ -13,19 +17,19 @@ import org.jspecify.annotations.Nullable;
 /// The server's side of `perf`.
 ///
 /// After `ECHO` or `SINK`, every message is test data, until an empty one ends the run.
-final class PerfService implements Service {
+public final class PerfService implements Service {
     /// `size, seed`: makes a region of test bytes. Answers with its key.
-    static final int SHARE = 20;
+    public static final int SHARE = 20;
 
     /// Answers with the region's checksum.
-    static final int CHECKSUM = 21;
+    public static final int CHECKSUM = 21;
 
-    static final int ECHO = 22;
+    public static final int ECHO = 22;
 
     /// At the end, answers with the number of messages, and the checksum of the last.
-    static final int SINK = 23;
+    public static final int SINK = 23;
 
-    static final long LARGEST_SIZE = 256 << 20;
+    public static final long LARGEST_SIZE = 256 << 20;
 
     /// A client that has said nothing for this long is no longer worth a core.
     private static final long SPIN_NANOS = TimeUnit.SECONDS.toNanos(60);

@@ -1,4 +1,4 @@
-package dev.verbena.cli;
+package dev.verbena.cli.serve;
 
 import static java.util.Objects.requireNonNull;
 
@@ -8,6 +8,9 @@ import dev.verbena.Listener;
 import dev.verbena.ListenerHandler;
 import dev.verbena.TransportException;
 import dev.verbena.Worker;
+import dev.verbena.cli.FabricOptions;
+import dev.verbena.cli.HostPort;
+import dev.verbena.cli.Main;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -21,8 +24,8 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 @Command(name = "serve", description = "Answers perf, and copy if given a folder, until it is stopped.")
-final class ServeCommand implements Runnable {
-    static final String READY = "listening on ";
+public final class ServeCommand implements Runnable {
+    public static final String READY = "listening on ";
 
     private static final int MOST_CLIENTS = 64;
 

@@ -1,4 +1,4 @@
-package dev.verbena.cli;
+package dev.verbena.cli.serve;
 
 import static java.util.Objects.requireNonNull;
 
@@ -9,6 +9,11 @@ import dev.verbena.EndpointHandler;
 import dev.verbena.Message;
 import dev.verbena.TransportException;
 import dev.verbena.Worker;
+import dev.verbena.cli.Failure;
+import dev.verbena.cli.HostPort;
+import dev.verbena.cli.Main;
+import dev.verbena.cli.Packet;
+import dev.verbena.cli.Spinner;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayDeque;

@@ -1,4 +1,4 @@
-package dev.verbena.cli;
+package dev.verbena.cli.serve;
 
 import dev.verbena.Completion;
 import dev.verbena.Message;
