@@ -7,6 +7,12 @@
 /* Live objects of this process, contexts included. UARs do not count: libmlx5 pools them until it closes. */
 int mlx5sim_objects(void);
 
+/*
+ * Bytes that a kernel would pin for this process: its regions and umems, and the rings of its verbs queues, each in
+ * whole pages. Doorbell records, which share a few pages, are left out.
+ */
+size_t mlx5sim_pinned_bytes(void);
+
 /* Parks or resumes this process's engine thread. Pausing returns once the thread is parked. */
 void mlx5sim_pause(int paused);
 

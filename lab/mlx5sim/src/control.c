@@ -35,6 +35,48 @@ EXPORT int mlx5sim_objects(void)
 	return count;
 }
 
+static uint64_t whole_pages(uint64_t address, uint64_t length)
+{
+	uint64_t page = getpagesize();
+
+	return (address % page + length + page - 1) / page * page;
+}
+
+/* What a firmware command made lies in a umem, which is counted by itself. */
+static uint64_t pinned_by(struct object *o)
+{
+	if (o->kind == UMEM)
+		return whole_pages(o->umem.address, o->umem.length);
+	if (o->devx)
+		return 0;
+	switch (o->kind) {
+	case MKEY:
+		return o->mkey.mode == DIRECT ? whole_pages(o->mkey.address, o->mkey.length) : 0;
+	case CQ:
+		return whole_pages(0, (uint64_t)o->cq.entries * o->cq.entry_bytes);
+	case SRQ:
+		return whole_pages(0, (uint64_t)o->srq.entries * o->srq.stride);
+	case QP:
+		return whole_pages(0, (QPC(o, no_sq) ? 0 : 64ull << QPC(o, log_sq_size)) +
+					      (QPC(o, rq_type) == RQ_OWN ? 16ull << (QPC(o, log_rq_size) + QPC(o, log_rq_stride)) : 0));
+	default:
+		return 0;
+	}
+}
+
+EXPORT size_t mlx5sim_pinned_bytes(void)
+{
+	pid_t self = getpid();
+	size_t bytes = 0;
+
+	enter();
+	for (struct object *o = NULL; (o = object_next(o));)
+		if (o->pid == self)
+			bytes += pinned_by(o);
+	state_unlock();
+	return bytes;
+}
+
 EXPORT void mlx5sim_refuse(int nth, int status, int syndrome)
 {
 	enter();

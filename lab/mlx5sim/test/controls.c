@@ -57,6 +57,18 @@ static void injects_faults(void)
 	CHECK(!ibv_dealloc_pd(ibv_alloc_pd(d.context)) && SIM(objects)() == objects);
 }
 
+static void counts_pinned_bytes(void)
+{
+	static _Alignas(4096) char pages[2 * 4096];
+	size_t before = SIM(pinned_bytes)();
+	struct ibv_pd *pd = ibv_alloc_pd(d.context);
+	struct ibv_mr *straddling = ibv_reg_mr(pd, pages + 4095, 2, 0);
+	struct ibv_cq *cq = ibv_create_cq(d.context, 255, NULL, NULL, 0);
+
+	CHECK(straddling && cq && SIM(pinned_bytes)() == before + sizeof pages + 256 * 64);
+	CHECK(!ibv_destroy_cq(cq) && !ibv_dereg_mr(straddling) && !ibv_dealloc_pd(pd) && SIM(pinned_bytes)() == before);
+}
+
 static void logs(void)
 {
 	char path[64], expected[128], text[65536] = {};
@@ -121,6 +133,7 @@ int main(void)
 {
 	set_up(NULL, NULL);
 	pauses();
+	counts_pinned_bytes();
 	injects_faults();
 	tear_down();
 	logs();

@@ -10,6 +10,7 @@ public final class ModelControl {
     private static final NativeLibrary MODEL = new NativeLibrary(
             "mlx5sim", List.of(Model.folder().resolve("build/libmlx5sim.so").toString()), "run make there", Map.of());
     private static final CFunction OBJECTS = MODEL.function("int mlx5sim_objects(void)");
+    private static final CFunction PINNED_BYTES = MODEL.function("size_t mlx5sim_pinned_bytes(void)");
     private static final CFunction PAUSE = MODEL.function("void mlx5sim_pause(int)");
     private static final CFunction STEP = MODEL.function("void mlx5sim_step(void)");
     private static final CFunction REFUSE = MODEL.function("void mlx5sim_refuse(int, int, int)");
@@ -26,6 +27,11 @@ public final class ModelControl {
     /// Returns how many objects this process has on the device.
     public static int objects() {
         return (int) OBJECTS.call();
+    }
+
+    /// Returns how many bytes a kernel would have pinned for this process's regions and queues.
+    public static long pinnedBytes() {
+        return PINNED_BYTES.call();
     }
 
     /// Stops or restarts the thread that plays the adapter.
