@@ -1,30 +1,22 @@
 /*
- * The C side of the benchmark: one end of a libfabric ping-pong or stream, as tight as we can make it.
+ * One end of a libfabric ping-pong or stream, as peer.h describes, and as tight as we can make it. LIBRARY is
+ * tagged:PROVIDER, which is over RDM, or msg:PROVIDER.
  *
- *   ofi_peer client|server PROVIDER tagged|send|read|write SIZE
- *
- * "tagged" is over RDM, and the others over MSG. The server prints one line for the client to read, and
- * the client then does the same. After that, each line of input is a number of operations to run, and is
- * answered with the nanoseconds that they took and the bytes of garbage, which in C is 0.
- *
- * With OFI_PEER_THREADED set it also starts a thread that only sleeps. glibc's locks and the kernel's
+ * With PEER_THREADED=1 it also starts a thread that only sleeps. glibc's locks and the kernel's
  * descriptor table take shortcuts in a process with one thread, which no JVM is.
  */
 #include <rdma/fi_cm.h>
 #include <rdma/fi_rma.h>
 #include <rdma/fi_tagged.h>
-#include <inttypes.h>
 #include <pthread.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "peer.h"
 
 #define CHECK(call) check(#call, (call))
 #define POST(call) for (ssize_t status_; (status_ = (call)) != 0; reap()) CHECK(status_ == -FI_EAGAIN ? 0 : status_)
 
-enum { WINDOW = 8, TAG = 7, KEY = 1 };
+enum { TAG = 7, KEY = 1, STREAM_WINDOW = 32 };
 
 static struct fi_info *info;
 static struct fid_fabric *fabric;
@@ -34,10 +26,8 @@ static struct fid_eq *events;
 static struct fid_ep *endpoint;
 static fi_addr_t peer = FI_ADDR_UNSPEC;
 static struct fi_context2 receive_context, transmit_context;
-static char *outgoing, *incoming;
-static size_t size;
-static bool client, tagged;
-static long received, transmitted, transmits;
+static bool tagged;
+static long received, consumed, transmitted, transmits;
 
 static long check(const char *call, long status)
 {
@@ -95,8 +85,28 @@ static void ping_pong(long count)
         reap();
 }
 
+/* Each message is sent by itself, and the last is answered. */
+static void stream(long count)
+{
+    for (long i = 0; client && i < count; i++) {
+        while (transmits - transmitted >= STREAM_WINDOW)
+            reap();
+        send_message(size);
+    }
+    for (long i = 1; i <= (client ? 1 : count); i++) {
+        while (consumed == received)
+            reap();
+        consumed++;
+        post_receive();
+    }
+    if (!client)
+        send_message(1);
+    while (transmitted < transmits)
+        reap();
+}
+
 /* Writes complete on delivery, as the transport API promises of its own. */
-static void stream(long count, bool writing)
+static void transfer(long count)
 {
     struct iovec local = {outgoing, size};
     struct fi_rma_iov remote = {0, size, KEY};
@@ -110,8 +120,8 @@ static void stream(long count, bool writing)
     for (long i = 0; i < count; i++, transmits++) {
         while (transmits - transmitted >= WINDOW)
             reap();
-        POST(writing ? fi_writemsg(endpoint, &message, FI_COMPLETION | FI_DELIVERY_COMPLETE)
-                     : fi_read(endpoint, outgoing, size, NULL, peer, 0, KEY, &transmit_context));
+        POST(mode == WRITE ? fi_writemsg(endpoint, &message, FI_COMPLETION | FI_DELIVERY_COMPLETE)
+                           : fi_read(endpoint, outgoing, size, NULL, peer, 0, KEY, &transmit_context));
     }
     while (transmitted < transmits)
         reap();
@@ -123,19 +133,7 @@ static void print_name(struct fid *named)
     unsigned char name[256];
     size_t length = sizeof name;
     CHECK(fi_getname(named, name, &length));
-    for (size_t i = 0; i < length; i++)
-        printf("%02x", name[i]);
-    puts("");
-}
-
-static void *read_name(void)
-{
-    static unsigned char name[256];
-    char line[2 * sizeof name];
-    CHECK(fgets(line, sizeof line, stdin) ? 0 : -FI_EIO);
-    for (size_t i = 0; 2 * i + 1 < strlen(line); i++)
-        sscanf(line + 2 * i, "%2hhx", name + i);
-    return name;
+    print_bytes(name, length);
 }
 
 static void open_endpoint(struct fi_info *described, struct fid *partner)
@@ -144,8 +142,8 @@ static void open_endpoint(struct fi_info *described, struct fid *partner)
     CHECK(fi_ep_bind(endpoint, partner, 0));
     CHECK(fi_ep_bind(endpoint, &queue->fid, FI_TRANSMIT | FI_RECV));
     CHECK(fi_enable(endpoint));
-    post_receive();
-    post_receive();
+    for (int i = 0; i < (mode == STREAM ? STREAM_WINDOW : 2); i++)
+        post_receive();
 }
 
 static void meet_unconnected(void)
@@ -154,7 +152,7 @@ static void meet_unconnected(void)
     CHECK(fi_av_open(domain, &(struct fi_av_attr){0}, &peers, NULL));
     open_endpoint(info, &peers->fid);
     print_name(&endpoint->fid);
-    CHECK(fi_av_insert(peers, read_name(), 1, &peer, 0, NULL) == 1 ? 0 : -FI_EINVAL);
+    CHECK(fi_av_insert(peers, read_bytes(), 1, &peer, 0, NULL) == 1 ? 0 : -FI_EINVAL);
 }
 
 static void meet_connected(void)
@@ -164,15 +162,15 @@ static void meet_connected(void)
     CHECK(fi_eq_open(fabric, &(struct fi_eq_attr){.wait_obj = FI_WAIT_NONE}, &events, NULL));
     if (client) {
         open_endpoint(info, &events->fid);
-        CHECK(fi_connect(endpoint, read_name(), NULL, 0));
-        puts("");
+        CHECK(fi_connect(endpoint, read_bytes(), NULL, 0));
+        print_bytes("", 0);
     } else {
         struct fid_pep *listener;
         CHECK(fi_passive_ep(fabric, info, &listener, NULL));
         CHECK(fi_pep_bind(listener, &events->fid, 0));
         CHECK(fi_listen(listener));
         print_name(&listener->fid);
-        read_name();
+        read_bytes();
     }
     do {
         ssize_t status = fi_eq_read(events, &type, &event, sizeof event, 0);
@@ -185,13 +183,6 @@ static void meet_connected(void)
     } while (type != FI_CONNECTED);
 }
 
-static int64_t now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
-}
-
 static void *sleep_for_ever(void *unused)
 {
     pause();
@@ -200,17 +191,11 @@ static void *sleep_for_ever(void *unused)
 
 int main(int count, char **arguments)
 {
-    if (count != 5)
-        return 2;
-    const char *provider = arguments[2], *mode = arguments[3];
-    bool messages = !strcmp(mode, "tagged") || !strcmp(mode, "send"), local = !strcmp(provider, "shm");
-    client = !strcmp(arguments[1], "client");
-    tagged = !strcmp(mode, "tagged");
-    size = strtoul(arguments[4], NULL, 10);
-    outgoing = memset(aligned_alloc(4096, size + 4096), 1, size);
-    incoming = memset(aligned_alloc(4096, size + 4096), 1, size);
-    setlinebuf(stdout);
-    if (getenv("OFI_PEER_THREADED"))
+    read_arguments(count, arguments);
+    const char *provider = strchr(library, ':') + 1, *threaded = getenv("PEER_THREADED");
+    bool local = !strcmp(provider, "shm");
+    tagged = !strncmp(library, "tagged:", strlen("tagged:"));
+    if (threaded && !strcmp(threaded, "1"))
         CHECK(-pthread_create(&(pthread_t){0}, NULL, sleep_for_ever, NULL));
 
     struct fi_info *hints = fi_allocinfo();
@@ -222,20 +207,13 @@ int main(int count, char **arguments)
     CHECK(fi_getinfo(FI_VERSION(1, 17), local ? NULL : "127.0.0.1", NULL, local ? 0 : FI_SOURCE, hints, &info));
     CHECK(fi_fabric(info->fabric_attr, &fabric, NULL));
     CHECK(fi_domain(fabric, info, &domain, NULL));
-    CHECK(fi_cq_open(domain, &(struct fi_cq_attr){.size = 64, .format = FI_CQ_FORMAT_TAGGED}, &queue, NULL));
-    if (!messages) {
+    CHECK(fi_cq_open(domain, &(struct fi_cq_attr){.size = 4 * STREAM_WINDOW, .format = FI_CQ_FORMAT_TAGGED}, &queue, NULL));
+    if (mode >= READ) {
         struct fid_mr *region;
         CHECK(fi_mr_reg(domain, outgoing, size, FI_REMOTE_READ | FI_REMOTE_WRITE, 0, KEY, 0, &region, NULL));
     }
     (tagged ? meet_unconnected : meet_connected)();
 
-    for (long operations; scanf("%ld", &operations) == 1;) {
-        int64_t start = now();
-        if (messages)
-            ping_pong(operations);
-        else
-            stream(operations, !strcmp(mode, "write"));
-        printf("%" PRId64 " 0\n", now() - start);
-    }
+    serve_rounds(mode == PINGPONG ? ping_pong : mode == STREAM ? stream : transfer);
     return fi_close(&endpoint->fid);
 }

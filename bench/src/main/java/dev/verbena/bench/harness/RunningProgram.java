@@ -1,10 +1,7 @@
 package dev.verbena.bench.harness;
 
-/// A program that is ready to be timed.
+/// A program that is ready to be timed. It uses no processor time between its rounds.
 public interface RunningProgram extends AutoCloseable {
-    /// The client's time for a round, and the garbage of both ends.
-    record Round(long operations, long nanos, long garbage) {}
-
     Round run(long operations);
 
     @Override

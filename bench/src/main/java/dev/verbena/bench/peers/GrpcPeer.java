@@ -2,6 +2,7 @@ package dev.verbena.bench.peers;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.verbena.bench.harness.Mode;
 import dev.verbena.examples.grpc.EchoService;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
@@ -60,29 +61,34 @@ final class GrpcPeer extends JavaPeer {
         }
     }
 
-    GrpcPeer(boolean client, NettyTransport backend, String mode, int size) throws IOException {
-        streaming = mode.equals("stream");
+    GrpcPeer(boolean client, NettyTransport transport, Mode mode, int size) throws IOException {
+        streaming = mode == Mode.STREAM;
         payload = new byte[size];
         if (client) {
             channel = NettyChannelBuilder.forAddress(NettyTransport.loopback(Integer.parseInt(IN.readLine())))
-                    .channelType(backend.client(), InetSocketAddress.class)
-                    .eventLoopGroup(backend.group())
+                    .channelType(transport.client(), InetSocketAddress.class)
+                    .eventLoopGroup(transport.group())
                     .directExecutor()
                     .usePlaintext()
                     .build();
-            System.out.println();
+            tell("");
         } else {
             channel = null;
             Server server = NettyServerBuilder.forAddress(NettyTransport.loopback(0))
-                    .channelType(backend.server())
-                    .bossEventLoopGroup(backend.group())
-                    .workerEventLoopGroup(backend.group())
+                    .channelType(transport.server())
+                    .bossEventLoopGroup(transport.group())
+                    .workerEventLoopGroup(transport.group())
                     .directExecutor()
                     .addService(EchoService.definition())
                     .build();
-            System.out.println(server.start().getPort());
+            tell(server.start().getPort());
             IN.readLine();
         }
+    }
+
+    @Override
+    boolean isPassive() {
+        return channel == null;
     }
 
     @Override

@@ -2,15 +2,23 @@ package dev.verbena.bench.peers;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.verbena.bench.harness.Mode;
+import dev.verbena.bench.harness.ProcessPair;
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
+import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
+import java.util.Locale;
 
-/// One end of a measured pair in Java. It speaks the protocol that `ofi_peer.c` describes.
-public abstract class JavaPeer {
-    static final BufferedReader IN = new BufferedReader(new java.io.InputStreamReader(System.in, US_ASCII));
+/// One end of a measured pair in Java. It takes the arguments, and speaks the protocol, that `peer.h` describes.
+abstract class JavaPeer {
+    static final BufferedReader IN = new BufferedReader(new InputStreamReader(System.in, US_ASCII));
 
     static final int CACHE_LINE = 64;
+
+    /// How many messages a sender hands over at once in [Mode#BATCH].
+    static final int BATCH = Integer.getInteger("batch", 64);
 
     /// A receiver that is handed a message in place adds a word of each line here, so that it pays for fetching them.
     long sink;
@@ -18,37 +26,55 @@ public abstract class JavaPeer {
     /// Runs a number of operations. The server is given the same number.
     abstract void run(long operations);
 
-    /// Takes the arguments of `ofi_peer.c`, with a transport or a peer's name for the provider.
-    ///
-    /// In the mode `stream`, messages go one way and the last is answered.
-    /// In `sleep`, an operation is a nanosecond of waiting.
+    /// Returns whether `run` returns at once and an event loop does the work, whenever the client asks.
+    boolean isPassive() {
+        return false;
+    }
+
+    /// Writes a line for the harness.
+    static void tell(Object line) {
+        System.out.println(ProcessPair.PREFIX.concat(String.valueOf(line)));
+    }
+
     public static void main(String[] arguments) throws IOException {
-        boolean client = arguments[0].equals("client");
-        int size = Integer.parseInt(arguments[3]);
-        String mode = arguments[2];
-        JavaPeer player = switch (arguments[1]) {
-            case "aeron" -> new AeronPeer(client, mode, size);
-            case "jucx" -> new JucxPeer(client, mode, size);
-            case "nio", "unix" -> new SocketPeer(client, arguments[1].equals("unix"), mode, size);
-            case "memcpy" -> new MemcpyPeer(client, size);
-            case String name
-            when name.startsWith("netty-") ->
-                new NettyPeer(client, NettyTransport.named(name.substring("netty-".length())), mode, size);
-            case String name
-            when name.startsWith("grpc-") ->
-                new GrpcPeer(client, NettyTransport.named(name.substring("grpc-".length())), mode, size);
-            case String name when mode.equals("tagged") -> new OfiTaggedPeer(client, name, size);
-            case String name -> new VerbenaPeer(client, name, mode, size);
-        };
+        MixedTransports.useIfAsked();
+        JavaPeer peer = open(
+                arguments[0].equals("client"),
+                arguments[1],
+                Mode.valueOf(arguments[2].toUpperCase(Locale.ROOT)),
+                Integer.parseInt(arguments[3]));
         var threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
+        CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+        long allocated = threads.getTotalThreadAllocatedBytes();
         for (String line = IN.readLine(); line != null; line = IN.readLine()) {
             long operations = Long.parseLong(line);
-            long garbage = threads.getCurrentThreadAllocatedBytes();
+            // A passive end can only report the garbage of the round before, which was as long.
+            long before = peer.isPassive() ? allocated : threads.getTotalThreadAllocatedBytes();
             long start = System.nanoTime();
-            player.run(operations);
+            peer.run(operations);
             long nanos = System.nanoTime() - start;
-            garbage = threads.getCurrentThreadAllocatedBytes() - garbage;
-            System.out.println(nanos + " " + garbage);
+            allocated = threads.getTotalThreadAllocatedBytes();
+            tell(nanos + " " + (allocated - before) + " " + compiler.getTotalCompilationTime());
         }
+    }
+
+    /// Takes a library's name, which for some is followed by a colon and a transport or an API.
+    private static JavaPeer open(boolean client, String library, Mode mode, int size) throws IOException {
+        String[] parts = library.split(":", 2);
+        String variant = parts[parts.length - 1];
+        return switch (parts[0]) {
+            case "verbena" -> new VerbenaPeer(client, variant, mode, size);
+            case "tagged" -> new OfiTaggedPeer(client, variant, size);
+            case "aeron" -> AeronPeer.open(client, variant, mode, size);
+            case "jucx" -> new JucxPeer(client, mode, size);
+            case "nio", "unix" -> new SocketPeer(client, library.equals("unix"), mode, size);
+            case "memcpy" -> new MemcpyPeer(client, size);
+            case "netty" ->
+                mode == Mode.BUSY
+                        ? new NettyBusyPeer(client, variant, size)
+                        : new NettyPeer(client, NettyTransport.named(variant, 1), mode, size);
+            case "grpc" -> new GrpcPeer(client, NettyTransport.named(variant, 1), mode, size);
+            default -> throw new IllegalArgumentException("there is no library named " + library);
+        };
     }
 }

@@ -1,5 +1,6 @@
 package dev.verbena.bench.peers;
 
+import dev.verbena.bench.harness.Mode;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
@@ -31,7 +32,7 @@ final class JucxPeer extends MessagePeer {
         }
     };
 
-    JucxPeer(boolean client, String mode, int size) throws IOException {
+    JucxPeer(boolean client, Mode mode, int size) throws IOException {
         super(client, mode);
         this.size = size;
         memory = ByteBuffer.allocateDirect(2 * size);
@@ -39,7 +40,7 @@ final class JucxPeer extends MessagePeer {
         ByteBuffer own = worker.getAddress();
         byte[] bytes = new byte[own.remaining()];
         own.get(bytes);
-        System.out.println(HexFormat.of().formatHex(bytes));
+        tell(HexFormat.of().formatHex(bytes));
         byte[] other = HexFormat.of().parseHex(IN.readLine());
         endpoint = worker.newEndpoint(new UcpEndpointParams()
                 .setUcpAddress(

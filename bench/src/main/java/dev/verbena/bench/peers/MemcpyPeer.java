@@ -25,7 +25,7 @@ final class MemcpyPeer extends JavaPeer {
         this.client = client;
         from = Arena.global().allocate(size, 4096).fill((byte) 1);
         to = Arena.global().allocate(size, 4096);
-        System.out.println();
+        tell("");
         IN.readLine();
     }
 

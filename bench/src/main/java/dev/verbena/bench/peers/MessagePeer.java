@@ -1,5 +1,6 @@
 package dev.verbena.bench.peers;
 
+import dev.verbena.bench.harness.Mode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 
@@ -8,12 +9,18 @@ abstract class MessagePeer extends JavaPeer {
     private final boolean client;
     private final boolean streaming;
 
-    MessagePeer(boolean client, String mode) {
+    MessagePeer(boolean client, Mode mode) {
         this.client = client;
-        streaming = !mode.equals("send");
+        streaming = mode != Mode.PINGPONG;
     }
 
     abstract void send() throws IOException;
+
+    void send(long count) throws IOException {
+        for (long i = 0; i < count; i++) {
+            send();
+        }
+    }
 
     abstract void receive(long count) throws IOException;
 
@@ -34,9 +41,7 @@ abstract class MessagePeer extends JavaPeer {
 
     private void turn(long messages) throws IOException {
         if (client) {
-            for (long i = 0; i < messages; i++) {
-                send();
-            }
+            send(messages);
             receive(1);
         } else {
             receive(messages);

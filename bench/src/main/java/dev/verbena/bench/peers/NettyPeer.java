@@ -1,17 +1,12 @@
 package dev.verbena.bench.peers;
 
-import io.netty.bootstrap.Bootstrap;
-import io.netty.bootstrap.ServerBootstrap;
+import dev.verbena.bench.harness.Mode;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.channel.ChannelInitializer;
-import io.netty.channel.ChannelOption;
-import io.netty.channel.WriteBufferWaterMark;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
 
 /// An echo or a stream through a Netty pipeline. It all runs on the event loop, while the main thread waits.
@@ -53,41 +48,28 @@ final class NettyPeer extends JavaPeer {
         }
     }
 
-    NettyPeer(boolean client, NettyTransport backend, String mode, int size) throws IOException {
+    NettyPeer(boolean client, NettyTransport transport, Mode mode, int size) throws IOException {
         this.client = client;
-        streaming = mode.equals("stream");
+        streaming = mode == Mode.STREAM;
         payload = ByteBufAllocator.DEFAULT.directBuffer(size).writeZero(size);
         if (client) {
             int port = Integer.parseInt(IN.readLine());
-            System.out.println();
-            new Bootstrap()
-                    .group(backend.group())
-                    .channel(backend.client())
-                    .option(ChannelOption.WRITE_BUFFER_WATER_MARK, new WriteBufferWaterMark(512 << 10, 1 << 20))
-                    .handler(new Handler())
-                    .connect(NettyTransport.loopback(port))
-                    .syncUninterruptibly();
+            tell("");
+            transport.connect(port, new Handler());
         } else {
-            Channel listener = new ServerBootstrap()
-                    .group(backend.group())
-                    .channel(backend.server())
-                    .childHandler(new ChannelInitializer<Channel>() {
-                        @Override
-                        protected void initChannel(Channel accepted) {
-                            accepted.pipeline().addLast(new Handler());
-                        }
-                    })
-                    .bind(NettyTransport.loopback(0))
-                    .syncUninterruptibly()
-                    .channel();
-            System.out.println(((InetSocketAddress) listener.localAddress()).getPort());
+            tell(transport.listen(Handler::new));
             IN.readLine();
         }
     }
 
     @Override
+    boolean isPassive() {
+        return !client && !streaming;
+    }
+
+    @Override
     void run(long operations) {
-        if (!client && !streaming) {
+        if (isPassive()) {
             return;
         }
         Channel channel = connected.join();

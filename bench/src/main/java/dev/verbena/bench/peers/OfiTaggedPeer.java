@@ -50,7 +50,7 @@ final class OfiTaggedPeer extends JavaPeer implements CompletionHandler {
         outgoing = domain.allocate(size);
         incoming = domain.allocate(size);
         outgoing.segment().fill((byte) 1);
-        System.out.println(HexFormat.of().formatHex(endpoint.localAddress().bytes()));
+        tell(HexFormat.of().formatHex(endpoint.localAddress().bytes()));
         peer = peers.insert(Address.of(info.addressFormat(), HexFormat.of().parseHex(IN.readLine())));
         postReceive();
         postReceive();

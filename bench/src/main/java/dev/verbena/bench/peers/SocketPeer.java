@@ -1,5 +1,6 @@
 package dev.verbena.bench.peers;
 
+import dev.verbena.bench.harness.Mode;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -18,7 +19,7 @@ final class SocketPeer extends MessagePeer {
     private final ByteBuffer out;
     private final ByteBuffer in;
 
-    SocketPeer(boolean client, boolean unix, String mode, int size) throws IOException {
+    SocketPeer(boolean client, boolean unix, Mode mode, int size) throws IOException {
         super(client, mode);
         out = ByteBuffer.allocateDirect(size);
         in = ByteBuffer.allocateDirect(Math.max(size, 256 << 10));
@@ -47,7 +48,7 @@ final class SocketPeer extends MessagePeer {
 
     private static SocketChannel connect(boolean unix) throws IOException {
         String place = IN.readLine();
-        System.out.println();
+        tell("");
         return SocketChannel.open(
                 unix
                         ? UnixDomainSocketAddress.of(place)
@@ -60,7 +61,7 @@ final class SocketPeer extends MessagePeer {
             String place = server.getLocalAddress() instanceof InetSocketAddress address
                     ? String.valueOf(address.getPort())
                     : server.getLocalAddress().toString();
-            System.out.println(place);
+            tell(place);
             IN.readLine();
             SocketChannel accepted = server.accept();
             if (unix) {

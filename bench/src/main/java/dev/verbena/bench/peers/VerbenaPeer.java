@@ -13,6 +13,7 @@ import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
 import dev.verbena.TransportException;
 import dev.verbena.Worker;
+import dev.verbena.bench.harness.Mode;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
@@ -29,10 +30,8 @@ final class VerbenaPeer extends JavaPeer implements EndpointHandler {
     private static final int IDLE = Integer.getInteger("idle", 0);
 
     private final boolean client;
-    private final boolean messages;
-    private final boolean streaming;
-    private final boolean writing;
-    private final boolean sleeping;
+    private final Mode mode;
+    private final boolean echoing;
     private final Worker worker;
     private final Region memory;
     private final MemorySegment payload;
@@ -42,13 +41,10 @@ final class VerbenaPeer extends JavaPeer implements EndpointHandler {
     private long received;
     private long pending;
 
-    VerbenaPeer(boolean client, String transport, String mode, int size) throws IOException {
+    VerbenaPeer(boolean client, String transport, Mode mode, int size) throws IOException {
         this.client = client;
-        messages = mode.equals("send");
-        streaming = mode.equals("stream");
-        sleeping = mode.equals("sleep");
-        MixedTransports.exercise();
-        writing = mode.equals("write");
+        this.mode = mode;
+        echoing = !client && mode == Mode.PINGPONG;
         Fabric fabric = Fabric.builder().transports(transport).open();
         worker = fabric.newWorker();
         memory = fabric.allocate(size);
@@ -59,12 +55,12 @@ final class VerbenaPeer extends JavaPeer implements EndpointHandler {
             String[] server = IN.readLine().split(" ", -1);
             key = server[1];
             address = new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(server[0]));
-            System.out.println();
+            tell("");
         } else {
             Listener listener = worker.listen(
                     new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
                     request -> worker.accept(request, this));
-            System.out.println(listener.address().getPort() + " "
+            tell(listener.address().getPort() + " "
                     + HexFormat.of().formatHex(memory.share(Access.READ_WRITE).key()));
             IN.readLine();
         }
@@ -79,27 +75,12 @@ final class VerbenaPeer extends JavaPeer implements EndpointHandler {
 
     @Override
     void run(long operations) {
-        if (sleeping) {
-            for (long end = System.nanoTime() + operations; end - System.nanoTime() > 0; ) {
-                worker.await(Duration.ofNanos(Math.max(0, end - System.nanoTime())));
-            }
-        } else if (streaming && client) {
-            for (long i = 0; i < operations; i++) {
-                send(payload.byteSize());
-            }
-            awaitMessages(1);
-        } else if (streaming) {
-            awaitMessages(operations);
-            send(1);
-        } else if (!client) {
-            awaitMessages(messages ? operations : 1);
-        } else if (messages) {
-            for (long i = 0; i < operations; i++) {
-                send(payload.byteSize());
-                awaitMessages(1);
-            }
+        if (mode == Mode.SLEEP) {
+            sleep(operations);
+        } else if (client) {
+            drive(operations);
         } else {
-            stream(operations);
+            serve(operations);
         }
     }
 
@@ -114,7 +95,7 @@ final class VerbenaPeer extends JavaPeer implements EndpointHandler {
         for (int at = 0; at <= message.length() - Long.BYTES; at += CACHE_LINE) {
             sink += message.getLong(at);
         }
-        if (messages && !client && !source.send(payload)) {
+        if (echoing && !source.send(payload)) {
             throw new IllegalStateException("a ping-pong ran out of credit");
         }
     }
@@ -128,7 +109,45 @@ final class VerbenaPeer extends JavaPeer implements EndpointHandler {
         pending--;
     }
 
-    private void stream(long operations) {
+    private void sleep(long nanos) {
+        for (long end = System.nanoTime() + nanos; end - System.nanoTime() > 0; ) {
+            worker.await(Duration.ofNanos(Math.max(0, end - System.nanoTime())));
+        }
+    }
+
+    private void drive(long operations) {
+        switch (mode) {
+            case PINGPONG -> pingPong(operations);
+            case STREAM -> stream(operations);
+            default -> transfer(operations, mode == Mode.WRITE);
+        }
+    }
+
+    private void serve(long operations) {
+        boolean transfers = mode == Mode.READ || mode == Mode.WRITE;
+        awaitMessages(transfers ? 1 : operations);
+        if (!transfers && !echoing) {
+            send();
+        }
+        // This end will not poll again before the next round.
+        requireNonNull(endpoint).push();
+    }
+
+    private void pingPong(long roundTrips) {
+        for (long i = 0; i < roundTrips; i++) {
+            send();
+            awaitMessages(1);
+        }
+    }
+
+    private void stream(long messages) {
+        for (long i = 0; i < messages; i++) {
+            send();
+        }
+        awaitMessages(1);
+    }
+
+    private void transfer(long operations, boolean writing) {
         Endpoint peer = requireNonNull(endpoint);
         RemoteRegion target = requireNonNull(remote);
         for (long started = 0; started < operations || pending > 0; ) {
@@ -143,11 +162,14 @@ final class VerbenaPeer extends JavaPeer implements EndpointHandler {
                 worker.poll();
             }
         }
-        send(1);
+        while (!peer.send(payload, 0, 1)) {
+            worker.poll();
+        }
+        peer.push();
     }
 
-    private void send(long length) {
-        while (!requireNonNull(endpoint).send(payload, 0, (int) length)) {
+    private void send() {
+        while (!requireNonNull(endpoint).send(payload)) {
             worker.poll();
         }
     }

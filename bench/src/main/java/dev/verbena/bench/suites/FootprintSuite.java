@@ -1,9 +1,13 @@
 package dev.verbena.bench.suites;
 
+import dev.verbena.bench.harness.Mode;
+import dev.verbena.bench.harness.Options;
 import dev.verbena.bench.harness.ProcessPair;
-import dev.verbena.bench.peers.JavaPeer;
+import dev.verbena.bench.harness.Row;
+import dev.verbena.bench.harness.Row.Figure;
+import dev.verbena.bench.harness.Workload;
+import dev.verbena.bench.peers.Programs;
 import dev.verbena.lab.Child;
-import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Lab;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -11,13 +15,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /// Measures what Verbena costs apart from moving a message: memory, idle time, starting, and a long copy.
 public final class FootprintSuite {
-    private static final int ENDPOINTS = 1000;
     private static final Duration SLEEP = Duration.ofSeconds(5);
     private static final long GIGABYTE = 1_000_000_000;
 
@@ -26,51 +28,50 @@ public final class FootprintSuite {
 
     private FootprintSuite() {}
 
-    public static void main(String[] arguments) throws IOException {
-        System.out.println("\n| Cost | Measured | Target |\n|---|--:|---|");
-        for (String transport : List.of("shm", "tcp")) {
-            measureEndpoints(transport);
+    public static List<Row> rows() {
+        return List.of(
+                new Row.Single("footprint/endpoints/shm", options -> endpoints("shm", options)),
+                new Row.Single("footprint/endpoints/tcp", options -> endpoints("tcp", options)),
+                new Row.Single("footprint/info", _ -> info()),
+                new Row.Single("footprint/copy", _ -> copies()));
+    }
+
+    private static List<Figure> endpoints(String transport, Options options) throws IOException {
+        Workload sleep = new Workload("footprint", Mode.SLEEP, 8);
+        try (ProcessPair alone = Programs.launchVerbena(transport, 0, sleep, options);
+                ProcessPair crowded = Programs.launchVerbena(transport, Programs.CROWD, sleep, options)) {
+            // These rounds end when the compilers have finished with the handshakes.
+            alone.run(SLEEP.toNanos() / 10);
+            crowded.run(SLEEP.toNanos() / 5);
+            long more = status(crowded.clientPid(), "VmRSS:") - status(alone.clientPid(), "VmRSS:");
+            Duration before = processorTime(crowded);
+            crowded.run(SLEEP.toNanos());
+            double share = (double) processorTime(crowded).minus(before).toNanos() / (double) SLEEP.toNanos();
+            return List.of(
+                    new Figure("Resident memory for each endpoint, KiB", (double) more / Programs.CROWD),
+                    new Figure("A JVM asleep on 1,000 endpoints, % of a core", 100 * share));
         }
-        Child.run(verbena("info")).successfully();
+    }
+
+    private static List<Figure> info() {
+        time(verbena("info"));
         long[] nanos = LongStream.generate(() -> time(verbena("info")))
                 .limit(5)
                 .sorted()
                 .toArray();
-        row("`verbena info`, median of 5, s", (double) nanos[2] / 1e9, 1);
+        return List.of(new Figure("`verbena info`, median of 5, s", (double) nanos[2] / 1e9));
+    }
+
+    private static List<Figure> copies() throws IOException {
+        // The script builds the command line at its first run.
+        time(verbena("--version"));
         Copy small = copy(GIGABYTE);
         Copy large = copy(10 * GIGABYTE);
-        row(
-                String.format(
-                        Locale.ROOT,
-                        "`verbena copy`, 10 GB over 1 GB (%.1f and %.1f s)",
-                        large.seconds(),
-                        small.seconds()),
-                large.seconds() / small.seconds(),
-                11);
-        row(
-                "The server's peak memory in those (%d and %d MiB)"
-                        .formatted(large.kibibytes() >> 10, small.kibibytes() >> 10),
-                (double) large.kibibytes() / (double) small.kibibytes(),
-                1.1);
-    }
-
-    private static void measureEndpoints(String transport) throws IOException {
-        try (ProcessPair alone = sleepers(transport, 0);
-                ProcessPair crowded = sleepers(transport, ENDPOINTS)) {
-            alone.run(SLEEP.toNanos() / 5);
-            // The compiler is still busy with the handshakes for some seconds.
-            crowded.run(SLEEP.toNanos());
-            long more = status(crowded.clientPid(), "VmRSS:") - status(alone.clientPid(), "VmRSS:");
-            row("Resident memory for each `" + transport + "` endpoint, KiB", (double) more / ENDPOINTS, 128);
-            Duration before = processorTime(crowded);
-            crowded.run(SLEEP.toNanos());
-            double share = (double) processorTime(crowded).minus(before).toNanos() / (double) SLEEP.toNanos();
-            row("A JVM asleep on 1,000 `" + transport + "` endpoints, % of a core", 100 * share, 1);
-        }
-    }
-
-    private static ProcessPair sleepers(String transport, int idle) {
-        return new ProcessPair(new Jvm().property("idle", idle).command(JavaPeer.class), transport, "sleep", "8");
+        return List.of(
+                new Figure("`verbena copy` of 1 GB, s", small.seconds()),
+                new Figure("`verbena copy` of 10 GB, s", large.seconds()),
+                new Figure("The server's peak memory for 1 GB, MiB", (double) small.kibibytes() / 1024),
+                new Figure("The server's peak memory for 10 GB, MiB", (double) large.kibibytes() / 1024));
     }
 
     private static Duration processorTime(ProcessPair pair) {
@@ -115,15 +116,5 @@ public final class FootprintSuite {
                 .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
                 .findFirst()
                 .orElseThrow();
-    }
-
-    private static void row(String title, double value, double most) {
-        System.out.printf(
-                Locale.ROOT,
-                "| %s | %.2f | <= %s%s |%n",
-                title,
-                value,
-                String.valueOf(most).replaceAll("\\.0$", ""),
-                value <= most ? "" : ", **missed**");
     }
 }

@@ -1,82 +1,63 @@
 package dev.verbena.bench.suites;
 
-import static dev.verbena.bench.peers.Programs.AERON;
-import static dev.verbena.bench.peers.Programs.JUCX;
-import static dev.verbena.bench.peers.Programs.LIBFABRIC;
-import static dev.verbena.bench.peers.Programs.MEMCPY;
-import static dev.verbena.bench.peers.Programs.NIO;
-import static dev.verbena.bench.peers.Programs.SHM;
-import static dev.verbena.bench.peers.Programs.SHM_CROWDED;
-import static dev.verbena.bench.peers.Programs.TCP;
-import static dev.verbena.bench.peers.Programs.TCP_CROWDED;
-import static dev.verbena.bench.peers.Programs.UCX;
-import static dev.verbena.bench.peers.Programs.UNIX;
-
-import dev.verbena.bench.harness.Plot;
-import dev.verbena.bench.harness.Results;
-import dev.verbena.bench.harness.Results.Target;
+import dev.verbena.bench.harness.Mode;
+import dev.verbena.bench.harness.Program;
+import dev.verbena.bench.harness.Row;
 import dev.verbena.bench.harness.Workload;
 import dev.verbena.bench.peers.Programs;
 import dev.verbena.lab.Lab;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
-/// Races the built-in transports against every other way between two processes, and prints and plots the results.
-///
-/// Arguments: an optional pattern that picks races by their title, and then nothing is plotted.
+/// The built-in transports beside every other way between two processes.
 public final class MessageSuite {
-    private static final OfiSuite.Effort EFFORT =
-            new OfiSuite.Effort(Integer.getInteger("launches", 1), 20, 30_000, 2_500_000_000L);
+    public static final String NAME = "core";
 
-    private static final List<Target> TARGETS = List.of(
-            new Target("ping-pong, 8 B", SHM, UCX, 1.1),
-            new Target("ping-pong, 8 B", SHM, JUCX, 1.0 / 3),
-            new Target("ping-pong, 8 B", SHM, AERON, 1),
-            new Target("stream, 8 B", SHM, AERON, 1),
-            new Target("read, 1 MiB", SHM, MEMCPY, 0.9),
-            new Target("write, 1 MiB", SHM, MEMCPY, 0.9),
-            new Target("ping-pong, 8 B", TCP, NIO, 1.1),
-            new Target("write, 1 MiB", TCP, NIO, 0.9),
-            new Target("read, 1 MiB", TCP, NIO, 0.9),
-            new Target("ping-pong, 8 B", SHM_CROWDED, SHM, 1.2),
-            new Target("ping-pong, 8 B", TCP_CROWDED, TCP, 1.2));
+    private static final Program SHM = Programs.verbena("shm");
+    private static final Program TCP = Programs.verbena("tcp");
+    private static final Program AERON = Programs.aeron("offer");
+    private static final Program AERON_CLAIM = Programs.aeron("claim");
+    private static final Program UCX = Programs.ucx("tag");
+    private static final Program UCX_AM = Programs.ucx("am");
+    private static final Program JUCX = Programs.jucx();
+    private static final Program LIBFABRIC = Programs.libfabric("libfabric", "tagged:shm", Lab::libfabric2, false);
+    private static final Program UNIX = Programs.plain("unix", "Unix domain socket");
+    private static final Program NIO = Programs.plain("nio", "NIO on loopback");
+    private static final Program MEMCPY = Programs.plain("memcpy", "memcpy");
+
+    private final List<Row> rows = new ArrayList<>();
 
     private MessageSuite() {}
 
-    public static void main(String[] arguments) throws IOException {
-        Results standings = Results.of(races(), EFFORT, arguments);
-        standings.printTargets(TARGETS);
-        standings.printTable("Ping-pong, ns", "send", true);
-        standings.printTable("Stream, MB/s", "stream", true);
-        standings.printTable("Remote memory, MB/s", "read|write", true);
-        if (arguments.length == 0) {
-            Plot.write(
-                    Lab.root().resolve("docs/latency.svg"),
-                    "Half a round trip, ns (best round)",
-                    standings.results(),
-                    "send");
-            Plot.write(
-                    Lab.root().resolve("docs/bandwidth.svg"),
-                    "Stream of messages, MB/s (best round)",
-                    standings.results(),
-                    "stream");
+    public static List<Row> rows() {
+        MessageSuite suite = new MessageSuite();
+        for (int size : List.of(8, 256, 4 << 10, 64 << 10)) {
+            suite.addMessages(new Workload(NAME, Mode.PINGPONG, size));
+            suite.addMessages(new Workload(NAME, Mode.STREAM, size));
         }
+        Workload smallPingPong = new Workload(NAME, Mode.PINGPONG, 8);
+        suite.add(smallPingPong, Programs.crowded("shm"), SHM);
+        suite.add(smallPingPong, Programs.crowded("tcp"), TCP);
+        for (Mode mode : List.of(Mode.READ, Mode.WRITE)) {
+            Workload workload = new Workload(NAME, mode, 1 << 20);
+            suite.add(workload, SHM, MEMCPY, UCX);
+            suite.add(workload, TCP, NIO);
+        }
+        return suite.rows;
     }
 
-    private static List<Workload> races() {
-        List<Workload> races = new ArrayList<>();
-        for (int size : List.of(8, 256, 4096, 65_536)) {
-            List<Programs> all = List.of(SHM, UCX, JUCX, AERON, TCP, NIO, UNIX);
-            List<Programs> more = size == 8 ? List.of(LIBFABRIC, SHM_CROWDED, TCP_CROWDED) : List.of(LIBFABRIC);
-            races.add(new Workload(
-                    "send", size, Stream.concat(all.stream(), more.stream()).toList()));
-            races.add(new Workload("stream", size, all));
+    private void addMessages(Workload workload) {
+        add(workload, SHM, AERON);
+        if (workload.size() == Long.BYTES) {
+            add(workload, SHM, AERON_CLAIM);
         }
-        for (String mode : List.of("read", "write")) {
-            races.add(new Workload(mode, 1 << 20, List.of(SHM, UCX, MEMCPY, TCP, NIO)));
+        add(workload, SHM, UCX, UCX_AM, JUCX, LIBFABRIC, UNIX);
+        add(workload, TCP, NIO);
+    }
+
+    private void add(Workload workload, Program ours, Program... peers) {
+        for (Program peer : peers) {
+            rows.add(new Row.Paired(workload, ours, peer));
         }
-        return races;
     }
 }
