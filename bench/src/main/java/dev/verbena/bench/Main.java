@@ -28,6 +28,7 @@ public final class Main {
     private static final List<String> HEADLINE = List.of(
             "core/pingpong/shm",
             "core/stream/shm",
+            "core/batch",
             "netty/pingpong/shm",
             "netty/busy",
             "grpc/pingpong/shm",

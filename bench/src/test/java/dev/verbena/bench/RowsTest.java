@@ -48,6 +48,7 @@ class RowsTest {
                 "system/pingpong/64k/tagged:shm/c",
                 "system/stream/c-threaded --mixed",
                 "system/write/c",
+                "batch",
                 "grpc/stream/shm",
                 "netty/busy"
             })

@@ -3,6 +3,7 @@ package dev.verbena.bench.peers;
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.Access;
+import dev.verbena.Claim;
 import dev.verbena.Completion;
 import dev.verbena.Endpoint;
 import dev.verbena.EndpointHandler;
@@ -119,6 +120,7 @@ final class VerbenaPeer extends JavaPeer implements EndpointHandler {
         switch (mode) {
             case PINGPONG -> pingPong(operations);
             case STREAM -> stream(operations);
+            case BATCH -> streamInBatches(operations);
             default -> transfer(operations, mode == Mode.WRITE);
         }
     }
@@ -145,6 +147,32 @@ final class VerbenaPeer extends JavaPeer implements EndpointHandler {
             send();
         }
         awaitMessages(1);
+    }
+
+    private void streamInBatches(long messages) {
+        for (long left = messages; left > 0; ) {
+            int sent = sendBatch((int) Math.min(left, BATCH));
+            if (sent == 0) {
+                worker.poll();
+            }
+            left -= sent;
+        }
+        awaitMessages(1);
+    }
+
+    /// Writes messages of one word in place, and returns how many there was room for.
+    private int sendBatch(int most) {
+        try (Claim claim = requireNonNull(endpoint).claim(Long.BYTES)) {
+            if (claim == null) {
+                return 0;
+            }
+            int count = 0;
+            do {
+                claim.putLong(count++);
+            } while (count < most && claim.next(Long.BYTES));
+            claim.commit();
+            return count;
+        }
     }
 
     private void transfer(long operations, boolean writing) {

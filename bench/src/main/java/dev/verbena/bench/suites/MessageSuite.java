@@ -38,6 +38,8 @@ public final class MessageSuite {
         Workload smallPingPong = new Workload(NAME, Mode.PINGPONG, 8);
         suite.add(smallPingPong, Programs.crowded("shm"), SHM);
         suite.add(smallPingPong, Programs.crowded("tcp"), TCP);
+        Workload batch = new Workload(NAME, Mode.BATCH, 8);
+        suite.add(batch, SHM, AERON_CLAIM, Programs.aeron("block"), Programs.aeron("block-poll"));
         for (Mode mode : List.of(Mode.READ, Mode.WRITE)) {
             Workload workload = new Workload(NAME, mode, 1 << 20);
             suite.add(workload, SHM, MEMCPY, UCX);
