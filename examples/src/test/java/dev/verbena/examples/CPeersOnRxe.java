@@ -6,19 +6,26 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import dev.verbena.examples.verbs.IbvPingPong;
 import dev.verbena.examples.verbs.RPing;
 import dev.verbena.lab.Child;
-import java.io.IOException;
+import java.lang.reflect.Method;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /// The examples against rdma-core's programs. Starting a JVM in the guest is slow, so they run in this one.
 class CPeersOnRxe {
     private interface Program {
-        void main(String[] arguments) throws IOException;
+        void main(String[] arguments) throws Exception;
     }
+
+    static final String RELEASED_EXAMPLES = "verbena.lab.releasedExamples";
 
     private static final AtomicInteger PORT = new AtomicInteger(20_000);
 
@@ -52,14 +59,35 @@ class CPeersOnRxe {
     @ParameterizedTest
     @CsvSource({"true, ''", "false, ''", "true, ' -q'", "false, ' -q'"})
     void rping(boolean javaServes, String ownPair) throws InterruptedException {
+        pingWith(RPing::main, javaServes, ownPair);
+    }
+
+    private static void pingWith(Program java, boolean javaServes, String ownPair) throws InterruptedException {
         String shared = " -V -a 192.0.2.1 -C 20 -S 3000" + ownPair;
         String output = play(
-                RPing::main,
+                java,
                 (javaServes ? "-s" : "-c") + shared,
                 "rping -v " + (javaServes ? "-c" : "-s") + shared,
                 javaServes,
                 "rdma resource show cm_id");
         assertThat(output.lines().filter(line -> line.contains("ping data: "))).hasSize(20);
+    }
+
+    @Test
+    @EnabledIfSystemProperty(named = RELEASED_EXAMPLES, matches = ".+")
+    void theReleasesCompiledRpingRunsOnTodaysLibraries() throws Exception {
+        URL jar = Path.of(System.getProperty(RELEASED_EXAMPLES)).toUri().toURL();
+        try (var loader = new URLClassLoader(new URL[] {jar}, RPing.class.getClassLoader()) {
+            @Override
+            protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+                return name.startsWith("dev.verbena.examples.") ? findClass(name) : super.loadClass(name, resolve);
+            }
+        }) {
+            Method main = loader.loadClass(RPing.class.getName()).getMethod("main", String[].class);
+            for (boolean javaServes : new boolean[] {true, false}) {
+                pingWith(arguments -> main.invoke(null, (Object) arguments), javaServes, "");
+            }
+        }
     }
 
     @ParameterizedTest

@@ -6,6 +6,11 @@ import dev.verbena.examples.grpc.GrpcOnRxe;
 import dev.verbena.lab.Guest;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Lab;
+import dev.verbena.lab.Release;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -15,7 +20,16 @@ import org.junit.jupiter.api.Timeout;
 class SoftRoceTest {
     @Test
     @Timeout(value = 20, unit = TimeUnit.MINUTES)
-    void theExamplesRunOnAKernelDevice() {
-        assertThat(Guest.run(new Jvm(), CPeersOnRxe.class, GrpcOnRxe.class)).isEqualTo(Lab.isExhaustive() ? 11 : 10);
+    void theExamplesRunOnAKernelDevice() throws IOException {
+        Jvm jvm = new Jvm();
+        if (Release.isExpected()) {
+            // The guest sees the checkout, but not the cache.
+            Path copy = Lab.root().resolve("examples/target/released-examples.jar");
+            jvm.property(
+                    CPeersOnRxe.RELEASED_EXAMPLES,
+                    Files.copy(Release.jar("examples"), copy, StandardCopyOption.REPLACE_EXISTING));
+        }
+        assertThat(Guest.run(jvm, CPeersOnRxe.class, GrpcOnRxe.class))
+                .isEqualTo(10 + (Release.isExpected() ? 1 : 0) + (Lab.isExhaustive() ? 1 : 0));
     }
 }
