@@ -60,7 +60,8 @@ class ListenerErrorsTest {
         InetSocketAddress address = DefaultListener.open(
                         worker,
                         failingAt(method, worker.poller.listen(Loopback.ANY_PORT)),
-                        request -> worker.accept(request, new End()))
+                        request -> worker.accept(request, new End()),
+                        null)
                 .address();
         End first = connect(address);
         assertThatThrownBy(() -> lab.until(() -> false)).hasMessage("staged");
