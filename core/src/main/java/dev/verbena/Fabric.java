@@ -1,5 +1,7 @@
 package dev.verbena;
 
+import java.io.IOException;
+
 import dev.verbena.core.fabric.DefaultFabric;
 import dev.verbena.core.fabric.DefaultFabricBuilder;
 import dev.verbena.core.fabric.TransportCatalog;
@@ -34,10 +36,26 @@ public sealed interface Fabric extends AutoCloseable permits DefaultFabric {
 
     /// Allocates at least one byte of zeroed memory, which starts on a page and shares none with any other region.
     ///
+    /// @throws TransportException if the system has no room, or the fabric is at its memory limit
+Region allocate(long size);
+
+    /// Allocates a number of buffers.
+    ///
     /// @throws TransportException if the system has no room
-    Region allocate(long size);
+    BufferPool newPool(int bufferSize, int count);
+
+    /// Makes a read-only region of part of a file, which peers read with no copy by this process.
+    ///
+    /// If the file shrinks, reads of what was cut off fail. The region is only for sharing: it cannot be the local
+    /// side of an operation. It holds a descriptor until it is closed.
+    ///
+    /// @throws IOException if the file cannot be mapped, or does not have that range
+    Region mapFile(Path file, long offset, long length) throws IOException;
 
     /// Makes a region of memory from `Arena.ofAuto()` or `Arena.global()`, and keeps it alive.
+    ///
+    /// Read-only memory can be shared for reading, and written from. A file that is mapped read-only is treated as by
+    /// [#mapFile].
     ///
     /// @throws IllegalArgumentException for any other memory, which could be freed under a device
     Region register(MemorySegment memory);
@@ -50,7 +68,9 @@ public sealed interface Fabric extends AutoCloseable permits DefaultFabric {
     /// `MemorySegment.ofBuffer`.
     Region registerKeptAliveByCaller(MemorySegment memory, Runnable released);
 
-    /// Closes every worker, then the shares and regions, and then the devices. Safe to call twice.
+    MemoryUsage memory();
+
+/// Closes every worker, then the shares and regions, and then the devices. Safe to call twice.
     @Override
     void close();
 
@@ -87,6 +107,10 @@ public sealed interface Fabric extends AutoCloseable permits DefaultFabric {
 
         /// Sets how many endpoints the fabric may have at once, 65,536 by default. Further ones fail at once.
         Builder maxEndpoints(int most);
+
+        /// Sets the most that [MemoryUsage#allocated] may be, with no limit by default. Past it, allocating fails, and so
+        /// does a connection that needs more.
+        Builder memoryLimit(long bytes);
 
         /// Opens the fabric, and loads the native libraries of its transports.
         ///

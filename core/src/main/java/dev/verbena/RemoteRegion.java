@@ -4,13 +4,14 @@ import dev.verbena.core.rma.DefaultRemoteRegion;
 
 /// A peer's shared range, as one endpoint sees it. Belongs to that endpoint's worker.
 ///
-/// The endpoint's end lets go of it too, so only one that is no longer wanted before then needs closing.
+/// It needs no closing. The endpoint keeps what it set up for the keys that it has used last, so opening a key again is
+/// cheap, and lets go of the rest by itself.
 public sealed interface RemoteRegion extends AutoCloseable permits DefaultRemoteRegion {
     long size();
 
     Access access();
 
-    /// Refuses new operations, and lets go of the range once those in flight complete.
+    /// Refuses new operations. Those in flight go on.
     @Override
     void close();
 }

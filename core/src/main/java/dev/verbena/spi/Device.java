@@ -20,7 +20,10 @@ public interface Device {
     /// Unless this is `IMMEDIATE`, a peer leases each export over the socket, and gives it back.
     Revocation revocation();
 
-    default boolean reachesGpus() {
+    /// Returns whether its registrations and exports count against `ulimit -l`.
+default boolean pins() { return false; }
+
+default boolean reachesGpus() {
         return false;
     }
 
@@ -42,7 +45,10 @@ public interface Device {
         /// Returns what a peer passes to [MemoryLink#importKey], at most 255 bytes.
         byte[] descriptor();
 
-        /// Safe to call twice, and after the device has closed.
+        /// Returns whether, though it is closed, a stopped peer may still go on with a copy.
+default boolean isInUse() { return false; }
+
+/// Safe to call twice, and after the device has closed.
         void close();
     }
 }

@@ -9,4 +9,4 @@ public record Settings(
         Duration connectTimeout,
         Duration stallTimeout,
         Duration livenessTimeout,
-        Duration closeTimeout) {}
+        Duration closeTimeout, MemoryAccount memory) {}

@@ -7,15 +7,16 @@ public interface Transfer {
         READ,
         WRITE,
         FETCH_AND_ADD,
-        COMPARE_AND_SWAP
-    }
+        COMPARE_AND_SWAP;
+
+public boolean isAtomic() { return this == FETCH_AND_ADD || this == COMPARE_AND_SWAP; } }
 
     /// Returns a number below 65,536 that no other pending transfer of the link has.
     int id();
 
     Kind kind();
 
-    /// Returns a read's or a write's local memory.
+    /// Returns a read's or a write's local memory, of which the user's region may be only a part.
     Memory local();
 
     long localOffset();

@@ -1,5 +1,8 @@
 package dev.verbena.ffi;
 
+import dev.verbena.ffi.libc.Limits;
+import org.jspecify.annotations.Nullable;
+
 import static dev.verbena.ffi.libc.Libc.MAP_ANONYMOUS;
 import static dev.verbena.ffi.libc.Libc.MAP_FIXED;
 import static dev.verbena.ffi.libc.Libc.MAP_PRIVATE;
@@ -19,25 +22,34 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 ///
 /// Its segment throws once the pages are freed, so a view that a user kept cannot crash the JVM.
 public final class Pages {
+    /// The owner of a larger mapping.
+    public interface Lender {
+        /// Takes back pages that no segment reaches any more.
+        void takeBack(boolean reusable);
+    }
+
     /// The largest page size of the systems that we run on.
     private static final long LARGEST_PAGE = 64 << 10;
 
     /// Pages whose segment some I/O call was still using when they were freed.
     private static final Queue<Pages> LINGERING = new ConcurrentLinkedQueue<>();
 
-    private final Arena arena = Arena.ofShared();
+    private final Arena arena;
     private final MemorySegment segment;
     private final boolean mapped = NativeAccess.obstacle() == null;
+
+/// Set if the pages are part of a larger mapping.
+private @Nullable Lender lender;
+
     private volatile boolean retired;
 
     /// Reserves zeroed memory. On Linux a page takes up room only once it is touched.
     ///
     /// @throws IOException if the system refuses
-    public Pages(long size) throws IOException {
+    public Pages(long size) throws IOException { arena = Arena.ofShared();
         retryLingering();
         if (mapped) {
-            long address = Libc.mmap.callForErrno(0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-            segment = RawMemory.view(Errno.check("mmap", address), size, arena);
+            segment = map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
             return;
         }
         try {
@@ -51,11 +63,27 @@ public final class Pages {
     /// Maps a file that cannot shrink.
     ///
     /// @throws IOException if the system refuses
-    public Pages(int descriptor, long size, boolean writable) throws IOException {
+    public Pages(int descriptor, long size, boolean writable) throws IOException { arena = Arena.ofShared();
         retryLingering();
-        long address =
-                Libc.mmap.callForErrno(0, size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, descriptor, 0);
-        segment = RawMemory.view(Errno.check("mmap", address), size, arena);
+        segment = map(size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, descriptor);
+    }
+
+    /// Borrows part of a mapping, with a segment of its own.
+    public Pages(long address, long size, Lender lender) { arena = Arena.ofShared();
+retryLingering();
+        this.lender = lender;
+        segment = RawMemory.view(address, size, arena);
+    }
+
+    private Pages(Arena arena) {
+        this.arena = arena;
+        lender = _ -> {};
+        segment = MemorySegment.NULL;
+    }
+
+    /// Closes an arena now, or later if some I/O call is using one of its segments.
+    public static void closeWhenUnused(Arena arena) {
+        new Pages(arena).free();
     }
 
     /// Refuses a segment whose memory could vanish while a device uses it.
@@ -101,13 +129,22 @@ public final class Pages {
         free();
     }
 
+    private MemorySegment map(long size, int protection, int flags, int descriptor) throws IOException {
+        Limits.addMapping();
+        long address = Libc.mmap.callForErrno(0, size, protection, flags, descriptor, 0);
+        if (address < 0) {
+            Limits.removeMapping();
+        }
+        return RawMemory.view(Errno.check("mmap", address), size, arena);
+    }
+
     private boolean tryFree() {
         try {
             arena.close();
         } catch (IllegalStateException acquired) {
             return false;
         }
-        if (mapped && retired) {
+        if (lender != null) { lender.takeBack(!retired); } else if (mapped && retired) {
             Libc.mmap.call(
                     segment.address(),
                     segment.byteSize(),
@@ -117,6 +154,7 @@ public final class Pages {
                     0);
         } else if (mapped) {
             Libc.munmap.call(segment.address(), segment.byteSize());
+Limits.removeMapping();
         }
         return true;
     }

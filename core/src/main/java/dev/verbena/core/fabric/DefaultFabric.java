@@ -1,5 +1,13 @@
 package dev.verbena.core.fabric;
 
+import dev.verbena.MemoryUsage;
+import dev.verbena.core.memory.Allocator;
+import dev.verbena.core.memory.DefaultBufferPool;
+import dev.verbena.core.memory.MappedFile;
+import java.io.IOException;
+import java.nio.file.Path;
+import dev.verbena.BufferPool;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.Fabric;
@@ -24,21 +32,23 @@ public final class DefaultFabric implements Fabric, GpuRange.Registrar {
     private final Settings settings;
     private final Transports transports;
     private final EndpointFactory endpoints;
-    private final ShareTable shares = new ShareTable();
+    private final ShareTable shares;
 
     /// The workers' parent. Regions close only after the last worker, whose handlers and peers still use them.
     private final Lifetime lifetime;
 
     private final Lifetime regions;
-    private final boolean hasShm;
+    private final Allocator allocator;
 
     DefaultFabric(Settings settings, TransportCatalog catalog, List<String> names, EndpointLimit admission) {
         this.settings = settings;
 
-        transports = new Transports(catalog, names, settings, shares);
+        shares = new ShareTable(settings.memory());
+transports = new Transports(catalog, names, settings, shares);
         endpoints = new EndpointFactory(transports, admission);
-        hasShm = transports.usual.names().contains(ShmProvider.NAME);
-        regions = new Lifetime("fabric", transports::close);
+        allocator = new Allocator(transports.usual.names().contains(ShmProvider.NAME), settings.memory());
+        regions = new Lifetime("fabric", () -> { allocator.close();
+transports.close(); });
         lifetime = new Lifetime("fabric", regions::close);
     }
 
@@ -54,13 +64,34 @@ public final class DefaultFabric implements Fabric, GpuRange.Registrar {
 
     @Override
     public Region allocate(long size) {
-        return adopt(() -> hasShm ? LocalRegion.allocateShareable(shares, size) : LocalRegion.allocate(shares, size));
+        return adopt(() -> LocalRegion.allocate(shares, allocator, size)); }
+
+    @Override
+    public BufferPool newPool(int bufferSize, int count) {
+        return new DefaultBufferPool(bufferSize, count, size -> (LocalRegion) allocate(size));
+    }
+
+    @Override
+    public Region mapFile(Path file, long offset, long length) throws IOException {
+        regions.retain();
+        try {
+            LocalRegion region = LocalRegion.wrap(shares, MappedFile.open(file, offset, length));
+            region.lifetime().dependOn(regions, region::close);
+            return region;
+        } finally {
+            regions.release();
+        }
+    }
+
+    @Override
+    public MemoryUsage memory() {
+        return settings.memory().snapshot();
     }
 
     @Override
     public Region register(MemorySegment memory) {
         Pages.requireUnclosable(memory, "registerKeptAliveByCaller");
-        return adopt(() -> LocalRegion.wrap(shares, memory, () -> {}));
+        return adopt(() -> LocalRegion.wrap(shares, memory, memory.isMapped(), () -> {}));
     }
 
     @Override
@@ -70,7 +101,7 @@ public final class DefaultFabric implements Fabric, GpuRange.Registrar {
         if (!memory.isAccessibleBy(Thread.ofVirtual().unstarted(() -> {}))) {
             throw new IllegalArgumentException("a region is used by many threads; allocate it from a shared arena");
         }
-        return adopt(() -> LocalRegion.wrap(shares, memory, released));
+        return adopt(() -> LocalRegion.wrap(shares, memory, false, released));
     }
 
     @Override

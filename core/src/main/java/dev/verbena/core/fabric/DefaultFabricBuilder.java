@@ -1,5 +1,7 @@
 package dev.verbena.core.fabric;
 
+import dev.verbena.spi.MemoryAccount;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.Fabric;
@@ -21,7 +23,8 @@ public final class DefaultFabricBuilder implements Fabric.Builder {
     private List<String> transports = List.of();
     private @Nullable String device;
     private @Nullable Path secretFile;
-    private int maxEndpoints = 65_536;
+    private long memoryLimit = Long.MAX_VALUE;
+private int maxEndpoints = 65_536;
     private Duration connectTimeout = Duration.ofSeconds(10);
     private Duration stallTimeout = Duration.ofSeconds(30);
     private Duration livenessTimeout = Duration.ofSeconds(15);
@@ -79,8 +82,17 @@ public final class DefaultFabricBuilder implements Fabric.Builder {
     }
 
     @Override
+    public Fabric.Builder memoryLimit(long bytes) {
+        if (bytes < 1) {
+            throw new IllegalArgumentException("a memory limit must be positive, not " + bytes);
+        }
+        memoryLimit = bytes;
+        return this;
+    }
+
+    @Override
     public Fabric open() {
-        Settings settings = new Settings(device, connectTimeout, stallTimeout, livenessTimeout, closeTimeout);
+        Settings settings = new Settings(device, connectTimeout, stallTimeout, livenessTimeout, closeTimeout, new MemoryAccount(memoryLimit));
         Secret secret = secretFile == null ? Secret.fromEnvironment() : Secret.fromFile(secretFile);
         return new DefaultFabric(
                 settings, TransportCatalog.load(), transports, new EndpointLimit(secret, maxEndpoints));

@@ -1,12 +1,12 @@
 package dev.verbena.core.memory;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.verbena.Access;
 import dev.verbena.Region;
 import dev.verbena.Share;
 import dev.verbena.TransportException;
+import dev.verbena.TransportException.Kind;
 import dev.verbena.ffi.Lifetime;
+import dev.verbena.ffi.NativeAccess;
 import dev.verbena.ffi.Pages;
 import dev.verbena.spi.Device;
 import dev.verbena.spi.GpuRange;
@@ -16,76 +16,90 @@ import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.stream.Stream;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
 
 /// A region. Its memory is let go once it is closed and its shares, leases and operations have ended.
 public final class LocalRegion implements Region, Memory {
     /// The user's memory that a peer may still touch, kept from the collector.
     private static final Queue<MemorySegment> KEPT_FOR_EVER = new ConcurrentLinkedQueue<>();
 
-    private record Registered(Device device, Device.Registration registration) {}
+    /// How many regions `shm` peers may map. Further ones take the slower route.
+    private static final Semaphore MAPPABLE = new Semaphore(Integer.getInteger("verbena.shm.regions", Integer.MAX_VALUE));
 
     private final ShareTable table;
 
     /// For a GPU's memory it has the address and no length.
     private final MemorySegment segment;
 
-    private final @Nullable GpuRange gpu;
-    private final Runnable free;
-    private final Runnable retire;
+    private final Pages.Lender lender;
     private final Lifetime lifetime = new Lifetime("region", this::destroy);
-
-    /// Replaced, never changed, so that the data path reads it without a lock.
-    private volatile Registered[] registered = {};
-
+    private final Registrations registrations;
+    private final Loans loans = new Loans(lifetime);
     private volatile boolean reusable = true;
 
-    /// Set before the region is handed out.
-    private @Nullable SharedPages shared;
+    // These are set before the region is handed out.
+    private @Nullable GpuRange gpu;
+    private @Nullable Slab slab;
+    private @Nullable Block block;
+    private @Nullable MappedFile file;
+    private @Nullable DefaultBufferPool pool;
+    private boolean mayShrink;
 
-    private LocalRegion(
-            ShareTable table, MemorySegment segment, @Nullable GpuRange gpu, Runnable free, Runnable retire) {
-        this.gpu = gpu;
+    private LocalRegion(ShareTable table, MemorySegment segment, Pages.Lender lender) {
         this.table = table;
         this.segment = segment;
-        this.free = free;
-        this.retire = retire;
+        this.lender = lender;
+        registrations = new Registrations(this, table.account);
     }
 
-    /// Allocates memory that `shm` peers can map, or ordinary memory if that cannot be had.
-    public static LocalRegion allocateShareable(ShareTable table, long size) {
-        SharedPages pages = size > 0 ? SharedPages.allocate(size) : null;
-        if (pages == null) {
-            return allocate(table, size);
+    public static LocalRegion allocate(ShareTable table, Allocator allocator, long size) {
+        if (NativeAccess.obstacle() != null) {
+            return allocatePrivate(table, size);
         }
-        LocalRegion region = new LocalRegion(table, pages.segment().asSlice(0, size), null, pages::free, pages::retire);
-        region.shared = pages;
+        Allocator.Allocation allocation = counted(table, size, () -> allocator.allocate(size));
+        boolean mappable = allocation.slab().ticket() != null && MAPPABLE.tryAcquire();
+        LocalRegion region = of(table, allocation.pages(), mappable);
+        region.slab = mappable ? allocation.slab() : null;
+        region.block = allocation.block();
         return region;
     }
 
-    public static LocalRegion allocate(ShareTable table, long size) {
-        if (size <= 0) {
-            throw new IllegalArgumentException("a region needs a positive size, not " + size);
-        }
-        try {
-            Pages pages = new Pages(size);
-            return new LocalRegion(table, pages.segment(), null, pages::free, pages::retire);
-        } catch (IOException e) {
-            throw new TransportException(
-                    TransportException.Kind.RESOURCE,
-                    "could not allocate " + size + " bytes (" + e.getMessage() + "); ask for less, or free some memory",
-                    e);
-        }
+    /// Allocates a mapping of its own, which no peer can map.
+    public static LocalRegion allocatePrivate(ShareTable table, long size) {
+        return of(table, counted(table, size, () -> new Pages(size)), false);
     }
 
-    public static LocalRegion wrap(ShareTable table, MemorySegment segment, Runnable released) {
-        return new LocalRegion(table, segment, null, released, () -> KEPT_FOR_EVER.add(segment));
+    /// Takes whether the memory is a file's, which nobody has promised to keep whole.
+    public static LocalRegion wrap(ShareTable table, MemorySegment segment, boolean mayShrink, Runnable released) {
+        LocalRegion region = new LocalRegion(table, segment, reusable -> {
+            if (reusable) {
+                released.run();
+            } else {
+                KEPT_FOR_EVER.add(segment);
+            }
+        });
+        region.mayShrink = mayShrink;
+        return region;
+    }
+
+    public static LocalRegion wrap(ShareTable table, MappedFile file) {
+        table.account.addMapped(file.segment.byteSize());
+        LocalRegion region = new LocalRegion(table, file.segment, _ -> {
+            table.account.addMapped(-file.segment.byteSize());
+            file.close();
+        });
+        region.file = file;
+        region.mayShrink = true;
+        return region;
     }
 
     /// The devices that reach a GPU all revoke at once, so such memory never needs retiring.
     public static LocalRegion wrap(ShareTable table, GpuRange range) {
-        return new LocalRegion(table, MemorySegment.ofAddress(range.address()), range, () -> {}, () -> {});
+        LocalRegion region = new LocalRegion(table, MemorySegment.ofAddress(range.address()), _ -> {});
+        region.gpu = range;
+        return region;
     }
 
     /// Returns whether a device can be given this memory.
@@ -93,23 +107,87 @@ public final class LocalRegion implements Region, Memory {
         return gpu == null || device.reachesGpus();
     }
 
-    /// Returns null unless other processes can map it.
-    public @Nullable SharedPages shared() {
-        return shared;
+    /// Returns null unless other processes may map it.
+    public @Nullable Slab slab() {
+        return slab;
+    }
+
+    public @Nullable MappedFile file() {
+        return file;
+    }
+
+    /// Returns whether touching it can raise SIGBUS, which native code would not survive.
+    public boolean mayShrink() {
+        return mayShrink;
+    }
+
+    /// Returns what is registered for its operations, of which it may be a part.
+    public Memory registered() {
+        return block != null ? block : this;
+    }
+
+    public long offsetInRegistered() {
+        return block != null ? segment.address() - block.segment().address() : 0;
+    }
+
+    public Lifetime lifetime() {
+        return lifetime;
+    }
+
+    /// Throws unless it can be the local side of an operation of a fabric.
+    @SuppressWarnings("ReferenceEquality")
+    public void checkOperand(ShareTable fabric, boolean written) {
+        if (table != fabric) {
+            throw new IllegalArgumentException("the region is another fabric's; allocate it from this endpoint's");
+        }
+        if (mayShrink) {
+            throw new IllegalArgumentException("a file's region is only for sharing; have the peer read it");
+        }
+        if (written && segment.isReadOnly()) {
+            throw new IllegalArgumentException("the region is read-only; read into another");
+        }
+    }
+
+    /// Keeps a range for an operation of a worker, and returns what to pass to [#endLoan].
+    ///
+    /// @throws IllegalStateException if the region is closed, or the range is a pool's and not leased
+    public Lifetime lend(Lifetime worker, long offset, long length) {
+        Lifetime loan = loans.retain(worker);
+        if (pool != null && !pool.lend(offset, length)) {
+            loan.release();
+            throw new IllegalStateException("that part of the pool's region is not leased; lease a buffer first");
+        }
+        return loan;
+    }
+
+    public void endLoan(Lifetime loan, long offset, long length) {
+        if (pool != null) {
+            pool.endLoan(offset, length);
+        }
+        loan.release();
+    }
+
+    void belongTo(DefaultBufferPool owner) {
+        pool = owner;
     }
 
     long address() {
         return segment.address();
     }
 
-    /// Operations hold a reference to this while they have the memory on loan.
-    public Lifetime lifetime() {
-        return lifetime;
+    /// Copies from memory that [#mayShrink], and returns false if the file no longer has the range.
+    boolean tryCopy(long offset, MemorySegment target, long targetOffset, long length) {
+        try {
+            MemorySegment.copy(segment, offset, target, targetOffset, length);
+            surfaceFault();
+            return reaches(offset + length);
+        } catch (InternalError fault) {
+            return false;
+        }
     }
 
-    @SuppressWarnings("ReferenceEquality")
-    public boolean belongsTo(ShareTable fabric) {
-        return table == fabric;
+    boolean reaches(long end) {
+        return file == null || file.reaches(end);
     }
 
     @Override
@@ -148,13 +226,15 @@ public final class LocalRegion implements Region, Memory {
         if (length == 0) {
             throw new IllegalArgumentException("an empty range cannot be shared");
         }
+        if (access != Access.READ && segment.isReadOnly()) {
+            throw new IllegalArgumentException("the region is read-only; share it with Access.READ");
+        }
         return lifetime.holding(() -> LocalShare.open(table, this, offset, length, access));
     }
 
     @Override
     public Device.Registration registration(Device device) {
-        Device.Registration known = find(device);
-        return known != null ? known : register(device);
+        return registrations.with(device);
     }
 
     @Override
@@ -167,33 +247,46 @@ public final class LocalRegion implements Region, Memory {
         lifetime.close();
     }
 
-    @SuppressWarnings("ReferenceEquality")
-    private Device.@Nullable Registration find(Device device) {
-        for (Registered entry : registered) {
-            if (entry.device() == device) {
-                return entry.registration();
-            }
-        }
-        return null;
-    }
-
-    private synchronized Device.Registration register(Device device) {
-        Device.Registration registration = find(device);
-        if (registration == null) {
-            registration = device.register(this);
-            // Some devices last only as long as one link, so the closed ones must not pile up.
-            Stream<Registered> open =
-                    Stream.of(registered).filter(entry -> entry.registration().isOpen());
-            registered = Stream.concat(open, Stream.of(new Registered(device, registration)))
-                    .toArray(Registered[]::new);
-        }
-        return registration;
-    }
-
     private void destroy() {
-        for (Registered entry : registered) {
-            entry.registration().close();
+        registrations.close();
+        lender.takeBack(reusable);
+    }
+
+    /// The JVM reports a fault in a mapping late, but no later than the return from the next native method.
+    @SuppressWarnings("ThreadPriorityCheck")
+    private static void surfaceFault() {
+        Thread.yield();
+    }
+
+    private static LocalRegion of(ShareTable table, Pages pages, boolean mappable) {
+        return new LocalRegion(table, pages.segment(), reusable -> {
+            if (reusable) {
+                pages.free();
+            } else {
+                pages.retire();
+            }
+            table.account.free(Allocator.costOf(pages.segment().byteSize()));
+            MAPPABLE.release(mappable ? 1 : 0);
+        });
+    }
+
+    private interface Allocating<T> {
+        T run() throws IOException;
+    }
+
+    private static <T> T counted(ShareTable table, long size, Allocating<T> step) {
+        if (size <= 0) {
+            throw new IllegalArgumentException("a region needs a positive size, not " + size);
         }
-        (reusable ? free : retire).run();
+        table.account.allocate(Allocator.costOf(size));
+        try {
+            return step.run();
+        } catch (IOException e) {
+            table.account.free(Allocator.costOf(size));
+            throw new TransportException(
+                    TransportException.Kind.RESOURCE,
+                    "could not allocate " + size + " bytes (" + e.getMessage() + "); ask for less, or free some memory",
+                    e);
+        }
     }
 }

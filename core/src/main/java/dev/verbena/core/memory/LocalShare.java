@@ -1,5 +1,10 @@
 package dev.verbena.core.memory;
 
+import dev.verbena.ffi.Undo;
+import dev.verbena.spi.Memory;
+import java.util.ArrayList;
+import java.util.Objects;
+
 import dev.verbena.Access;
 import dev.verbena.Share;
 import dev.verbena.TransportException;
@@ -22,23 +27,63 @@ public final class LocalShare implements Share {
     private final Access access;
     private final long secret = Secrets.next();
     private final Lifetime lifetime = new Lifetime("share", () -> {});
-    private final Map<Integer, Device.Export> exports = new HashMap<>();
-    private final Set<Lease> leases = new HashSet<>();
+    private final List<Exported> exports = new ArrayList<>(2);
+private final Set<Lease> leases = new HashSet<>(0);
+private boolean outOfControl;
+
+    /// The range on one device.
+    private final class Exported {
+        final Device device;
+        final Device.Export export;
+
+        /// Kept, because a closed export has none.
+        final byte[] descriptor;
+
+        private boolean closed;
+
+        Exported(Device device, Memory memory, long from) {
+            this.device = device;
+            export = device.export(memory, from, length, access);
+            descriptor = export.descriptor();
+            table.account.addPinned(device.pins() ? length : 0);
+        }
+
+        void close() {
+            if (!closed) {
+                export.close();
+                closed = true;
+                table.account.addPinned(device.pins() ? -length : 0);
+            }
+        }
+    }
 
     /// One peer's hold on the range, through a device that is not in the key.
     public final class Lease {
-        private final Device.Revocation revocation;
-        private final Device.Export export;
+        private final Exported exported;
         private final Runnable recall;
 
+        /// A provider that copies in software would crash on a file that had shrunk, so it is given a copy.
+        private final @Nullable LocalRegion copy;
+
         private Lease(Device device, Runnable recall) {
-            this.revocation = device.revocation();
-            this.export = device.export(region, offset, length, access);
             this.recall = recall;
+            copy = region.mayShrink() && device.revocation() != Device.Revocation.IMMEDIATE
+                    ? LocalRegion.allocatePrivate(table, length)
+                    : null;
+            try (Undo undo = new Undo()) {
+                if (copy != null) {
+                    undo.add(copy::close);
+                    if (!region.tryCopy(offset, copy.segment(), 0, length)) {
+                        throw new TransportException(TransportException.Kind.ACCESS, Verdict.FILE_SHRANK_TEXT);
+                    }
+                }
+                exported = copy != null ? new Exported(device, copy, 0) : new Exported(device, region, offset);
+                var _ = undo.keep();
+            }
         }
 
         public byte[] descriptor() {
-            return export.descriptor();
+            return exported.descriptor;
         }
 
         /// Ends the lease. Call it once.
@@ -47,10 +92,14 @@ public final class LocalShare implements Share {
         public void end(boolean confirmed) {
             synchronized (LocalShare.this) {
                 leases.remove(this);
-                export.close();
+                exported.close();
+                if (!confirmed && exported.device.revocation() == Device.Revocation.NONE) {
+                    Objects.requireNonNullElse(copy, region).neverReuse();
+                    outOfControl |= copy == null;
+                }
             }
-            if (!confirmed && revocation == Device.Revocation.NONE) {
-                region.neverReuse();
+            if (copy != null) {
+                copy.close();
             }
             lifetime.release();
         }
@@ -66,14 +115,7 @@ public final class LocalShare implements Share {
 
     static LocalShare open(ShareTable table, LocalRegion region, long offset, long length, Access access) {
         LocalShare share = new LocalShare(table, region, offset, length, access);
-        List<Device> devices = table.devices();
-        try {
-            for (int number = 0; number < devices.size(); number++) {
-                if (region.suits(devices.get(number))) {
-                    share.exports.put(number, devices.get(number).export(region, offset, length, access));
-                }
-            }
-        } catch (RuntimeException e) {
+        try { for (Device device : table.devices()) { if (region.suits(device)) { share.exports.add(share.new Exported(device, region, offset)); } } } catch (RuntimeException e) {
             share.close();
             throw e;
         }
@@ -94,7 +136,7 @@ public final class LocalShare implements Share {
     public synchronized byte[] key() {
         lifetime.requireOpen();
         Map<Integer, byte[]> descriptors = new TreeMap<>();
-        exports.forEach((number, export) -> descriptors.put(number, export.descriptor()));
+        exports.forEach(exported -> descriptors.put(table.numberOf(exported.device), exported.descriptor));
         boolean aligned = (region.address() + offset) % Long.BYTES == 0;
         return new Key(table.fabricId(), secret, length, access, aligned, descriptors).encode();
     }
@@ -118,16 +160,23 @@ public final class LocalShare implements Share {
     }
 
     @Override
+    public synchronized boolean isRevoked() {
+        return !lifetime.isOpen()
+                && !outOfControl
+                && exports.stream().noneMatch(exported -> exported.export.isInUse())
+                && leases.stream().allMatch(lease -> lease.exported.device.revocation() == Device.Revocation.IMMEDIATE && !lease.exported.export.isInUse());
+    }
+
+    @Override
     public synchronized void close() {
         if (!lifetime.isOpen()) {
             return;
         }
         table.remove(secret);
-        exports.values().forEach(Device.Export::close);
+        exports.forEach(Exported::close);
         for (Lease lease : leases) {
             // A device that cannot refuse a stale key hangs on one, or reports a read that moved nothing.
-            if (lease.revocation != Device.Revocation.NONE) {
-                lease.export.close();
+            if (lease.exported.device.revocation() != Device.Revocation.NONE) { lease.exported.close();
             }
             lease.recall.run();
         }

@@ -25,26 +25,36 @@ public final class RangeTable implements Device {
     };
 
     private final BitSet used = new BitSet();
+
+/// No slot below this is free.
+private int lowestFree;
+
     private volatile @Nullable Range[] slots = new Range[16];
 
     /// An exported range.
     public final class Range implements Export {
         private static final int CLOSED = Integer.MIN_VALUE;
 
-        public final MemorySegment memory;
-        final boolean writable;
-        private final int slot;
+        public final int slot;
+
+final LocalRegion region;
+final long offset;
+final MemorySegment memory;
+final boolean writable;
+
+
         private final long secret = Secrets.next();
         private final AtomicInteger pins = new AtomicInteger();
 
-        private Range(int slot, MemorySegment memory, boolean writable) {
+        private Range(int slot, LocalRegion region, long offset, long length, boolean writable) { this.region = region;
+this.offset = offset;
             this.slot = slot;
-            this.memory = memory;
+            memory = region.segment().asSlice(offset, length);
             this.writable = writable;
         }
 
         /// Holds off [#close] for one copy or system call, unless it has begun.
-        public boolean pin() {
+        boolean pin() {
             if (pins.incrementAndGet() > 0) {
                 return true;
             }
@@ -52,7 +62,7 @@ public final class RangeTable implements Device {
             return false;
         }
 
-        public void unpin() {
+        void unpin() {
             pins.decrementAndGet();
         }
 
@@ -91,17 +101,18 @@ public final class RangeTable implements Device {
     }
 
     @Override
-    public synchronized Export export(Memory memory, long offset, long length, Access access) {
-        int slot = used.nextClearBit(0);
+    public synchronized Range export(Memory memory, long offset, long length, Access access) {
+        int slot = used.nextClearBit(lowestFree);
+lowestFree = slot + 1;
         used.set(slot);
         @Nullable Range[] table = slot < slots.length ? slots : Arrays.copyOf(slots, 2 * slot);
-        Range range = new Range(slot, memory.segment().asSlice(offset, length), access == Access.READ_WRITE);
+        Range range = new Range(slot, (LocalRegion) memory, offset, length, access == Access.READ_WRITE);
         table[slot] = range;
         slots = table;
         return range;
     }
 
-    public @Nullable Range find(int slot, long secret) {
+    @Nullable Range find(int slot, long secret) {
         @Nullable Range[] table = slots;
         Range range = slot >= 0 && slot < table.length ? table[slot] : null;
         return range != null && range.secret == secret ? range : null;
@@ -110,5 +121,6 @@ public final class RangeTable implements Device {
     private synchronized void remove(int slot) {
         slots[slot] = null;
         used.clear(slot);
+lowestFree = Math.min(lowestFree, slot);
     }
 }

@@ -1,5 +1,7 @@
 package dev.verbena.core.memory;
 
+import dev.verbena.spi.MemoryAccount;
+
 import dev.verbena.spi.Device;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,11 +14,15 @@ public final class ShareTable {
     /// The number of a device whose exports must be leased.
     public static final int LEASED = 0xFFFF;
 
-    private final long fabricId = Secrets.next();
+    final MemoryAccount account;
+
+private final long fabricId = Secrets.next();
     private final Map<Long, LocalShare> shares = new ConcurrentHashMap<>();
     private final List<Device> devices = new ArrayList<>();
 
-    public long fabricId() {
+    public ShareTable(MemoryAccount account) { this.account = account; }
+
+public long fabricId() {
         return fabricId;
     }
 

@@ -1,5 +1,7 @@
 package dev.verbena.core.memory;
 
+import dev.verbena.ffi.libc.Limits;
+
 import static dev.verbena.ffi.libc.Fcntl.F_ADD_SEALS;
 import static dev.verbena.ffi.libc.Fcntl.F_GET_SEALS;
 import static dev.verbena.ffi.libc.Fcntl.F_SEAL_GROW;
@@ -62,16 +64,20 @@ public final class SharedFile {
     /// Makes zeroed memory.
     ///
     /// @param purpose keeps a file of one kind from being passed off as another
-    public SharedFile(String purpose, long size) throws IOException {
+    public SharedFile(String purpose, long size) throws IOException { this(purpose, size, false); }
+
+    /// Makes zeroed memory. If it is sparse, each part must be [reserved][#reserve] before it is touched.
+    public SharedFile(String purpose, long size, boolean sparse) throws IOException {
         Ticket named = new Ticket(-1, Secrets.next(), Secrets.next());
         try (Scratch scratch = new Scratch()) {
             int descriptor = (int)
                     call(Fcntl.memfd_create, scratch.string(named.name(purpose)), MFD_CLOEXEC | MFD_ALLOW_SEALING);
             try (Undo undo = new Undo()) {
                 undo.add(() -> Libc.close.call(descriptor));
-                call(Fcntl.fchmod, descriptor, OWNER_ONLY);
+                Limits.requireSpare(descriptor);
+call(Fcntl.fchmod, descriptor, OWNER_ONLY);
                 call(Fcntl.ftruncate, descriptor, size);
-                if (MUST_RESERVE) {
+                if (MUST_RESERVE && !sparse) {
                     call(Fcntl.fallocate, descriptor, 0, 0, size);
                 }
                 call(Fcntl.fcntl, descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL);
@@ -122,6 +128,25 @@ public final class SharedFile {
 
     public static String nameOf(int descriptor) throws IOException {
         return Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)).toString();
+    }
+
+    /// Maps another process's sparse file, of which only the parts that it has reserved may be touched.
+    public static Pages mapSparse(int process, Ticket ticket, String purpose) throws IOException {
+        int descriptor = reopen(process, ticket.descriptor(), "/memfd:" + ticket.name(purpose) + " (deleted)", O_RDWR);
+        try {
+            if ((call(Fcntl.fcntl, descriptor, F_GET_SEALS, 0) & F_SEAL_SHRINK) == 0) {
+                throw new IOException("the peer's memory is not sealed against shrinking");
+            }
+            return new Pages(descriptor, call(Fcntl.lseek, descriptor, 0, SEEK_END), true);
+        } finally {
+            Libc.close.call(descriptor);
+        }
+    }
+
+    public void reserve(long offset, long length) throws IOException {
+        if (MUST_RESERVE) {
+            call(Fcntl.fallocate, ticket.descriptor(), 0, offset, length);
+        }
     }
 
     /// Lets no more peers open it. Those that have mapped it keep it. Safe to call twice.

@@ -14,11 +14,14 @@ public final class Verdict {
     private static final int OUT_OF_BOUNDS = 2;
     private static final int READ_ONLY = 3;
     private static final int MISALIGNED = 4;
+public static final int FILE_SHRANK = 5;
+
+static final String FILE_SHRANK_TEXT = "the file has shrunk or cannot be read, and no longer has that range";
     private static final VarHandle WORD = JAVA_LONG.varHandle();
 
     private Verdict() {}
 
-    public static int on(RangeTable.@Nullable Range range, long offset, long length, boolean write, boolean atomic) {
+    static int on(RangeTable.@Nullable Range range, long offset, long length, boolean write, boolean atomic) {
         return range == null ? NO_SUCH_SHARE : on(range.memory, range.writable, offset, length, write, atomic);
     }
 
@@ -46,7 +49,8 @@ public final class Verdict {
             case OUT_OF_BOUNDS -> "the range is outside the share";
             case READ_ONLY -> "the share is read-only";
             case MISALIGNED -> "the word is not aligned to 8 bytes";
-            default -> "status " + verdict;
+            case FILE_SHRANK -> FILE_SHRANK_TEXT;
+default -> "status " + verdict;
         };
         return new TransportException(TransportException.Kind.ACCESS, "the peer refused the access: " + reason);
     }

@@ -1,5 +1,7 @@
 package dev.verbena.core.rma;
 
+import dev.verbena.ffi.Lifetime;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.Completion;
@@ -26,9 +28,12 @@ public final class Operation implements Transfer, Completion {
     @Nullable
     LocalRegion region;
 
-    /// Null for a flush.
+    /// What keeps the region alive.
+@Nullable Lifetime loan;
+
+/// Null for a flush.
     @Nullable
-    DefaultRemoteRegion target;
+    ImportedKey target;
 
     @Nullable
     TransportException failure;
@@ -41,7 +46,7 @@ public final class Operation implements Transfer, Completion {
         this.id = id;
     }
 
-    Operation aim(Kind what, DefaultRemoteRegion where, long offset, long bytes) {
+    Operation aim(Kind what, ImportedKey where, long offset, long bytes) {
         kind = what;
         target = where;
         remoteOffset = offset;
@@ -61,12 +66,12 @@ public final class Operation implements Transfer, Completion {
 
     @Override
     public Memory local() {
-        return requireNonNull(region);
+        return requireNonNull(region).registered();
     }
 
     @Override
     public long localOffset() {
-        return localOffset;
+        return requireNonNull(region).offsetInRegistered() + localOffset;
     }
 
     @Override

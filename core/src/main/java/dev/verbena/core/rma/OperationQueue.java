@@ -1,5 +1,8 @@
 package dev.verbena.core.rma;
 
+import dev.verbena.ffi.Lifetime;
+import static java.util.Objects.requireNonNull;
+
 import dev.verbena.TransportException;
 import dev.verbena.core.diagnostics.EndpointCounters;
 import dev.verbena.core.diagnostics.Failures;
@@ -17,7 +20,8 @@ public final class OperationQueue {
     static final int CAPACITY = 256;
 
     private final RemoteMemory.Owner owner;
-    private final MemoryLink link;
+    private final Lifetime worker;
+private final MemoryLink link;
     private final EndpointCounters counters;
     private final Operation completion = new Operation(-1);
     private final @Nullable Operation[] ring = new Operation[CAPACITY];
@@ -27,7 +31,7 @@ public final class OperationQueue {
     private boolean progressed;
     private long stalledNanos;
 
-    OperationQueue(RemoteMemory.Owner owner, MemoryLink link, EndpointCounters counters) {
+    OperationQueue(RemoteMemory.Owner owner, Lifetime worker, MemoryLink link, EndpointCounters counters) { this.worker = worker;
         this.owner = owner;
         this.counters = counters;
         this.link = link;
@@ -62,7 +66,7 @@ public final class OperationQueue {
     /// Accepts the prepared operation, unless its region is closed, and returns true.
     boolean submit(Operation operation) {
         if (operation.region != null) {
-            operation.region.lifetime().retain();
+            operation.loan = operation.region.lend(worker, operation.localOffset, operation.length);
         }
         if (operation.target != null) {
             operation.target.use();
@@ -133,7 +137,7 @@ public final class OperationQueue {
 
     /// Returns whether nothing of the operation is left to post.
     private boolean post(Operation operation) {
-        DefaultRemoteRegion target = operation.target;
+        ImportedKey target = operation.target;
         while (target != null && operation.posted < operation.length && operation.failure == null) {
             operation.failure = target.refusal(operation);
             if (operation.failure != null) {
@@ -173,7 +177,7 @@ public final class OperationQueue {
                 operation.target.unuse();
             }
             if (region != null) {
-                region.lifetime().release();
+                region.endLoan(requireNonNull(operation.loan), operation.localOffset, operation.length);
             }
         } catch (RuntimeException e) {
             Failures.LOG.log(System.Logger.Level.WARNING, "releasing a region failed", e);

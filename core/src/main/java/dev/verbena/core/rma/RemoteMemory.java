@@ -1,5 +1,10 @@
 package dev.verbena.core.rma;
 
+import java.nio.ByteBuffer;
+import java.util.LinkedHashMap;
+import static java.util.Objects.requireNonNull;
+import java.util.SequencedMap;
+
 import dev.verbena.Completion;
 import dev.verbena.Lane;
 import dev.verbena.Region;
@@ -47,14 +52,21 @@ public final class RemoteMemory {
 
     public final OperationQueue operations;
 
-    final ThreadGuard guard;
+    /// How many keys an endpoint keeps imported, besides those that operations are using.
+private static final int KEYS_KEPT = 4096;
+
+private final ThreadGuard guard;
 
     private final Owner owner;
     private final ShareTable shares;
     private final ChosenLinks chosen;
     private final MemoryLink link;
     private final Leases leases;
-    private final Map<Integer, DefaultRemoteRegion> regions = new HashMap<>();
+    private final Map<Integer, ImportedKey> byId = new HashMap<>();
+
+/// The key that was opened longest ago comes first.
+private final SequencedMap<ByteBuffer, ImportedKey> recent = new LinkedHashMap<>(16, 0.75f, true);
+
     private int nextId;
 
     public RemoteMemory(Owner owner, DefaultWorker worker, ChosenLinks chosen, EndpointCounters counters) {
@@ -63,7 +75,7 @@ public final class RemoteMemory {
         guard = worker.guard;
         shares = worker.shares;
         link = chosen.memory();
-        operations = new OperationQueue(owner, link, counters);
+        operations = new OperationQueue(owner, worker.lifetime, link, counters);
         leases = new Leases(owner, worker, link.device());
     }
 
@@ -77,7 +89,14 @@ public final class RemoteMemory {
         return memory;
     }
 
-    public RemoteRegion open(byte[] encoded) {
+    public RemoteRegion open(byte[] encoded) { return new DefaultRemoteRegion(this, importOf(encoded)); }
+
+    ImportedKey importOf(byte[] given) {
+        ImportedKey known = recent.get(ByteBuffer.wrap(given));
+        if (known != null && !known.isRetired()) {
+            return known;
+        }
+        byte[] encoded = given.clone();
         Key key = Key.decode(encoded);
         if (key.fabric() != chosen.peerFabric()) {
             throw new TransportException(
@@ -85,8 +104,10 @@ public final class RemoteMemory {
         }
         byte[] descriptor = key.descriptors().get(chosen.peerDevice());
         int id = nextId++;
-        var made = new DefaultRemoteRegion(this, id, key, descriptor == null ? null : link.importKey(descriptor));
-        regions.put(id, made);
+        var made = new ImportedKey(this, id, ByteBuffer.wrap(encoded), key, descriptor == null ? null : link.importKey(descriptor));
+        byId.put(id, made);
+recent.put(made.encoded, made);
+if (recent.size() > KEYS_KEPT) { requireNonNull(recent.pollFirstEntry()).getValue().evict(); }
         if (descriptor == null) {
             owner.sendControl(Frames.LEASE, id, new Encoder().int64(key.secret()));
         }
@@ -102,9 +123,7 @@ public final class RemoteMemory {
             long length,
             long token) {
         LocalRegion local = (LocalRegion) region;
-        if (!local.belongsTo(shares)) {
-            throw new IllegalArgumentException("the region is another fabric's; allocate it from this endpoint's");
-        }
+        local.checkOperand(shares, kind == Transfer.Kind.READ);
         Objects.checkFromIndexSize(localOffset, length, local.size());
         Turn turn = guard.enter();
         try {
@@ -116,7 +135,7 @@ public final class RemoteMemory {
             if (!owner.mayStart() || operations.isFull()) {
                 return owner.noRoom();
             }
-            Operation operation = operations.prepare(token).aim(kind, target, remoteOffset, length);
+            Operation operation = operations.prepare(token).aim(kind, target.imported(), remoteOffset, length);
             operation.region = local;
             operation.localOffset = localOffset;
             return operations.submit(operation);
@@ -137,7 +156,7 @@ public final class RemoteMemory {
             if (!owner.mayStart() || operations.isFull()) {
                 return owner.noRoom();
             }
-            Operation operation = operations.prepare(token).aim(kind, target, offset, Long.BYTES);
+            Operation operation = operations.prepare(token).aim(kind, target.imported(), offset, Long.BYTES);
             operation.expected = expected;
             operation.operand = operand;
             return operations.submit(operation);
@@ -152,7 +171,7 @@ public final class RemoteMemory {
 
     public void onFrame(int type, int id, Decoder body) {
         // A grant or a revocation may cross our return of the lease, and then concerns nobody.
-        Optional<DefaultRemoteRegion> region = Optional.ofNullable(regions.get(id));
+        Optional<ImportedKey> region = Optional.ofNullable(byId.get(id));
         switch (type) {
             case Frames.LEASE -> leases.onLease(id, body);
             case Frames.RETURN -> leases.onReturn(id);
@@ -164,16 +183,15 @@ public final class RemoteMemory {
 
     /// Lets go of every key and lease. The link has been destroyed.
     public void release(boolean peerHasFinished) {
-        regions.values().forEach(DefaultRemoteRegion::release);
-        regions.clear();
+        byId.values().forEach(ImportedKey::release);
+byId.clear();
+recent.clear();
         leases.endAll(peerHasFinished);
     }
 
-    void forget(int id, boolean leased) {
-        regions.remove(id);
-        if (leased) {
-            owner.sendControl(Frames.RETURN, id, new Encoder());
-        }
+    void forget(ImportedKey key) { byId.remove(key.id);
+recent.remove(key.encoded, key);
+if (key.leased) { owner.sendControl(Frames.RETURN, key.id, new Encoder()); }
     }
 
     private String transport() {

@@ -51,7 +51,7 @@ final class Doorbell {
     /// Another worker's bell, which all of this worker's links to it share.
     static final class Remote {
         private final Pages page;
-        private final int pipe;
+        final int pipe;
         private final MemorySegment number = Arena.ofAuto().allocate(JAVA_INT);
         int users;
 

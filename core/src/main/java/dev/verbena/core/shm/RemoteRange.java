@@ -1,12 +1,10 @@
 package dev.verbena.core.shm;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.verbena.core.memory.SharedFile;
-import dev.verbena.core.memory.SharedPages;
+import dev.verbena.core.memory.Slab;
 import dev.verbena.core.memory.Verdict;
 import dev.verbena.ffi.Downcalls;
-import dev.verbena.ffi.Pages;
+import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.libc.Libc;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.MemoryLink;
@@ -14,10 +12,14 @@ import dev.verbena.spi.Transfer;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.VarHandle;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
-/// A peer's share: its name for asking the owner, and a mapping of it if one could be had.
+/// A peer's share: its name for asking the owner, and a direct way to it if one could be had.
 final class RemoteRange implements MemoryLink.RemoteKey {
     private static final int NAME_SIZE = Integer.BYTES + Long.BYTES;
 
@@ -26,88 +28,126 @@ final class RemoteRange implements MemoryLink.RemoteKey {
 
     private static final MethodHandle MEMMOVE = Libc.memmove.handle();
 
-    private record Mapped(Pages pages, MemorySegment whole, MemorySegment share, int slot, boolean writable) {}
-
     final int slot;
     final long secret;
-    private final @Nullable Mapped mapped;
+    final long digest;
 
-    RemoteRange(int process, byte[] descriptor) {
+    private PeerMappings.@Nullable Mapping table;
+    private PeerMappings.@Nullable Mapping slab;
+    private PeerFiles.@Nullable Name file;
+
+    /// For a file it has the length and no memory.
+    private MemorySegment share = MemorySegment.NULL;
+
+    private long offset;
+    private boolean writable;
+    private boolean direct;
+
+    /// Takes 0 for a process whose memory we are not to open.
+    RemoteRange(PeerMappings mappings, int process, byte[] descriptor) {
         Decoder in = new Decoder(descriptor);
         slot = in.int32();
         secret = in.int64();
-        mapped = descriptor.length > NAME_SIZE ? map(process, in) : null;
+        digest = ShmDevice.digestOf(descriptor);
+        try {
+            direct = process != 0 && descriptor.length > NAME_SIZE && open(mappings, process, in);
+        } catch (IOException closedOrRefused) {
+            // The owner can still be asked, and knows best why not.
+        } finally {
+            if (!direct) {
+                release();
+            }
+        }
     }
 
-    boolean isMapped() {
-        return mapped != null;
+    /// Returns whether [#apply] can be used, as long as nothing else is asked of the files first.
+    boolean isDirect(PeerFiles files) {
+        direct = direct && (file == null || files.descriptorOf(file) >= 0);
+        return direct;
     }
 
-    /// Carries out a piece on the mapping, and returns what an atomic found.
+    /// Carries out a piece, which the caller has announced to the owner's [CopyWatch]. Returns what an atomic found.
     ///
     /// @throws dev.verbena.TransportException if the share does not allow it
-    long apply(Transfer transfer, long offset, long length) {
-        Mapped map = requireNonNull(mapped);
+    long apply(Transfer transfer, long from, long length, PeerFiles files) {
         Transfer.Kind kind = transfer.kind();
-        long there = transfer.remoteOffset() + offset;
-        boolean atomic = kind != Transfer.Kind.READ && kind != Transfer.Kind.WRITE;
-        int verdict = SharedPages.isOpen(map.whole(), map.slot(), secret)
-                ? Verdict.on(map.share(), map.writable(), there, length, kind != Transfer.Kind.READ, atomic)
-                : Verdict.NO_SUCH_SHARE;
-        if (verdict != Verdict.OK) {
-            throw Verdict.refusal(verdict);
-        }
-        if (atomic) {
+        long there = transfer.remoteOffset() + from;
+        require(isOpen()
+                ? Verdict.on(share, writable, there, length, kind != Transfer.Kind.READ, kind.isAtomic())
+                : Verdict.NO_SUCH_SHARE);
+        if (kind.isAtomic()) {
             return Verdict.applyAtomic(
-                    map.share(), there, kind == Transfer.Kind.FETCH_AND_ADD, transfer.operand(), transfer.expected());
+                    share, there, kind == Transfer.Kind.FETCH_AND_ADD, transfer.operand(), transfer.expected());
         }
-        if (kind == Transfer.Kind.READ) {
-            copy(map.share(), there, transfer.local().segment(), transfer.localOffset() + offset, length);
-        } else {
-            copy(transfer.local().segment(), transfer.localOffset() + offset, map.share(), there, length);
+        MemorySegment local = transfer.local().segment();
+        long here = Objects.checkFromIndexSize(transfer.localOffset() + from, length, local.byteSize());
+        if (kind == Transfer.Kind.WRITE) {
+            copy(local, here, share, there, length);
+            return 0;
         }
+        if (file == null) {
+            copy(share, there, local, here, length);
+        } else if (!PeerFiles.read(files.descriptorOf(file), offset + there, local.address() + here, length)) {
+            require(Verdict.FILE_SHRANK);
+        }
+        // If this process was stopped meanwhile, the owner may have given up waiting and stored other bytes.
+        VarHandle.acquireFence();
+        require(isOpen() ? Verdict.OK : Verdict.NO_SUCH_SHARE);
         return 0;
     }
 
     @Override
     public void release() {
-        if (mapped != null) {
-            mapped.pages().free();
+        Stream.of(table, slab).filter(Objects::nonNull).forEach(PeerMappings.Mapping::release);
+        table = null;
+        slab = null;
+    }
+
+    private boolean isOpen() {
+        return RingLayout.getVolatile(requireNonNull(table).segment.address() + (long) slot * Long.BYTES) == digest;
+    }
+
+    private boolean open(PeerMappings mappings, int process, Decoder in) throws IOException {
+        table = mappings.map(process, SharedFile.Ticket.decode(in), ShmDevice.TABLE_PURPOSE);
+        long length = in.int64();
+        writable = in.int8() != 0;
+        int place = in.int8();
+        offset = in.int64();
+        if (slot < 0 || slot >= table.segment.byteSize() / Long.BYTES || !isOpen() || offset < 0 || length < 1) {
+            return false;
+        }
+        if (place == ShmDevice.IN_FILE && !writable) {
+            file = new PeerFiles.Name(new String(in.bytes(), UTF_8), in.text());
+            share = RawMemory.ALL.asSlice(0, length);
+            return true;
+        }
+        if (place != ShmDevice.IN_SLAB) {
+            return false;
+        }
+        slab = mappings.map(process, SharedFile.Ticket.decode(in), Slab.PURPOSE);
+        if (length > slab.segment.byteSize() - offset) {
+            return false;
+        }
+        share = slab.segment.asSlice(offset, length);
+        return true;
+    }
+
+    private static void require(int verdict) {
+        if (verdict != Verdict.OK) {
+            throw Verdict.refusal(verdict);
         }
     }
 
-    /// The engine keeps the local region open until the piece is done.
+    /// The caller has checked both ranges, and the engine keeps the local region open until the piece is done.
     private static void copy(MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long length) {
         if (length < LONG_COPY) {
             MemorySegment.copy(from, fromOffset, to, toOffset, length);
             return;
         }
-        Objects.checkFromIndexSize(fromOffset, length, from.byteSize());
-        Objects.checkFromIndexSize(toOffset, length, to.byteSize());
         try {
             var _ = (long) MEMMOVE.invokeExact(to.address() + toOffset, from.address() + fromOffset, length);
         } catch (Throwable t) {
             throw Downcalls.rethrow(t);
-        }
-    }
-
-    /// Whatever keeps it from being mapped, the owner can still be asked, and knows best why not.
-    private static @Nullable Mapped map(int process, Decoder in) {
-        SharedFile.Ticket ticket = SharedFile.Ticket.decode(in);
-        int slot = in.int16();
-        long offset = in.int64();
-        long length = in.int64();
-        boolean writable = in.int8() != 0;
-        try {
-            Pages pages = SharedFile.map(process, ticket, SharedPages.PURPOSE, writable);
-            MemorySegment data = SharedPages.dataOf(pages.segment());
-            if (offset >= 0 && length > 0 && length <= data.byteSize() - offset) {
-                return new Mapped(pages, pages.segment(), data.asSlice(offset, length), slot, writable);
-            }
-            pages.free();
-            return null;
-        } catch (IOException closedOrRefused) {
-            return null;
         }
     }
 }

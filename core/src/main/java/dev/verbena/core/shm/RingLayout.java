@@ -35,7 +35,12 @@ final class RingLayout {
     /// The [SleepFlag].
     static final int WANTS = 128;
 
-    static final int MESSAGE = 1;
+    /// The two words of the [CopyWatch].
+static final int COPYING = 256;
+
+static final int ENDED = 384;
+
+static final int MESSAGE = 1;
     static final int GREETING = 2;
     static final int REQUEST = 3;
     static final int REPLY = 4;
@@ -69,7 +74,9 @@ final class RingLayout {
         WORD.setRelease(RawMemory.ALL, RawMemory.bounded(address), value);
     }
 
-    static long exchange(long address, long value) {
+    static long getVolatile(long address) { return (long) WORD.getVolatile(RawMemory.ALL, RawMemory.bounded(address)); }
+
+static long exchange(long address, long value) {
         return (long) WORD.getAndSet(RawMemory.ALL, address, value);
     }
 

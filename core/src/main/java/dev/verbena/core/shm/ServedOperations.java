@@ -1,5 +1,7 @@
 package dev.verbena.core.shm;
 
+import dev.verbena.core.memory.ServedRequests;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.core.memory.RangeTable;
@@ -24,20 +26,15 @@ final class ServedOperations {
     // A request's fields, which a write's bytes follow.
     private static final int KIND = 0;
     private static final int SLOT = 4;
-    private static final int SECRET = 8;
-    private static final int OFFSET = 16;
-    private static final int OPERAND = 24;
-    private static final int EXPECTED = 32;
-    private static final int REQUEST_SIZE = 40;
+    private static final int COMMON = 8;
+private static final int REQUEST_SIZE = COMMON + ServedRequests.REQUEST_SIZE;
 
     // A reply's fields, which a read's bytes follow.
     private static final int VERDICT = 0;
     private static final int VALUE = 8;
     private static final int REPLY_SIZE = 16;
 
-    private static final Transfer.Kind[] KINDS = {
-        Transfer.Kind.READ, Transfer.Kind.WRITE, Transfer.Kind.FETCH_AND_ADD, Transfer.Kind.COMPARE_AND_SWAP
-    };
+    
 
     /// A piece of one of our transfers. The engine keeps the transfer as it is until the piece is done.
     private static final class Piece {
@@ -50,35 +47,27 @@ final class ServedOperations {
         int verdict;
     }
 
-    /// A request of the peer's, whose reply waits for room.
-    private static final class Due {
-        RangeTable.@Nullable Range range;
-        int verdict;
-        long value;
-        long offset;
-        int readLength;
-    }
+    
 
     private final ShmLink link;
     private final LinkOwner owner;
-    private final RangeTable ranges;
+    private final ServedRequests requests;
     private final RingWriter writer;
     private final Piece[] pieces = new Piece[MOST];
-    private final Due[] dues = new Due[MOST];
+    
     private int oldestPiece;
     private int unaskedPiece;
     private int nextPiece;
     private int unanswered;
-    private int oldestDue;
-    private int nextDue;
+    
 
     ServedOperations(ShmLink link, LinkOwner owner, RangeTable ranges, RingWriter writer) {
         this.link = link;
         this.owner = owner;
-        this.ranges = ranges;
+        requests = new ServedRequests(ranges, MOST, CHUNK, () -> {});
         this.writer = writer;
         Arrays.setAll(pieces, _ -> new Piece());
-        Arrays.setAll(dues, _ -> new Due());
+        
     }
 
     /// Accepts a piece, unless too many are under way. It is sent at the link's next poll.
@@ -98,10 +87,8 @@ final class ServedOperations {
     /// Writes the replies and requests that there is room for, and returns how many.
     int advance() {
         int written = 0;
-        for (; oldestDue != nextDue && reply(dues[oldestDue & (MOST - 1)]); written++) {
-            oldestDue++;
-        }
-        while (oldestDue == nextDue
+        for (ServedRequests.Request due; (due = requests.oldest()) != null && reply(due); written++) { requests.removeOldest(); }
+while (requests.oldest() == null
                 && unaskedPiece != nextPiece
                 && unanswered < MOST
                 && request(pieces[unaskedPiece & (MOST - 1)])) {
@@ -113,42 +100,22 @@ final class ServedOperations {
         return written;
     }
 
+
     void onRequest(MemorySegment ring, long body, int length) {
         int code = length < REQUEST_SIZE ? -1 : ring.get(LittleEndian.INT, body + KIND);
-        if (code < 0 || code >= KINDS.length || nextDue - oldestDue == MOST) {
-            throw RingLayout.damage("too many requests, or one of no known kind");
+        if (code < 0 || code >= ServedRequests.KINDS.size()) {
+            throw RingLayout.damage("a request of no known kind");
         }
-        Transfer.Kind kind = KINDS[code];
-        long operand = ring.get(LittleEndian.LONG, body + OPERAND);
-        long size = isAtomic(kind) ? Long.BYTES : kind == Transfer.Kind.READ ? operand : length - REQUEST_SIZE;
-        if (size < 1 || size > CHUNK) {
-            throw RingLayout.damage("a request for " + size + " bytes");
-        }
-        Due due = dues[nextDue++ & (MOST - 1)];
-        due.range = ranges.find(ring.get(LittleEndian.INT, body + SLOT), ring.get(LittleEndian.LONG, body + SECRET));
-        due.offset = ring.get(LittleEndian.LONG, body + OFFSET);
-        due.verdict = Verdict.on(due.range, due.offset, size, kind != Transfer.Kind.READ, isAtomic(kind));
-        due.readLength = kind == Transfer.Kind.READ ? (int) size : 0;
-        due.value = 0;
-        RangeTable.Range range = kind == Transfer.Kind.READ ? null : pin(due);
-        if (range == null) {
-            return;
-        }
-        try {
-            if (kind == Transfer.Kind.WRITE) {
-                MemorySegment.copy(ring, body + REQUEST_SIZE, range.memory, due.offset, size);
-            } else {
-                due.value = Verdict.applyAtomic(
-                        range.memory,
-                        due.offset,
-                        kind == Transfer.Kind.FETCH_AND_ADD,
-                        operand,
-                        ring.get(LittleEndian.LONG, body + EXPECTED));
+        Transfer.Kind kind = ServedRequests.KINDS.get(code);
+        ServedRequests.Request request = requests.accept(kind, ring.get(LittleEndian.INT, body + SLOT), ring, body + COMMON);
+        if (kind == Transfer.Kind.WRITE) {
+            if (request.length != length - REQUEST_SIZE) {
+                throw RingLayout.damage("a write of " + request.length + " bytes in a record of " + length);
             }
-        } finally {
-            range.unpin();
+            request.copyFrom(ring, body + REQUEST_SIZE, request.offset, request.length);
         }
     }
+
 
     void onReply(MemorySegment ring, long body, int length) {
         if (unanswered == 0 || length < REPLY_SIZE) {
@@ -187,12 +154,9 @@ final class ServedOperations {
             return link.block();
         }
         RemoteRange remote = (RemoteRange) transfer.remote();
-        RawMemory.setInt(body + KIND, kindCode(transfer.kind()));
+        RawMemory.setInt(body + KIND, ServedRequests.KINDS.indexOf(transfer.kind()));
         RawMemory.setInt(body + SLOT, remote.slot);
-        RawMemory.setLong(body + SECRET, remote.secret);
-        RawMemory.setLong(body + OFFSET, transfer.remoteOffset() + piece.asked);
-        RawMemory.setLong(body + OPERAND, isAtomic(transfer.kind()) ? transfer.operand() : size);
-        RawMemory.setLong(body + EXPECTED, transfer.expected());
+        ServedRequests.encode(RawMemory.ALL, body + COMMON, remote.secret, transfer, piece.asked, size);
         if (carried > 0) {
             MemorySegment.copy(
                     transfer.local().segment(),
@@ -208,44 +172,23 @@ final class ServedOperations {
         return true;
     }
 
-    private boolean reply(Due due) {
-        long body = writer.reserve(REPLY_SIZE + due.readLength);
+
+    private boolean reply(ServedRequests.Request due) {
+        long body = writer.reserve(REPLY_SIZE + (due.owesData ? due.length : 0));
         if (body == 0) {
             return link.block();
         }
-        RangeTable.Range range = due.readLength == 0 ? null : pin(due);
-        if (range != null) {
-            try {
-                MemorySegment.copy(range.memory, due.offset, RawMemory.ALL, body + REPLY_SIZE, due.readLength);
-            } finally {
-                range.unpin();
-            }
-        }
+        boolean carried = due.owesData && due.copyTo(due.offset, RawMemory.ALL, body + REPLY_SIZE, due.length);
         RawMemory.setInt(body + VERDICT, due.verdict);
         RawMemory.setLong(body + VALUE, due.value);
-        writer.commit(RingLayout.REPLY, REPLY_SIZE + (range == null ? 0 : due.readLength));
-        due.range = null;
+        writer.commit(RingLayout.REPLY, REPLY_SIZE + (carried ? due.length : 0));
         return true;
     }
 
-    /// Returns the range, held open, if the request is allowed and its share has not closed since.
-    private static RangeTable.@Nullable Range pin(Due due) {
-        if (due.verdict == Verdict.OK && !requireNonNull(due.range).pin()) {
-            due.verdict = Verdict.NO_SUCH_SHARE;
-        }
-        return due.verdict == Verdict.OK ? due.range : null;
-    }
 
-    private static int kindCode(Transfer.Kind kind) {
-        return switch (kind) {
-            case READ -> 0;
-            case WRITE -> 1;
-            case FETCH_AND_ADD -> 2;
-            case COMPARE_AND_SWAP -> 3;
-        };
-    }
 
-    private static boolean isAtomic(Transfer.Kind kind) {
-        return kind != Transfer.Kind.READ && kind != Transfer.Kind.WRITE;
-    }
+
+
+
+
 }

@@ -23,6 +23,7 @@ final class ShmDriver implements Driver {
 
     final ShmDevice device;
     final Doorbell bell;
+final PeerFiles files;
     private final Map<Doorbell.Address, Doorbell.Remote> remotes = new HashMap<>();
     private final List<@Nullable ShmLink> links = new ArrayList<>();
     private final BitSet numbers = new BitSet();
@@ -32,6 +33,7 @@ final class ShmDriver implements Driver {
 
     ShmDriver(ShmDevice device, DriverHost host) {
         this.device = device;
+files = new PeerFiles(host);
         try (Undo undo = new Undo()) {
             bell = new Doorbell();
             undo.add(bell::close);
@@ -94,7 +96,7 @@ final class ShmDriver implements Driver {
     }
 
     @Override
-    public void close() {
+    public void close() { files.close();
         bell.close();
     }
 

@@ -52,6 +52,7 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     private RingReader reader;
     private @Nullable Peer peer;
     private @Nullable ServedOperations served;
+private @Nullable CopyWatch watch;
 
     /// What has happened since the last fence that the peer may be waiting for, as bits of a [SleepFlag].
     private int unsettled;
@@ -60,14 +61,17 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     private int otherRecords;
     private boolean blocked;
     private long copied;
-    private boolean greeted;
+    private boolean packed;
+private boolean greeted;
     private boolean ended;
 
     ShmLink(ShmDriver driver, LinkOwner owner, int number) throws IOException {
         this.driver = driver;
         this.owner = owner;
         this.number = number;
-        file = new SharedFile(RingLayout.PURPOSE, RingLayout.SIZE);
+        driver.device.account.allocate(RingLayout.SIZE);
+try { file = new SharedFile(RingLayout.PURPOSE, RingLayout.SIZE); } catch (IOException e) { driver.device.account.free(RingLayout.SIZE);
+throw e; }
         inbound = file.pages.segment().asReadOnly();
         flag = SleepFlag.of(inbound.address());
         reader = new RingReader(inbound.address(), RingLayout.PACKED);
@@ -86,7 +90,8 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     @Override
     public void start(byte[] peerAddress) {
         Decoder in = Link.decodeAddress(peerAddress, 1);
-        RecordFormat format = peerAddress[0] == 1 ? RingLayout.LINED : RingLayout.PACKED;
+        packed = peerAddress[0] != 1;
+RecordFormat format = packed ? RingLayout.PACKED : RingLayout.LINED;
         reader = new RingReader(inbound.address(), format);
         int user = in.int32();
         int process = in.int32();
@@ -121,7 +126,10 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
                             + "); shm needs one user, one host and one process namespace",
                     e);
         }
-        // An empty ring has room, and its first record needs no wrap.
+        driver.device.account.addMapped(RingLayout.SIZE);
+watch = new CopyWatch(inbound.address(), peer().doorbell().pipe, driver.device.watches);
+driver.device.watches.add(watch);
+// An empty ring has room, and its first record needs no wrap.
         peer().writer().commit(RingLayout.GREETING, 0);
         wrote();
     }
@@ -160,7 +168,8 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
 
     @Override
     public RemoteKey importKey(byte[] descriptor) {
-        return new RemoteRange(peer().process(), descriptor);
+        // The first release lays its regions out differently, and serves them on request all the same.
+return new RemoteRange(driver.device.mappings, packed ? peer().process() : 0, descriptor);
     }
 
     @Override
@@ -170,14 +179,25 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
             return false;
         }
         wake();
-        if (!remote.isMapped()) {
+        if (!remote.isDirect(driver.files)) {
             return served().ask(transfer, offset, length);
         }
         if (copied >= COPIED_PER_POLL) {
             return false;
         }
         copied += length;
-        owner.pieceDone(transfer.id(), remote.apply(transfer, offset, length), null);
+        long ring = peer().pages().segment().address();
+        long value;
+        try {
+            if (!CopyWatch.enter(ring, remote.digest)) {
+                // The owner has ended the connection, and the socket will say why.
+                return false;
+            }
+            value = remote.apply(transfer, offset, length, driver.files);
+        } finally {
+            CopyWatch.leave(ring);
+        }
+        owner.pieceDone(transfer.id(), value, null);
         return true;
     }
 
@@ -188,19 +208,27 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
         }
     }
 
+
     @Override
     public void destroy() {
-        if (peer != null) {
+        ended = true;
+        driver.forget(this, number);
+        file.withdraw();
+        driver.device.account.free(RingLayout.SIZE);
+        if (watch == null) {
+            file.pages.free();
+        } else {
             settle();
+            driver.device.account.addMapped(-RingLayout.SIZE);
+            watch.end(file.pages::free);
+        }
+        if (peer != null) {
             peer.writer().reclaim();
             peer.pages().free();
             driver.release(peer.doorbell());
         }
-        ended = true;
-        driver.forget(this, number);
-        file.withdraw();
-        file.pages.free();
     }
+
 
     @Override
     public long onMessages(ReceiveWindow window, long from, long to, long header) {

@@ -52,7 +52,7 @@ public final class ShmProvider implements TransportProvider {
         if (obstacle != null) {
             throw new TransportException(TransportException.Kind.NO_TRANSPORT, obstacle);
         }
-        ShmDevice device = new ShmDevice();
+        ShmDevice device = new ShmDevice(settings);
         return new Transport() {
             @Override
             public Set<Lane.Role> roles() {
@@ -70,7 +70,7 @@ public final class ShmProvider implements TransportProvider {
             }
 
             @Override
-            public void close() {}
+            public void close() { device.close(); }
         };
     }
 

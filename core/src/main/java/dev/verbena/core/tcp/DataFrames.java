@@ -2,7 +2,7 @@ package dev.verbena.core.tcp;
 
 import dev.verbena.core.wire.Frames;
 
-/// The frames of the `tcp` transport, and the offsets in their bodies.
+/// The frames of the `tcp` transport.
 final class DataFrames {
     /// The argument of these three is the credit returned, in bytes.
     static final int MESSAGE = Frames.FIRST_DATA_TYPE;
@@ -23,13 +23,7 @@ final class DataFrames {
     /// Ends the oldest request. The argument is a [Verdict], and the body is an atomic's old word.
     static final int RESULT = 40;
 
-    static final int SECRET = 0;
-    static final int OFFSET = 8;
-    /// The length, or an atomic's operand.
-    static final int OPERAND = 16;
-
-    static final int EXPECTED = 24;
-    static final int REQUEST_SIZE = 32;
+    
 
     /// Bounds how long one transfer can hold up the messages behind it.
     static final int MAX_PIECE = 1 << 20;

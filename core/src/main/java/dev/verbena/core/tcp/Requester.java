@@ -1,5 +1,7 @@
 package dev.verbena.core.tcp;
 
+import dev.verbena.core.memory.ServedRequests;
+
 import dev.verbena.core.memory.Verdict;
 import dev.verbena.core.wire.FrameWriter;
 import dev.verbena.core.wire.Frames;
@@ -55,28 +57,18 @@ final class Requester {
     }
 
     boolean post(Transfer transfer, long offset, int length) {
-        int type = switch (transfer.kind()) {
-            case READ -> DataFrames.READ;
-            case WRITE -> DataFrames.WRITE;
-            case FETCH_AND_ADD -> DataFrames.FETCH_AND_ADD;
-            case COMPARE_AND_SWAP -> DataFrames.COMPARE_AND_SWAP;
-        };
-        boolean atomic = type != DataFrames.READ && type != DataFrames.WRITE;
-        long body = writer.reserve(DataFrames.REQUEST_SIZE, type == DataFrames.WRITE ? length : 0);
+        int type = DataFrames.READ + ServedRequests.KINDS.indexOf(transfer.kind());
+        long body = writer.reserve(ServedRequests.REQUEST_SIZE, type == DataFrames.WRITE ? length : 0);
         if (body < 0 || next - oldest == ring.length) {
             return false;
         }
         Target target = (Target) transfer.remote();
-        MemorySegment out = writer.bytes();
-        out.set(LittleEndian.LONG, body + DataFrames.SECRET, target.secret());
-        out.set(LittleEndian.LONG, body + DataFrames.OFFSET, transfer.remoteOffset() + offset);
-        out.set(LittleEndian.LONG, body + DataFrames.OPERAND, atomic ? transfer.operand() : length);
-        out.set(LittleEndian.LONG, body + DataFrames.EXPECTED, transfer.expected());
-        writer.commit(type, target.slot(), DataFrames.REQUEST_SIZE);
+        ServedRequests.encode(writer.bytes(), body, target.secret(), transfer, offset, length);
+        writer.commit(type, target.slot(), ServedRequests.REQUEST_SIZE);
 
         Pending pending = at(next++);
         pending.transferId = transfer.id();
-        pending.local = atomic ? null : transfer.local().segment();
+        pending.local = transfer.kind().isAtomic() ? null : transfer.local().segment();
         pending.localOffset = transfer.localOffset() + offset;
         pending.dataDue = type == DataFrames.READ ? length : 0;
         pending.sending = type == DataFrames.WRITE;

@@ -1,5 +1,7 @@
 package dev.verbena.core.tcp;
 
+import dev.verbena.core.memory.ServedRequests;
+
 import dev.verbena.core.memory.RangeTable;
 import dev.verbena.core.wire.FrameReader;
 import dev.verbena.core.wire.FrameWriter;
@@ -129,7 +131,7 @@ final class TcpLink implements MessageLink, MemoryLink, FrameReader.Receiver {
                 onMessages(type, argument, buffer, offset, length);
             case DataFrames.CREDIT -> addCredits(argument);
             case DataFrames.READ, DataFrames.WRITE, DataFrames.FETCH_AND_ADD, DataFrames.COMPARE_AND_SWAP -> {
-                requireLength(length, DataFrames.REQUEST_SIZE);
+                requireLength(length, ServedRequests.REQUEST_SIZE);
                 responder().onRequest(type, argument, buffer, offset);
             }
             case DataFrames.DATA -> requester().onData(argument);

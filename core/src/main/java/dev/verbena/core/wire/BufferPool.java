@@ -1,5 +1,7 @@
 package dev.verbena.core.wire;
 
+import dev.verbena.spi.MemoryAccount;
+
 import dev.verbena.TransportException;
 import dev.verbena.ffi.Pages;
 import java.io.IOException;
@@ -13,20 +15,26 @@ public final class BufferPool {
 
     private static final int MOST_IDLE = 64;
 
-    private final ArrayDeque<Buffer> idle = new ArrayDeque<>();
+    private final MemoryAccount account;
+private final ArrayDeque<Buffer> idle = new ArrayDeque<>();
 
     /// A buffer, with the view of it that users may see.
     public record Buffer(Pages pages, MemorySegment bytes, MemorySegment readOnly) {}
 
-    public Buffer take() {
+    /// Makes a pool that counts against no fabric.
+public BufferPool() { this(new MemoryAccount(Long.MAX_VALUE)); }
+
+public BufferPool(MemoryAccount account) { this.account = account; }
+
+public Buffer take() {
         Buffer buffer = idle.pollLast();
         if (buffer != null) {
             return buffer;
         }
-        try {
-            Pages pages = new Pages(BUFFER_SIZE);
+        account.allocate(BUFFER_SIZE);
+try { Pages pages = new Pages(BUFFER_SIZE);
             return new Buffer(pages, pages.segment(), pages.segment().asReadOnly());
-        } catch (IOException e) {
+        } catch (IOException e) { account.free(BUFFER_SIZE);
             throw new TransportException(
                     TransportException.Kind.RESOURCE, "no memory for a buffer (" + e.getMessage() + ")", e);
         }
@@ -36,12 +44,11 @@ public final class BufferPool {
         if (idle.size() < MOST_IDLE) {
             idle.addLast(buffer);
         } else {
-            buffer.pages().free();
-        }
-    }
+            free(buffer); } }
 
     public void close() {
-        idle.forEach(buffer -> buffer.pages().free());
-        idle.clear();
-    }
+        idle.forEach(this::free); idle.clear(); }
+
+private void free(Buffer buffer) { buffer.pages().free();
+account.free(BUFFER_SIZE); }
 }

@@ -183,14 +183,7 @@ public final class FrameReader {
 
     private void copyBufferedPayload(Buffer in, Payload target) {
         int count = Math.min(payloadLeft, end - start);
-        MemorySegment memory = target.pin();
-        if (memory != null) {
-            try {
-                MemorySegment.copy(in.bytes(), start, memory, payloadOffset, count);
-            } finally {
-                target.unpin();
-            }
-        }
+        target.copyFrom(in.bytes(), start, payloadOffset, count);
         start += count;
         advancePayload(target, count);
     }

@@ -137,16 +137,7 @@ public final class FrameWriter {
             payloadLeft = length;
             return;
         }
-        MemorySegment memory = source.pin();
-        if (memory == null) {
-            MemorySegment.copy(ZEROS, 0, bytes(), end, length);
-        } else {
-            try {
-                MemorySegment.copy(memory, offset, bytes(), end, length);
-            } finally {
-                source.unpin();
-            }
-        }
+        if (!source.copyTo(offset, bytes(), end, length)) { MemorySegment.copy(ZEROS, 0, bytes(), end, length); }
         end += length;
         source.finished();
     }
@@ -225,8 +216,8 @@ public final class FrameWriter {
             int count;
             try {
                 count = socket.write(
-                        memory == null ? ZEROS : memory, memory == null ? 0 : payloadOffset, wanted, false);
-            } finally {
+                        memory == null ? ZEROS : memory, memory == null ? 0 : payloadOffset, wanted, false); } catch (IOException e) { if (memory != null && source.giveUp()) { continue; }
+throw e; } finally {
                 if (memory != null) {
                     source.unpin();
                 }

@@ -13,6 +13,37 @@ public interface Payload {
 
     void unpin();
 
+    /// Copies out of the memory, and returns false if that is no longer reachable.
+    default boolean copyTo(long offset, MemorySegment target, long targetOffset, int length) {
+        MemorySegment memory = pin();
+        if (memory != null) {
+            try {
+                MemorySegment.copy(memory, offset, target, targetOffset, length);
+            } finally {
+                unpin();
+            }
+        }
+        return memory != null;
+    }
+
+    /// Copies into the memory, unless that is no longer reachable.
+    default void copyFrom(MemorySegment source, long sourceOffset, long offset, int length) {
+        MemorySegment memory = pin();
+        if (memory != null) {
+            try {
+                MemorySegment.copy(source, sourceOffset, memory, offset, length);
+            } finally {
+                unpin();
+            }
+        }
+    }
+
+    /// Called when writing it to the socket failed. Returns true if the memory may be to blame, and so is from now on
+    /// not reachable.
+    default boolean giveUp() {
+        return false;
+    }
+
     /// Called after the last byte.
     void finished();
 }

@@ -43,7 +43,7 @@ public final class DefaultWorker implements Worker {
     public final Settings settings;
     public final ShareTable shares;
     public final ThreadGuard guard = new ThreadGuard("worker");
-    public final BufferPool buffers = new BufferPool();
+    public final BufferPool buffers;
     public final Timers timers = new Timers(System::nanoTime);
     public final Poller poller;
     public final SocketScheduler sockets;
@@ -55,7 +55,7 @@ public final class DefaultWorker implements Worker {
     private final Connector connector;
     private final CoarseClock clock = new CoarseClock();
     private final ClockSampler sampler = new ClockSampler();
-    private final Lifetime lifetime = new Lifetime("worker", () -> {});
+    public final Lifetime lifetime = new Lifetime("worker", () -> {});
     private final Job.Queue scheduled = new Job.Queue();
     private final Tasks tasks = new Tasks();
     private final NapPolicy napPolicy = new NapPolicy();
@@ -83,6 +83,7 @@ public final class DefaultWorker implements Worker {
     private DefaultWorker(Fabric fabric, Settings settings, ShareTable shares, Connector connector, Poller poller) {
         this.settings = settings;
         this.shares = shares;
+buffers = new BufferPool(settings.memory());
         this.connector = connector;
         this.fabric = fabric;
         this.poller = poller;

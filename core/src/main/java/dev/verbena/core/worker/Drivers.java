@@ -70,7 +70,7 @@ public final class Drivers implements DriverHost {
 
     @Override
     public Memory allocate(long size) {
-        return LocalRegion.allocate(shares, size);
+        return LocalRegion.allocatePrivate(shares, size);
     }
 
     @Override

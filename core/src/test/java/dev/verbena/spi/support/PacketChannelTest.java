@@ -1,5 +1,7 @@
 package dev.verbena.spi.support;
 
+import dev.verbena.spi.MemoryAccount;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.quicktheories.QuickTheory.qt;
@@ -44,7 +46,7 @@ class PacketChannelTest {
 
         @Override
         public Memory allocate(long size) {
-            slabs.add(LocalRegion.allocate(new ShareTable(), size));
+            slabs.add(LocalRegion.allocatePrivate(new ShareTable(new MemoryAccount(Long.MAX_VALUE)), size));
             return slabs.getLast();
         }
 

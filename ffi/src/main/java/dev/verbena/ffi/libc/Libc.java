@@ -19,7 +19,11 @@ public final class Libc {
     public static final int O_NONBLOCK = 0x800;
     public static final int O_CLOEXEC = 0x80000;
     public static final int FIONBIO = 0x5421;
-    public static final int RLIMIT_MEMLOCK = 8;
+    public static final int RLIMIT_NOFILE = 7;
+public static final int RLIMIT_MEMLOCK = 8;
+public static final int MADV_DONTNEED = 4;
+public static final int MADV_REMOVE = 9;
+public static final int MADV_HUGEPAGE = 14;
 
     public static final CFunction dlopen = LIBC.function("void *dlopen(const char *, int)");
     public static final CFunction dlsym = LIBC.function("void *dlsym(void *, const char *)");
@@ -35,7 +39,10 @@ public final class Libc {
     public static final CFunction memmove = LIBC.function("void *memmove(void *, const void *, size_t)");
     public static final CFunction mmap = LIBC.function("void *mmap(void *, size_t, int, int, int, off_t)");
     public static final CFunction munmap = LIBC.function("int munmap(void *, size_t)");
-    public static final CFunction mprotect = LIBC.function("int mprotect(void *, size_t, int)");
+    public static final CFunction madvise = LIBC.function("int madvise(void *, size_t, int)");
+public static final CFunction getpagesize = LIBC.function("int getpagesize(void)");
+public static final CFunction pread = LIBC.function("ssize_t pread(int, void *, size_t, off_t)");
+public static final CFunction mprotect = LIBC.function("int mprotect(void *, size_t, int)");
     public static final CFunction read = LIBC.function("ssize_t read(int, void *, size_t)");
     public static final CFunction write = LIBC.function("ssize_t write(int, const void *, size_t)");
     public static final CFunction close = LIBC.function("int close(int)");

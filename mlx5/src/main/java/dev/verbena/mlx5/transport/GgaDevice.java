@@ -94,7 +94,10 @@ final class GgaDevice implements Device {
     }
 
     @Override
-    public Revocation revocation() {
+public boolean pins() { return true; }
+
+@Override
+public Revocation revocation() {
         return Revocation.IMMEDIATE;
     }
 

@@ -85,7 +85,10 @@ final class OfiDevice implements Device {
     }
 
     @Override
-    public Revocation revocation() {
+public boolean pins() { return ProviderTraits.pins(domain.info()); }
+
+@Override
+public Revocation revocation() {
         return revocation;
     }
 

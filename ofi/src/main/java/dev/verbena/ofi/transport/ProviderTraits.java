@@ -35,7 +35,9 @@ record ProviderTraits(Device.Revocation revocation, boolean offloaded, boolean s
         return failure.errno() == FI_EACCES || (offloaded && failure.providerCode() == VERBS_REMOTE_ACCESS_ERROR);
     }
 
-    /// Returns `tcp` for `tcp;ofi_rxm`.
+    static boolean pins(FabricInfo info) { return Set.of("verbs", "efa", "cxi", "opx").contains(coreProviderOf(info)); }
+
+/// Returns `tcp` for `tcp;ofi_rxm`.
     static String coreProviderOf(FabricInfo info) {
         return info.provider().split(";", -1)[0];
     }

@@ -114,7 +114,10 @@ public final class Adapter implements Device {
     }
 
     @Override
-    public Revocation revocation() {
+public boolean pins() { return true; }
+
+@Override
+public Revocation revocation() {
         return Revocation.IMMEDIATE;
     }
 
