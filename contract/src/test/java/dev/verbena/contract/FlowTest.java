@@ -11,6 +11,7 @@ import dev.verbena.Message;
 import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
 import dev.verbena.Share;
+import dev.verbena.TransportException;
 import dev.verbena.Worker;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -71,6 +72,7 @@ class FlowTest extends Contract {
         Pair pair = new Pair(fabric.newWorker(), new Client());
         worker.poll();
 
+        pair.near.endpoint.claim(8).close();
         assertThat(pair.near.endpoint.send(new byte[1])).isTrue();
         pair.far.until(() -> pair.far.messages.size() == 1);
         IntStream.range(0, 100).forEach(_ -> pair.near.endpoint.send(new byte[8]));
@@ -99,6 +101,56 @@ class FlowTest extends Contract {
         });
         IntStream.range(0, 1500)
                 .forEach(i -> assertThat(pair.far.messages.remove()).containsExactly((byte) i));
+    }
+
+    @Test
+    void aSlowHandlerStillAnswersAPeerThatHasBegunToClose() {
+        Pair pair = new Pair(fabric.newWorker(), new Client() {
+            @Override
+            public void onMessage(Endpoint source, Message message) {
+                LockSupport.parkNanos(100_000);
+                assertThat(source.send(new byte[1])).isTrue();
+            }
+        });
+        IntStream.range(0, 500).forEach(_ -> pair.near.endpoint.send(new byte[1]));
+        pair.near.endpoint.close();
+
+        pair.until(() -> pair.near.closed && pair.far.closed);
+        assertThat(pair.far.cause).isNull();
+        assertThat(pair.near.messages).hasSize(500);
+    }
+
+    @Test
+    void aSlowHandlerGetsWhatArrivedBeforeItsPeerGaveUp() {
+        Pair pair = new Pair(fabric.newWorker(), new Client() {
+            @Override
+            public void onMessage(Endpoint source, Message message) {
+                super.onMessage(source, message);
+                LockSupport.parkNanos(100_000);
+            }
+        });
+        IntStream.range(0, 1000).forEach(_ -> pair.near.endpoint.send(new byte[1]));
+        pair.until(() -> pair.far.endpoint.counters().messagesReceived() == 1000);
+        pair.near.endpoint.abort();
+
+        pair.until(() -> pair.far.closed);
+        assertThat(pair.far.cause.kind()).isEqualTo(TransportException.Kind.PEER_LOST);
+        assertThat(pair.far.messages).hasSize(1000);
+    }
+
+    @Test
+    void aRefusedSenderHearsOfRoomThoughAnotherSendFoundItFirst() {
+        Pair pair = new Pair(fabric.newWorker(), new Client());
+        int sent = 0;
+        while (pair.near.endpoint.send(new byte[1000])) {
+            sent++;
+        }
+        for (int idle = 0; idle < 20 && pair.far.messages.size() < sent; idle++) {
+            pair.farWorker.await(Duration.ofMillis(1));
+        }
+        pair.near.endpoint.send(new byte[1000]);
+
+        pair.until(() -> pair.near.writables > 0);
     }
 
     @Test

@@ -134,6 +134,8 @@ public final class DefaultClaim implements Claim {
     @Override
     public void close() {
         if (owner == Thread.currentThread().threadId()) {
+            // The next message is then still the first in its window, and leaves at once.
+            limit = fitted ? limit : 0;
             release().exit();
         }
     }

@@ -44,7 +44,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         OPEN,
         /// Nothing new is accepted, and what was accepted is finishing.
         CLOSING,
-        /// The peer has gone cleanly, and only a backlog is left.
+        /// The peer has gone, and only a backlog is left.
         LINGERING,
         ENDING,
         CLOSED
@@ -354,11 +354,13 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
                 advance();
             } else if (state == State.CONNECTING) {
                 links.flushNow();
+            } else if (state == State.LINGERING && !links.isReleased()) {
+                release(failure.explain());
             }
         } catch (Throwable thrown) {
             fail(thrown);
         }
-        if (state == State.ENDING || (state == State.LINGERING && inbox.isEmpty())) {
+        if (state == State.ENDING || (state == State.LINGERING && (inbox.isEmpty() || (paused && failure.isSet())))) {
             end();
         }
     }
@@ -444,14 +446,14 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         if (closeHandshake.isComplete()) {
             schedule();
         } else {
-            fail(reason);
+            peerLost(reason);
         }
     }
 
     void onControl(int type, int argument, Decoder body) {
         schedule();
         if (type == Frames.ABORT) {
-            fail(Abort.decode(argument, body));
+            peerLost(Abort.decode(argument, body));
         } else if (state == State.CONNECTING) {
             links.handshake().onFrame(type, argument, body);
         } else if (state != State.ENDING) {
@@ -461,6 +463,16 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
                 case Frames.ANSWER, Frames.PROVED, Frames.DECLINE -> {} // Late news of an abandoned attempt.
                 default -> memory().onFrame(type, argument, body);
             }
+        }
+    }
+
+    /// Messages that wait only for their turn are still delivered.
+    private void peerLost(TransportException reason) {
+        if ((state == State.OPEN || state == State.CLOSING) && !paused && !inbox.isEmpty()) {
+            failure.set(reason, null);
+            enter(State.LINGERING);
+        } else if (state != State.LINGERING) {
+            fail(reason);
         }
     }
 
@@ -487,7 +499,10 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         OperationQueue operations = memory().operations;
         operations.post();
         operations.complete();
-        if (state == State.OPEN && closeHandshake.peerHasFinished(counters.messagesReceived)) {
+        // A handler that is only behind may still answer the messages that it has yet to see.
+        if (state == State.OPEN
+                && (paused || inbox.isEmpty())
+                && closeHandshake.peerHasFinished(counters.messagesReceived)) {
             startClosing();
             // `onClosed` waits for a paused inbox, and a sender must not wait for room meanwhile.
             if (wantsRoom && !inbox.isEmpty()) {

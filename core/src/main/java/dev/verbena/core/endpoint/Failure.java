@@ -25,6 +25,10 @@ final class Failure {
         handlerMethod = method;
     }
 
+    boolean isSet() {
+        return thrown != null;
+    }
+
     /// Returns null if nothing has failed.
     @Nullable
     TransportException explain() {

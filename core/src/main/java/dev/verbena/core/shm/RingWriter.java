@@ -24,6 +24,9 @@ final class RingWriter {
 
     private long consumed;
 
+    /// Whether either has moved since [#hasGainedRoom] last said so. A send may be what saw that.
+    private boolean moved;
+
     RingWriter(long base, RecordFormat format) {
         this.base = base;
         this.format = format;
@@ -60,11 +63,14 @@ final class RingWriter {
         publish(kind, length, format.sizeOf(length));
     }
 
-    /// Returns whether the reader has moved on since this last ran out of room.
+    /// Returns whether the reader has moved on since the last call.
     boolean hasGainedRoom() {
         reclaim();
-        long before = read + messages.credit();
-        return refreshRead() + refreshCredit() != before;
+        refreshRead();
+        refreshCredit();
+        boolean gained = moved;
+        moved = false;
+        return gained;
     }
 
     /// The word after a record must be free too, since publishing may write to it. So no record ends with the ring.
@@ -95,13 +101,16 @@ final class RingWriter {
     }
 
     private long refreshRead() {
-        read = checked(RingLayout.acquire(base + RingLayout.READ), read, position);
+        long now = checked(RingLayout.acquire(base + RingLayout.READ), read, position);
+        moved |= now != read;
+        read = now;
         return read;
     }
 
     private long refreshCredit() {
         long sent = consumed + RingLayout.CAPACITY - messages.credit();
         long now = checked(RingLayout.acquire(base + RingLayout.CONSUMED), consumed, sent);
+        moved |= now != consumed;
         messages.grant(now - consumed);
         consumed = now;
         return messages.credit();

@@ -197,7 +197,6 @@ public final class DefaultWorker implements Worker {
     @Override
     public int descriptor() {
         lifetime.requireOpen();
-        requireNoClaim();
         wakeUps.setSleepsElsewhere();
         return poller.descriptor();
     }
@@ -206,6 +205,7 @@ public final class DefaultWorker implements Worker {
     public boolean arm() {
         Turn turn = guard.enter();
         try {
+            requireNoClaim();
             wakeUps.setSleepsElsewhere();
             long rest = closing || wakeUps.take() ? 0 : allowedRest();
             if (rest > 0 && rest < Long.MAX_VALUE) {
