@@ -24,9 +24,11 @@ public final class DefaultListener implements Listener {
 
     private static final int MOST_WAITING = 4096;
 
-    /// A client may be silent for this share of the connect timeout before it must make way. A full backlog of
-    /// silent ones then takes five such turns, which leaves time for a client behind them.
-    private static final int TURNS_PER_CONNECT_TIMEOUT = 2 * TcpListener.BACKLOG / MOST_GREETING;
+    /// A silent client keeps its place for half of the connect timeout. Once the backlog has not been empty for that
+    /// long, it gets only a sixteenth, so that a client behind a full backlog of silent ones is still in time.
+    private static final int PATIENT_SHARE = 2;
+
+    private static final int HURRIED_SHARE = 16;
 
     private final DefaultWorker loop;
     private final TcpListener socket;
@@ -36,6 +38,9 @@ public final class DefaultListener implements Listener {
     private final SequencedSet<PendingConnectionRequest> greeting = new LinkedHashSet<>();
     private boolean closed;
     private boolean failing;
+
+    /// A deadline that starts when we pause, and is called off when the backlog is empty.
+    private long hurryFrom = Long.MAX_VALUE;
 
     private DefaultListener(DefaultWorker loop, TcpListener socket, ListenerHandler handler) throws IOException {
         this.loop = loop;
@@ -130,6 +135,7 @@ public final class DefaultListener implements Listener {
                 }
                 TcpSocket client = socket.accept();
                 if (client == null) {
+                    hurryFrom = Long.MAX_VALUE;
                     break;
                 }
                 failing = false;
@@ -148,9 +154,9 @@ public final class DefaultListener implements Listener {
     }
 
     private boolean isFull() {
+        int share = loop.timers.hasPassed(hurryFrom) ? HURRIED_SHARE : PATIENT_SHARE;
         return waiting.size() - greeting.size() >= MOST_WAITING
-                || (greeting.size() >= MOST_GREETING
-                        && !greeting.getFirst().hasUsedShareOfTimeout(TURNS_PER_CONNECT_TIMEOUT));
+                || (greeting.size() >= MOST_GREETING && !greeting.getFirst().hasUsedShareOfTimeout(share));
     }
 
     /// The oldest silent client makes way, so that a crowd of them cannot shut out one that speaks.
@@ -180,6 +186,8 @@ public final class DefaultListener implements Listener {
 
     /// Clients stay queued, so the socket stays readable: if it stayed attached, the worker would spin.
     private void pause() {
+        long patience = loop.fabric.settings.connectTimeout().toNanos() / PATIENT_SHARE;
+        hurryFrom = Math.min(hurryFrom, loop.timers.deadlineIn(patience));
         // The timer comes first, or a failure in between would leave the listener deaf for ever.
         loop.timers.watch(_ -> !tryResume());
         socket.detach();

@@ -106,11 +106,11 @@ class LimitsTest {
         dialSilently(server.address, 2 * 1024);
         End speaker = new End();
         clients.connect(server.address, speaker);
-        for (int turn = 0; turn < 2; turn++) {
-            settle();
-            assertThat(server.turnedAway).hasSize(turn * 1024);
-            worker.advanceTime(TIMEOUT.dividedBy(8));
-        }
+        settle();
+        worker.advanceTime(TIMEOUT.dividedBy(2));
+        settle();
+        assertThat(server.turnedAway).hasSize(1024);
+        worker.advanceTime(TIMEOUT.dividedBy(16));
         lab.until(() -> speaker.connected);
         assertThat(server.turnedAway)
                 .hasSize(1025)
@@ -123,6 +123,8 @@ class LimitsTest {
         InetSocketAddress address =
                 worker.listen(Loopback.ANY_PORT, requests::add).address();
         dialSilently(address, 1500);
+        settle();
+        worker.advanceTime(TIMEOUT.dividedBy(2).minusMinutes(5));
         settle();
         for (Socket socket : sockets) {
             socket.getOutputStream().write(hello());
