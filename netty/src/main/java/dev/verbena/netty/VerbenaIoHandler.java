@@ -1,5 +1,7 @@
 package dev.verbena.netty;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.verbena.Worker;
 import io.netty.channel.IoEvent;
 import io.netty.channel.IoHandle;
@@ -11,7 +13,6 @@ import io.netty.channel.IoRegistration;
 import io.netty.util.concurrent.ThreadAwareExecutor;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -33,13 +34,19 @@ public final class VerbenaIoHandler implements IoHandler {
     private final SharedFabric fabric;
     private final @Nullable Duration spinTime;
     private final Set<Registration> registrations = new HashSet<>();
-    private final ArrayDeque<Registration> ready = new ArrayDeque<>();
+
+    /// The channels to handle, linked through themselves, so that scheduling one needs no memory and cannot fail.
+    private @Nullable Registration firstReady;
+
+    private @Nullable Registration lastReady;
+    private int readyCount;
     private @Nullable ByteBuffer staging;
 
     /// One channel's place on this event loop.
     final class Registration implements IoRegistration {
         private final IoHandle handle;
         private boolean scheduled;
+        private @Nullable Registration nextReady;
 
         private Registration(IoHandle handle) {
             this.handle = handle;
@@ -53,7 +60,13 @@ public final class VerbenaIoHandler implements IoHandler {
         void schedule() {
             if (!scheduled) {
                 scheduled = true;
-                ready.add(this);
+                if (lastReady == null) {
+                    firstReady = this;
+                } else {
+                    lastReady.nextReady = this;
+                }
+                lastReady = this;
+                readyCount++;
             }
         }
 
@@ -99,16 +112,15 @@ public final class VerbenaIoHandler implements IoHandler {
 
     @Override
     public int run(IoHandlerContext context) {
-        if (!ready.isEmpty() || !context.canBlock()) {
+        if (readyCount > 0 || !context.canBlock()) {
             worker.poll();
         } else {
             await(Duration.ofNanos(context.delayNanos(System.nanoTime())));
         }
         // A channel that schedules itself again waits for the next run, so that tasks get their turn.
-        int handled = ready.size();
+        int handled = readyCount;
         for (int left = handled; left > 0; left--) {
-            Registration next = ready.remove();
-            next.scheduled = false;
+            Registration next = takeReady();
             next.handle.handle(next, READY);
         }
         return handled;
@@ -153,6 +165,18 @@ public final class VerbenaIoHandler implements IoHandler {
             staging = ByteBuffer.allocateDirect(StreamFormat.LONGEST_MESSAGE);
         }
         return staging;
+    }
+
+    private Registration takeReady() {
+        Registration first = requireNonNull(firstReady);
+        firstReady = first.nextReady;
+        if (firstReady == null) {
+            lastReady = null;
+        }
+        readyCount--;
+        first.nextReady = null;
+        first.scheduled = false;
+        return first;
     }
 
     private void await(Duration timeout) {
