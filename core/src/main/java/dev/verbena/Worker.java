@@ -48,8 +48,8 @@ public sealed interface Worker extends AutoCloseable permits DefaultWorker {
     /// Like [#poll], but sleeps until there is work, the time is up, [#wakeUp] is called or the thread is
     /// interrupted. The interrupt status is kept.
     ///
-    /// It first polls for up to 250 µs, but only while work has lately come that soon and no other thread
-    /// wants the core, and never on a virtual thread.
+    /// It first polls for up to 250 µs, but only while work has lately come that soon, and never on a
+    /// virtual thread. It gives way to other threads that want the core.
     int await(Duration timeout);
 
     /// Like [#await(Duration)], but always polls for the given time before it sleeps. That time counts

@@ -318,7 +318,10 @@ public final class DefaultWorker implements Worker {
         long start = System.nanoTime();
         long spin = Math.min(timeout, adaptive ? spinPolicy.begin(start) : spinTime);
         long waited = 0;
-        while (waited < spin && (!adaptive || spinPolicy.maySpinOn(start + waited))) {
+        while (waited < spin) {
+            if (adaptive) {
+                spinPolicy.yieldIfDue(start + waited);
+            }
             int done = step(0);
             if (done > 0 || shouldReturn()) {
                 return done;

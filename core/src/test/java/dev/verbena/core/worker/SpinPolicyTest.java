@@ -30,7 +30,8 @@ class SpinPolicyTest {
         for (int i = 0; i < times; i++) {
             long start = now;
             long spin = policy.begin(start);
-            while (now - start < Math.min(spin, gapNanos) && policy.maySpinOn(now)) {
+            while (now - start < Math.min(spin, gapNanos)) {
+                policy.yieldIfDue(now);
                 now += POLL_NANOS;
                 spunNanos += POLL_NANOS;
             }
@@ -83,12 +84,24 @@ class SpinPolicyTest {
         assertThat(yields).isZero();
     }
 
-    @ParameterizedTest
-    @ValueSource(longs = {20, 3000})
-    void itAlmostNeverSpinsWhileOthersWantTheCoreAndResumesAfterwards(long sliceMicros) {
+    @Test
+    void onASharedCoreItYieldsBeforeEveryPollUntilItIsAloneAgain() {
+        serve(10, 50 * MICROSECOND);
+        yieldNanos = 10 * MICROSECOND;
+        serve(1, 50 * MICROSECOND);
+        serve(100, 50 * MICROSECOND);
+        assertThat(spunNanos).isEqualTo(yields * POLL_NANOS);
+
+        yieldNanos = 800;
+        serve(100, 2 * MICROSECOND);
+        assertThat(yields).isOne();
+    }
+
+    @Test
+    void itAlmostNeverSpinsWhileYieldsLoseTimeSlicesAndResumesAfterwards() {
         long gap = 100 * MICROSECOND;
         serve(10, gap);
-        yieldNanos = sliceMicros * MICROSECOND;
+        yieldNanos = 3000 * MICROSECOND;
         serve(20_000, gap);
         assertThat(spunNanos + yields * yieldNanos).isLessThan(20_000 * gap / 25);
 
@@ -99,15 +112,15 @@ class SpinPolicyTest {
     }
 
     @Test
-    void aThreadThatOnlyPassesThroughCostsAShortRest() {
+    void aPauseNowAndThenCostsNoRest() {
         long gap = 100 * MICROSECOND;
         serve(10, gap);
         for (int i = 0; i < 20; i++) {
-            yieldNanos = 20 * MICROSECOND;
+            yieldNanos = 3000 * MICROSECOND;
             serve(1, gap);
             yieldNanos = 800;
             serve(100, gap);
-            assertThat(sleeps).isBetween(1L, 5L);
+            assertThat(sleeps).isZero();
         }
     }
 }
