@@ -29,8 +29,8 @@ class DocsTest {
                 MemoryRegion source, target, header, body; CompletionQueue queue; QueuePair pair; RemoteBuffer remote;
             """;
 
-    private static final Map<String, String> CONTEXTS =
-            Map.of("verbs.md", MLX5, "mlx5.md", MLX5, "flow-steering.md", MLX5, "transport-api.md", """
+    private static final Map<String, String> CONTEXTS = Map.of(
+            "verbs.md", MLX5, "mlx5.md", MLX5, "flow-steering.md", MLX5, "transport-api.md", """
             import dev.verbena.*;
             class Page { Worker worker; Endpoint endpoint; Region region; byte[] key;
             """, "netty.md", """

@@ -73,7 +73,9 @@ final class SendRing implements RequestPoster {
 
     @Override
     public int post(Request[] requests, int from, int to) {
-        requireReady();
+        if (!ready) {
+            throw RequestPoster.refusal(EINVAL, 0);
+        }
         if (to - from == 1 && !ledger.isFull()) {
             int counter = producer;
             announce(counter, append(requests[from]));
@@ -108,7 +110,9 @@ final class SendRing implements RequestPoster {
     }
 
     private boolean post(Block block, long token) {
-        requireReady();
+        if (!ready) {
+            throw PreparedPoster.refusal(EINVAL);
+        }
         if (ledger.isFull()) {
             return false;
         }
@@ -146,11 +150,5 @@ final class SendRing implements RequestPoster {
         ledger.add(counter, request.token);
         producer = counter + blocks;
         return blocks;
-    }
-
-    private void requireReady() {
-        if (!ready) {
-            throw RequestPoster.refusal(EINVAL, 0);
-        }
     }
 }

@@ -1,6 +1,5 @@
 package dev.verbena.verbs.internal;
 
-import static dev.verbena.ffi.libc.Errno.EINVAL;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_QPS_RTS;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD;
@@ -111,10 +110,8 @@ final class LibraryQueuePair implements RawQueuePair {
     }
 
     /// Before that state, libmlx5 calls the queue full, and rxe refuses a send but keeps it for later.
-    void requireReadyToSend() {
-        if (ibv_qp.state.get(RawMemory.bounded(pair)) < IBV_QPS_RTS && queryState() < IBV_QPS_RTS) {
-            throw RequestPoster.refusal(EINVAL, 0);
-        }
+    boolean isReadyToSend() {
+        return ibv_qp.state.get(RawMemory.bounded(pair)) >= IBV_QPS_RTS || queryState() >= IBV_QPS_RTS;
     }
 
     /// A query that raced with a step can leave an old state in the struct.

@@ -1,5 +1,6 @@
 package dev.verbena.verbs.internal;
 
+import static dev.verbena.ffi.libc.Errno.EINVAL;
 import static dev.verbena.ffi.libc.Errno.ENOMEM;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_RDMA_READ;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -25,13 +26,13 @@ public final class RequestList implements RequestPoster {
             implements PreparedPoster {
         @Override
         public boolean post(long token) {
-            if (sender != null) {
-                sender.requireReadyToSend();
+            if (sender != null && !sender.isReadyToSend()) {
+                throw PreparedPoster.refusal(EINVAL);
             }
             ibv_recv_wr.wr_id.set(RawMemory.bounded(request), token);
             int status = poster.post(request, refused);
             if (status != 0 && Math.abs(status) != ENOMEM) {
-                throw RequestPoster.refusal(status, 0);
+                throw PreparedPoster.refusal(status);
             }
             return status == 0;
         }
@@ -74,8 +75,8 @@ public final class RequestList implements RequestPoster {
 
     @Override
     public int post(Request[] requests, int from, int to) {
-        if (sender != null) {
-            sender.requireReadyToSend();
+        if (sender != null && !sender.isReadyToSend()) {
+            throw RequestPoster.refusal(EINVAL, 0);
         }
         long first = RawMemory.bounded(start);
         if (to - from == 1) {

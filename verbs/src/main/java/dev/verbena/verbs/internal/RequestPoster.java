@@ -17,7 +17,11 @@ public interface RequestPoster {
         Request[] alone = {request};
         return token -> {
             request.token = token;
-            return post(alone, 0, 1) == 1;
+            try {
+                return post(alone, 0, 1) == 1;
+            } catch (VerbsException e) {
+                throw PreparedPoster.refusal(e.errno());
+            }
         };
     }
 
@@ -25,9 +29,7 @@ public interface RequestPoster {
         return Calls.failure(
                 "posting",
                 status,
-                accepted == 0
-                        ? "; nothing was posted, so check the queue pair's state and the request's length"
-                        : "; the batch's first " + accepted
-                                + " requests were posted and the rest dropped, so check the queue pair's state and the next one's length");
+                "; the batch's first " + accepted
+                        + " requests were posted and the rest dropped, so check the queue pair's state and the next one's length");
     }
 }
