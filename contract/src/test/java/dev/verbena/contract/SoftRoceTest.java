@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.verbena.lab.Guest;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Lab;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -24,6 +25,7 @@ class SoftRoceTest {
                         System.getProperty("verbena.contract.guest", Lab.isExhaustive() ? "verbs ofi:verbs" : "verbs"));
         assertThat(Guest.run(
                         jvm,
+                        List.of(GuestRehearsal.class),
                         Stream.concat(Stream.of(Contract.suite()), Stream.of(FaultsOnRxe.class))
                                 .toArray(Class<?>[]::new)))
                 .isPositive();

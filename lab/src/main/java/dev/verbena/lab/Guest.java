@@ -41,14 +41,21 @@ public final class Guest {
     /// @return how many passed
     /// @throws AssertionError if any failed
     public static long run(Jvm jvm, Class<?>... tests) {
+        return run(jvm, List.of(), tests);
+    }
+
+    /// Runs test classes in a new guest, whose JVMs start sooner for having the classes of some tests on the host.
+    public static long run(Jvm jvm, List<Class<?>> rehearsals, Class<?>... tests) {
         List<String> command = new ArrayList<>(
                 List.of("env", "-C", Lab.root().toString(), "JAVA_HOME=" + System.getProperty("java.home")));
         command.addAll(
                 List.of(Lab.root().resolve("lab/softroce").toString(), "--timeout", String.valueOf(LIMIT.toSeconds())));
         command.addAll(List.of("--share", System.getProperty("localRepository")));
         JVM_OPTIONS.forEach(jvm::option);
-        ClassCache.prepare(
-                jvm, Path.of("target", "guest").toAbsolutePath(), GuestMain.class, Rehearsal.class.getName());
+        Object[] rehearsed = Stream.concat(Stream.of(Rehearsal.class), rehearsals.stream())
+                .map(Class::getName)
+                .toArray();
+        ClassCache.prepare(jvm, Path.of("target", "guest").toAbsolutePath(), GuestMain.class, rehearsed);
         String only = System.getProperty("verbena.lab.only");
         Stream<String> names = only == null
                 ? Stream.of(tests).map(Class::getName)
