@@ -51,6 +51,10 @@ final class Cli {
         List<String> command =
                 new ArrayList<>(List.of("env", "LC_ALL=C.UTF-8", Jvm.java(), "--illegal-native-access=deny"));
         command.addAll(Guest.isInside() ? Guest.JVM_OPTIONS : List.of());
+        if (!List.of(arguments).contains("perf")) {
+            // The other commands end before the optimizing compiler has repaid its cost.
+            command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
+        }
         command.addAll(jvmOptions);
         command.addAll(List.of("-XX:SharedArchiveFile=" + ARCHIVE, "-Xlog:cds=off", "-jar", JAR));
         Stream.of(arguments).map(String::valueOf).forEach(command::add);

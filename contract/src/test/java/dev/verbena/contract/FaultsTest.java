@@ -30,7 +30,7 @@ class FaultsTest {
     private static final String LOOPBACK = "127.0.0.1";
 
     /// Its classes are in jars, because one in a folder cannot be loaded without a free descriptor.
-    private static final Jvm JVM = new Jvm();
+    private static final Jvm JVM = new Jvm().quickStart();
 
     @BeforeAll
     static void packClasses() {

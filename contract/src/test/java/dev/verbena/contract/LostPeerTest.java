@@ -42,7 +42,7 @@ class LostPeerTest extends Contract {
     static void startPartition(String transport) {
         if (isPartitioned(transport)) {
             network = new Network();
-            partition = Child.start(network.inside(new Jvm().command(Partition.class, transport)));
+            partition = Child.start(network.inside(new Jvm().quickStart().command(Partition.class, transport)));
         }
     }
 

@@ -23,7 +23,9 @@ class ModelTest {
     @MethodSource("runs")
     @Timeout(value = 20, unit = TimeUnit.MINUTES)
     void theSuitePassesOnTheModel(String link, String transports) {
+        // Only the peers start quickly, since the test for garbage wants the optimizing compiler.
         Jvm jvm = new Jvm()
+                .property("verbena.lab.quickStart", true)
                 .property("verbena.contract.transports", transports)
                 .property("verbena.contract.peerDevice", "mlx5_1");
         try (Model model = new Model(link)) {

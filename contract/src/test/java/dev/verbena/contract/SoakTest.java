@@ -38,7 +38,10 @@ class SoakTest {
     /// Their receives are more than one of its completion queues holds.
     @Test
     void oneWorkerServesThousandsOfLibfabricEndpoints() {
-        assertThat(forCrowds().run(Soak.class, "ofi:tcp", 1100, 1, 11_000).successfully())
+        assertThat(forCrowds()
+                        .quickStart()
+                        .run(Soak.class, "ofi:tcp", 1100, 1, 11_000)
+                        .successfully())
                 .hasLineCount(1);
     }
 
@@ -49,7 +52,7 @@ class SoakTest {
         Jvm jvm = FULL && transport.equals("ofi:tcp") ? forCrowds() : measured();
         List<String> command = FULL
                 ? jvm.command(Soak.class, transport, 1000, 34, 1_000_000)
-                : jvm.option("-XX:TieredStopAtLevel=1").command(Soak.class, transport, 100, 6, 10_000);
+                : jvm.quickStart().command(Soak.class, transport, 100, 6, 10_000);
         try (Network network = new Network();
                 Child soak = Child.start(network.inside(command))) {
             soak.echo();
@@ -67,7 +70,7 @@ class SoakTest {
 
     @Test
     void theMeasureSeesALeak() {
-        Jvm jvm = measured().option("-XX:TieredStopAtLevel=1");
+        Jvm jvm = measured().quickStart();
 
         List<Holdings> seen = holdings(jvm.run(Leak.class, 2 * SLACK_KIB));
 

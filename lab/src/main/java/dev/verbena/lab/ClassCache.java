@@ -18,6 +18,7 @@ public final class ClassCache {
         String classPath = asJars(folder);
         Path archive = folder.resolve("classes.jsa");
         new Jvm()
+                .quickStart()
                 .classPath(classPath)
                 .option("-XX:ArchiveClassesAtExit=" + archive)
                 .run(main, arguments)

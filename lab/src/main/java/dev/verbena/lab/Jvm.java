@@ -9,6 +9,7 @@ import java.util.stream.Stream;
 /// Builds the command for another JVM on this one's class path, with this one's Verbena settings.
 public final class Jvm {
     private static final String CLASS_CACHE = "verbena.lab.classCache";
+    private static final String QUICK_START = "verbena.lab.quickStart";
 
     private final List<String> options = new ArrayList<>();
     private String classPath = System.getProperty("java.class.path");
@@ -21,6 +22,9 @@ public final class Jvm {
                         ? "--enable-native-access=ALL-UNNAMED"
                         : "--illegal-native-access=deny");
         options.addAll(Guest.isInside() ? Guest.JVM_OPTIONS : List.of());
+        if (Boolean.getBoolean(QUICK_START)) {
+            quickStart();
+        }
         if (System.getProperty(CLASS_CACHE) != null) {
             classCache(System.getProperty(CLASS_CACHE));
         }
@@ -43,6 +47,11 @@ public final class Jvm {
         return this;
     }
 
+    /// Leaves the optimizing compiler out of the JVM, and of those that it starts. A short run never repays it.
+    public Jvm quickStart() {
+        return property(QUICK_START, true).option("-XX:TieredStopAtLevel=1");
+    }
+
     Jvm classPath(String entries) {
         classPath = entries;
         return this;
@@ -51,9 +60,7 @@ public final class Jvm {
     /// Makes the JVM, and those that it starts, load classes from a [ClassCache].
     Jvm classCache(String archive) {
         // With native access on, JDK 25 uses the archive but complains on the standard output.
-        return property(CLASS_CACHE, archive)
-                .option("-XX:SharedArchiveFile=" + archive)
-                .option("-Xlog:cds=off");
+        return property(CLASS_CACHE, archive).option("-XX:SharedArchiveFile=" + archive).option("-Xlog:cds=off");
     }
 
     /// Makes the JVM refuse every restricted method.

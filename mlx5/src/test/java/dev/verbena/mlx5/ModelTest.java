@@ -89,7 +89,8 @@ class ModelTest {
             })
     void aMissingCapabilityIsExplained(String capability, String reason, String outcome) {
         try (Model model = new Model("ib").with("MLX5SIM_WITHOUT", capability)) {
-            assertThat(Child.run(model.inside(new Jvm().command(Report.class))).successfully())
+            assertThat(Child.run(model.inside(new Jvm().quickStart().command(Report.class)))
+                            .successfully())
                     .contains(reason, outcome, "objects: 0", "shared: mlx5_0 is the connection manager's");
         }
     }
@@ -99,6 +100,7 @@ class ModelTest {
         Path library = Gcc.standIn("vendor_mlx5", folder.resolve("libvendormlx5.so"), "-Wl,--no-as-needed", "-lmlx5");
         try (Model model = new Model("ib")) {
             assertThat(Child.run(model.inside(new Jvm()
+                                    .quickStart()
                                     .property("verbena.library.mlx5", library)
                                     .command(Report.class)))
                             .successfully())
@@ -111,6 +113,7 @@ class ModelTest {
     void missingLibrariesAreExplained() {
         try (Model model = new Model("ib")) {
             assertThat(Child.run(model.inside(new Jvm()
+                                    .quickStart()
                                     .property("verbena.library.mlx5", "absent.so")
                                     .property("verbena.library.cuda", "absent.so")
                                     .command(Report.class)))
