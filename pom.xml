@@ -17,11 +17,12 @@
     <module>verbs</module>
     <module>mlx5</module>
     <module>ofi</module>
+    <!-- It takes longest, so it starts as soon as it can. -->
+    <module>contract</module>
     <module>netty</module>
     <module>cli</module>
     <module>examples</module>
     <module>bench</module>
-    <module>contract</module>
   </modules>
 
   <properties>
@@ -35,6 +36,8 @@
     <maven.javadoc.skip>${internal}</maven.javadoc.skip>
     <quick>false</quick>
     <short>true</short>
+    <!-- The number of test JVMs for a run that is long enough to split. -->
+    <forks>1</forks>
     <withoutLibfabric2>${quick}</withoutLibfabric2>
     <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.*</errorprone>
   </properties>
@@ -189,6 +192,9 @@
             <useModulePath>false</useModulePath>
             <argLine>--enable-native-access=ALL-UNNAMED --illegal-native-access=deny</argLine>
             <trimStackTrace>false</trimStackTrace>
+            <environmentVariables>
+              <JAVA_HOME>${java.home}</JAVA_HOME>
+            </environmentVariables>
             <systemPropertyVariables>
               <verbena.root>${maven.multiModuleProjectDirectory}</verbena.root>
               <junit.jupiter.execution.timeout.default>120s</junit.jupiter.execution.timeout.default>
@@ -269,6 +275,19 @@
   </build>
 
   <profiles>
+    <!-- ./run-tests asks for this where it can make mount namespaces. -->
+    <profile>
+      <id>overlap</id>
+      <activation>
+        <property>
+          <name>overlap</name>
+        </property>
+      </activation>
+      <properties>
+        <forks>2</forks>
+        <jvm>${maven.multiModuleProjectDirectory}/lab/own-shm/bin/java</jvm>
+      </properties>
+    </profile>
     <!-- scripts/baseline.sh builds the jars of api.baseline, and names their checkout here. -->
     <profile>
       <id>api-check</id>

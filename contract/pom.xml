@@ -52,6 +52,9 @@
           <execution>
             <id>default-test</id>
             <configuration>
+              <forkCount>${forks}</forkCount>
+              <!-- This starts the guest early, and the other JVM takes the rest meanwhile. -->
+              <runOrder>reversealphabetical</runOrder>
               <systemPropertyVariables>
                 <verbena.contract.transports>${contract.transports}</verbena.contract.transports>
               </systemPropertyVariables>
@@ -68,6 +71,7 @@
               <reportNameSuffix>shm-unmapped</reportNameSuffix>
               <systemPropertyVariables>
                 <verbena.shm.regions>0</verbena.shm.regions>
+                <verbena.lab.quickStart>true</verbena.lab.quickStart>
                 <verbena.contract.transports>shm</verbena.contract.transports>
               </systemPropertyVariables>
             </configuration>
@@ -97,6 +101,7 @@
               <reportNameSuffix>libfabric-2</reportNameSuffix>
               <systemPropertyVariables>
                 <verbena.library.fabric>${env.VERBENA_LAB_LIBFABRIC2}</verbena.library.fabric>
+                <verbena.lab.quickStart>true</verbena.lab.quickStart>
                 <verbena.contract.transports>ofi:tcp ofi:shm</verbena.contract.transports>
               </systemPropertyVariables>
             </configuration>
@@ -112,6 +117,7 @@
               <reportNameSuffix>hardware-rules</reportNameSuffix>
               <systemPropertyVariables>
                 <verbena.contract.standIn>true</verbena.contract.standIn>
+                <verbena.lab.quickStart>true</verbena.lab.quickStart>
                 <verbena.contract.transports>ofi:strict ofi:strict_endpoint</verbena.contract.transports>
               </systemPropertyVariables>
             </configuration>
@@ -127,6 +133,7 @@
               <reportNameSuffix>nio</reportNameSuffix>
               <argLine>--illegal-native-access=deny</argLine>
               <systemPropertyVariables>
+                <verbena.lab.quickStart>true</verbena.lab.quickStart>
                 <verbena.contract.transports>tcp</verbena.contract.transports>
               </systemPropertyVariables>
             </configuration>

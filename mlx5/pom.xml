@@ -25,4 +25,15 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <forkCount>${forks}</forkCount>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -79,7 +79,10 @@ public final class Model implements AutoCloseable {
 
     private static synchronized void build() {
         if (!built) {
-            try (Child make = Child.start(List.of("make", "-s", "-j2", "-C", folder().toString()))) {
+            // Another test JVM may be building it too.
+            String folder = folder().toString();
+            List<String> command = List.of("flock", folder, "make", "-s", "-j2", "-C", folder);
+            try (Child make = Child.start(command)) {
                 make.finish(LIMIT).successfully();
             }
             built = true;
