@@ -198,7 +198,6 @@ buffers = new BufferPool(settings.memory());
     @Override
     public int descriptor() {
         lifetime.requireOpen();
-        requireNoClaim();
         wakeUps.setSleepsElsewhere();
         return poller.descriptor();
     }
@@ -207,6 +206,7 @@ buffers = new BufferPool(settings.memory());
     public boolean arm() {
         Turn turn = guard.enter();
         try {
+            requireNoClaim();
             wakeUps.setSleepsElsewhere();
             long rest = closing || wakeUps.take() ? 0 : allowedRest();
             if (rest > 0 && rest < Long.MAX_VALUE) {
@@ -337,7 +337,10 @@ buffers = new BufferPool(settings.memory());
         long start = System.nanoTime();
         long spin = Math.min(timeout, adaptive ? spinPolicy.begin(start) : spinTime);
         long waited = 0;
-        while (waited < spin && (!adaptive || spinPolicy.maySpinOn(start + waited))) {
+        while (waited < spin) {
+            if (adaptive) {
+                spinPolicy.yieldIfDue(start + waited);
+            }
             int done = step(0);
             if (done > 0 || shouldReturn()) {
                 return done;
