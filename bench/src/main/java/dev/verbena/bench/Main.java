@@ -1,5 +1,7 @@
 package dev.verbena.bench;
 
+import dev.verbena.bench.suites.MemorySuite;
+
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
@@ -71,6 +73,7 @@ public final class Main {
                         NettySuite.rows(),
                         OfiSuite.rows(),
                         WindowSuite.rows(),
+MemorySuite.rows(),
                         FootprintSuite.rows(),
                         List.of(post))
                 .flatMap(List::stream)

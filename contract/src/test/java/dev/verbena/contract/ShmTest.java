@@ -1,5 +1,8 @@
 package dev.verbena.contract;
 
+import dev.verbena.Access;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -77,6 +80,23 @@ class ShmTest {
         client.succeed(() -> client.endpoint.read(local, 8, remote, 8, 8, 0));
 
         assertThat(local.segment().get(JAVA_LONG, 8)).isEqualTo(42);
+    }
+
+    @Test
+    void aFileIsReadWhileItsOwnerDoesNotPoll(@TempDir Path folder) throws IOException {
+        Path file = Files.write(folder.resolve("blocks"), Pattern.of(3, 100_000));
+        Worker owner = fabric.newWorker();
+        Listener listener = owner.listen(
+                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), request -> owner.accept(request, (_, _) -> {}));
+        Client client = new Client();
+        client.endpoint = worker.connect(listener.address(), client);
+        client.until(() -> owner.poll() >= 0 && client.connected);
+        RemoteRegion remote = client.endpoint.remote(fabric.mapFile(file, 0, 100_000).share(Access.READ).key());
+        Region local = fabric.allocate(100_000);
+
+        client.succeed(() -> client.endpoint.read(local, 0, remote, 0, 100_000, 0));
+
+        assertThat(local.segment().toArray(JAVA_BYTE)).isEqualTo(Pattern.of(3, 100_000));
     }
 
     @Test

@@ -83,12 +83,10 @@ class FuzzTest {
         }
     }
 
-    /// On `shm` a share's bounds travel in its descriptor, so damage there can reach the rest of its region.
-    private void assertOnlySharedMemoryChanged(String transports) {
+    
+    private void assertOnlySharedMemoryChanged() {
         assertOnlyItsMiddleChanged(local);
-        if (transports.equals("tcp")) {
-            assertOnlyItsMiddleChanged(owned);
-        }
+        assertOnlyItsMiddleChanged(owned);
     }
 
     private static void assertOnlyItsMiddleChanged(Region region) {
@@ -133,7 +131,7 @@ class FuzzTest {
         assertThat(endings)
                 .as("the damage reached the parsers, and some got past them")
                 .contains(Kind.PROTOCOL, null);
-        assertOnlySharedMemoryChanged(transports);
+        assertOnlySharedMemoryChanged();
     }
 
     /// Uses every kind of frame, and then closes.
@@ -184,7 +182,7 @@ class FuzzTest {
         }
         assertThat(opened).isGreaterThan(100);
         assertThat(client.closed).isFalse();
-        assertOnlySharedMemoryChanged(transport);
+        assertOnlySharedMemoryChanged();
     }
 
     @Test

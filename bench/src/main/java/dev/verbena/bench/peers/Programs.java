@@ -123,6 +123,11 @@ public final class Programs {
         return concat(ENVIRONMENT, ourJvm(new Jvm(), options).command(main, arguments));
     }
 
+    /// The same, with an option that overrides the usual ones.
+    public static List<String> ourCommand(Options options, String option, Class<?> main, Object... arguments) {
+        return concat(ENVIRONMENT, ourJvm(new Jvm(), options).option(option).command(main, arguments));
+    }
+
     private static Program ours(String name, String title, String library, Supplier<Jvm> jvm) {
         return new Program(
                 name,

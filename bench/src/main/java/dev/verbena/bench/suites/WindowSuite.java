@@ -56,7 +56,7 @@ public final class WindowSuite {
         }
     }
 
-    private static String answer(List<String> command) {
+    static String answer(List<String> command) {
         try (Child probe = Child.start(command)) {
             return probe.finish(PATIENCE)
                     .successfully()

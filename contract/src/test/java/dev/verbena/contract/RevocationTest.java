@@ -1,0 +1,119 @@
+package dev.verbena.contract;
+
+import dev.verbena.Access;
+import dev.verbena.Region;
+import dev.verbena.Share;
+import dev.verbena.lab.Lab;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.Test;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+/// Closing a share while a peer uses it. `-Dverbena.races=N` sets how many races are run.
+class RevocationTest extends Contract {
+    private static final int RACES = Integer.getInteger("verbena.races", Lab.isExhaustive() ? 10_000 : 100 / SLOWNESS);
+    private static final int SIZE = 512 << 10;
+
+    @Test
+    void noWriteLandsOnceCloseHasReturned() throws InterruptedException {
+        assumeFalse(transport.startsWith("ofi:") && !transport.equals("ofi:verbs"), "the provider cannot revoke");
+        Random random = new Random(3);
+        Region region = fabric.allocate(SIZE);
+        MemorySegment memory = region.segment();
+        MemorySegment zeros = Arena.ofAuto().allocate(SIZE);
+        Client client = connect();
+        for (int race = 0; race < RACES; race++) {
+            Client writer = client;
+            Share share = region.share(Access.READ_WRITE);
+            long delay = random.nextInt(100_000);
+            // The worker must go on polling, since on tcp it is the one that writes.
+            Thread closer = Thread.ofPlatform().unstarted(() -> {
+                LockSupport.parkNanos(delay);
+                share.close();
+                for (long page = SIZE - 4096; page >= 0; page -= 4096) {
+                    memory.asSlice(page, 4096).fill((byte) 0);
+                }
+                worker.wakeUp();
+            });
+            writer.askToWrite(share.key(), SIZE, Long.MAX_VALUE);
+            while (memory.get(JAVA_LONG, 0) == 0 && !writer.closed) {
+                worker.await(Duration.ofMillis(1));
+            }
+            closer.start();
+            Client.until(worker, () -> writer.closed || !writer.messages.isEmpty());
+            closer.join();
+
+            assertThat(share.isRevoked()).isTrue();
+            assertThat(memory.mismatch(zeros)).as("race %d", race).isEqualTo(-1);
+            boolean lives = transport.matches("shm|tcp");
+            if (lives) {
+                assertThat(writer.answer()).as("writes that failed").isPositive();
+            } else {
+                writer.endpoint.abort();
+            }
+            client = lives ? writer : connect();
+        }
+    }
+
+    @Test
+    void aShareThatClosesWhileItIsBeingOpenedLeavesTheConnectionAlone() {
+        assumeTrue(transport.startsWith("ofi:"), "only there is every key leased");
+        Client client = connect();
+        for (int race = 0; race < RACES / 4; race++) {
+            byte[] key = client.keyOf(64, 0, 64, Access.READ);
+            client.send(Peer.command(Peer.REVOKE));
+            client.endpoint.remote(key);
+            client.answer();
+        }
+        assertThat(client.ask(Peer.COUNT, 1)).isZero();
+    }
+
+    @Test
+    void aStoppedPeerHoldsUpCloseOnlyUntilTheTimeoutAndAKilledOneNotAtAll() {
+        assumeTrue(transport.equals("shm") && Integer.getInteger("verbena.shm.regions") == null, "it needs a mapping");
+        reopen(options -> options.closeTimeout(Duration.ofMillis(300)));
+        PeerProcess peer = doomedPeer();
+        int size = 32 << 20;
+        Region region;
+        Share share;
+        // A writer is copying nearly all the time, so few tries stop it anywhere else.
+        do {
+            peer.child().signal("CONT");
+            region = fabric.allocate(size);
+            share = startWriter(peer, region);
+            peer.child().signal("STOP");
+            Client.during(worker, 20);
+            share.close();
+        } while (share.isRevoked());
+
+        long address = region.segment().address();
+        region.close();
+        assertThat(fabric.allocate(size).segment().address()).isNotEqualTo(address);
+        peer.child().signal("CONT");
+        Client.until(worker, share::isRevoked);
+
+        reopen(options -> options.closeTimeout(Duration.ofHours(1)));
+        Share held = startWriter(peer, fabric.allocate(size));
+        peer.child().signal("STOP");
+        CompletableFuture<Void> closing = CompletableFuture.runAsync(held::close);
+        Client.during(worker, 50);
+        peer.child().kill();
+        assertThat(closing).succeedsWithin(Duration.ofSeconds(20));
+        assertThat(held.isRevoked()).isTrue();
+    }
+
+    private Share startWriter(PeerProcess peer, Region region) {
+        Share share = region.share(Access.READ_WRITE);
+        Client client = connect(peer);
+        client.askToWrite(share.key(), region.size(), Long.MAX_VALUE);
+        client.until(() -> region.segment().get(JAVA_LONG, 0) != 0);
+        return share;
+    }
+}
