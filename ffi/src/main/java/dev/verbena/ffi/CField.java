@@ -1,7 +1,11 @@
 package dev.verbena.ffi;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
+
+import java.lang.foreign.MemorySegment;
 
 /// An integer or pointer member of a C struct.
 ///
@@ -15,6 +19,16 @@ public record CField(int offset, int width) {
             case 2 -> Short.toUnsignedLong(RawMemory.ALL.get(JAVA_SHORT_UNALIGNED, struct + offset));
             case 4 -> Integer.toUnsignedLong(RawMemory.getInt(struct + offset));
             default -> RawMemory.getLong(struct + offset);
+        };
+    }
+
+    /// Reads the member of a struct that was copied to the Java heap, and starts at an offset there.
+    public long get(MemorySegment copy, long struct) {
+        return switch (width) {
+            case 1 -> Byte.toUnsignedLong(copy.get(JAVA_BYTE, struct + offset));
+            case 2 -> Short.toUnsignedLong(copy.get(JAVA_SHORT_UNALIGNED, struct + offset));
+            case 4 -> Integer.toUnsignedLong(copy.get(JAVA_INT_UNALIGNED, struct + offset));
+            default -> copy.get(JAVA_LONG_UNALIGNED, struct + offset);
         };
     }
 

@@ -9,16 +9,17 @@ import dev.verbena.ffi.Upcalls;
 import dev.verbena.mlx5.binding.Mlx5Structs.mlx5dv_ctx_allocators;
 import dev.verbena.mlx5.binding.Mlx5dv;
 import dev.verbena.verbs.internal.Calls;
+import dev.verbena.verbs.internal.VendorResource;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/// A [RingAllocator] as C functions, which last as long as this object.
-final class AllocatorCallbacks {
+/// A [RingAllocator] as C functions, which last as long as the device.
+final class AllocatorCallbacks implements VendorResource {
     private static final int PAGE = 4096;
 
-    private final Arena stubs = Arena.ofAuto();
+    private final Arena stubs = Arena.ofShared();
     private boolean installed;
 
     /// A second allocator would be asked to free the first one's memory.
@@ -55,5 +56,10 @@ final class AllocatorCallbacks {
             Calls.run(Mlx5dv.mlx5dv_set_context_attr, context, MLX5DV_CTX_ATTR_BUF_ALLOCATORS, functions);
             installed = true;
         }
+    }
+
+    @Override
+    public void free() {
+        stubs.close();
     }
 }

@@ -9,6 +9,7 @@ import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoOps;
 import io.netty.channel.IoRegistration;
 import io.netty.util.concurrent.ThreadAwareExecutor;
+import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -34,6 +35,7 @@ public final class VerbenaIoHandler implements IoHandler {
     private final @Nullable Duration spinTime;
     private final Set<Registration> registrations = new HashSet<>();
     private final ArrayDeque<Registration> ready = new ArrayDeque<>();
+    private final Arena stagingArena = Arena.ofShared();
     private @Nullable ByteBuffer staging;
 
     /// One channel's place on this event loop.
@@ -145,12 +147,16 @@ public final class VerbenaIoHandler implements IoHandler {
     @Override
     public void destroy() {
         fabric.close(worker);
+        if (staging != null) {
+            staging = null;
+            stagingArena.close();
+        }
     }
 
     /// Returns room for gathering one message. It is free again before any other code runs.
     ByteBuffer staging() {
         if (staging == null) {
-            staging = ByteBuffer.allocateDirect(StreamFormat.LONGEST_MESSAGE);
+            staging = stagingArena.allocate(StreamFormat.LONGEST_MESSAGE).asByteBuffer();
         }
         return staging;
     }

@@ -12,6 +12,7 @@ import static java.util.Objects.requireNonNull;
 import dev.verbena.ffi.CallTarget;
 import dev.verbena.ffi.Countdown;
 import dev.verbena.ffi.Lifetime;
+import dev.verbena.ffi.NativeBlocks;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.ffi.ThreadGuard;
@@ -25,7 +26,6 @@ import dev.verbena.ofi.binding.Tables.fi_ops_cq;
 import dev.verbena.ofi.binding.Tables.fi_ops_fabric;
 import dev.verbena.ofi.binding.Tables.fid_cq;
 import dev.verbena.ofi.binding.Tables.fid_fabric;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -49,6 +49,7 @@ public final class CompletionQueue implements AutoCloseable {
     final PendingOperations pending;
     final boolean critical;
 
+    private final NativeBlocks blocks = new NativeBlocks();
     private final Waiting waiting;
     private final boolean tagged;
     private final @Nullable PollSetMirror mirror;
@@ -59,7 +60,7 @@ public final class CompletionQueue implements AutoCloseable {
     private final AtomicBoolean woken = new AtomicBoolean();
 
     /// Our own address, for `fi_trywait`, and then the entries of one read.
-    private final MemorySegment memory = Arena.ofAuto().allocate(64 + (long) BATCH * fi_cq_tagged_entry.SIZE, 64);
+    private final MemorySegment memory = blocks.allocate(64 + (long) BATCH * fi_cq_tagged_entry.SIZE, 64);
 
     private final long entries = memory.address() + 64;
     private int cursor;
@@ -77,9 +78,10 @@ public final class CompletionQueue implements AutoCloseable {
         tagged = domain.info().mayHaveTags();
         this.queue = queue;
         try {
-            mirror = mirrored ? new PollSetMirror(queue) : null;
+            mirror = mirrored ? new PollSetMirror(queue, blocks) : null;
             pending = new PendingOperations(size);
         } catch (RuntimeException e) {
+            blocks.free();
             Fids.close(queue);
             throw e;
         }
@@ -345,5 +347,6 @@ public final class CompletionQueue implements AutoCloseable {
         pending.close();
         setAside.clear();
         cursor = count;
+        blocks.free();
     }
 }

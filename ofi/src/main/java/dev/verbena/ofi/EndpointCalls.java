@@ -4,6 +4,7 @@ import static dev.verbena.ofi.binding.Constants.FI_COMPLETION;
 import static dev.verbena.ofi.binding.Constants.FI_DELIVERY_COMPLETE;
 
 import dev.verbena.ffi.CallTarget;
+import dev.verbena.ffi.NativeBlocks;
 import dev.verbena.ofi.binding.DataCalls;
 import dev.verbena.ofi.binding.Tables.fi_ops_msg;
 import dev.verbena.ofi.binding.Tables.fi_ops_rma;
@@ -26,11 +27,12 @@ final class EndpointCalls {
     private final CallTarget read = new CallTarget(fi_ops_rma.read);
     private final CallTarget write = new CallTarget(fi_ops_rma.write);
     private final CallTarget writemsg = new CallTarget(fi_ops_rma.writemsg);
-    private final WriteMessage writeMessage = new WriteMessage();
+    private final WriteMessage writeMessage;
 
-    EndpointCalls(long endpoint, boolean critical) {
+    EndpointCalls(long endpoint, boolean critical, NativeBlocks blocks) {
         this.endpoint = endpoint;
         this.critical = critical;
+        writeMessage = new WriteMessage(blocks);
     }
 
     long post(Call call, long buffer, long length, long descriptor, long peer, long first, long second, long context) {

@@ -3,11 +3,11 @@ package dev.verbena.ofi;
 import static dev.verbena.ffi.libc.Errno.EAGAIN;
 
 import dev.verbena.ffi.Lifetime;
+import dev.verbena.ffi.NativeBlocks;
 import dev.verbena.ffi.ThreadGuard.Turn;
 import dev.verbena.ofi.PendingOperations.Slot;
 import dev.verbena.ofi.binding.Tables.fi_ops_ep;
 import dev.verbena.ofi.binding.Tables.fid_ep;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.HashSet;
 import java.util.Objects;
@@ -28,6 +28,7 @@ public abstract sealed class OfiEndpoint implements AutoCloseable permits MsgEnd
     final long endpoint;
     final Lifetime lifetime = new Lifetime("endpoint", this::destroy);
 
+    private final NativeBlocks blocks = new NativeBlocks();
     private final FabricInfo info;
     private final Set<MemoryRegion> boundRegions = new HashSet<>();
     private final MemorySegment injected;
@@ -37,8 +38,8 @@ public abstract sealed class OfiEndpoint implements AutoCloseable permits MsgEnd
         this.info = info;
         this.queue = queue;
         this.endpoint = endpoint;
-        calls = new EndpointCalls(endpoint, queue.critical);
-        injected = Arena.ofAuto().allocate(Math.min(info.injectSize(), LARGEST_INJECT), Long.BYTES);
+        calls = new EndpointCalls(endpoint, queue.critical, blocks);
+        injected = blocks.allocate(Math.min(info.injectSize(), LARGEST_INJECT), Long.BYTES);
     }
 
     public final FabricInfo info() {
@@ -187,6 +188,7 @@ public abstract sealed class OfiEndpoint implements AutoCloseable permits MsgEnd
         boundRegions.forEach(MemoryRegion::deregister);
         queue.endpointFreed();
         Fids.close(endpoint);
+        blocks.free();
         destroyed();
         queue.cancelAllOf(this);
         boundRegions.forEach(MemoryRegion::close);

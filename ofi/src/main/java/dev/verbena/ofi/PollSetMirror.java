@@ -10,6 +10,7 @@ import static dev.verbena.ofi.binding.Constants.FI_GETWAIT;
 
 import dev.verbena.ffi.CallTarget;
 import dev.verbena.ffi.Downcalls;
+import dev.verbena.ffi.NativeBlocks;
 import dev.verbena.ffi.libc.Epoll;
 import dev.verbena.ffi.libc.Epoll.epoll_event;
 import dev.verbena.ffi.libc.Epoll.pollfd;
@@ -17,7 +18,6 @@ import dev.verbena.ffi.libc.Libc;
 import dev.verbena.ofi.binding.Structs.fi_wait_pollfd;
 import dev.verbena.ofi.binding.Tables.fi_ops;
 import dev.verbena.ofi.binding.Tables.fid;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.util.Arrays;
@@ -34,12 +34,13 @@ final class PollSetMirror {
     /// A user who polls this often without arming is spinning.
     private static final int POLLS_BEFORE_CLEARING = 10_000;
 
+    private final NativeBlocks blocks;
     private final long queue;
     private final int epoll;
     private final CallTarget control = new CallTarget(fi_ops.control);
-    private final MemorySegment request = Arena.ofAuto().allocate(fi_wait_pollfd.SIZE, Long.BYTES);
-    private final MemorySegment event = Arena.ofAuto().allocate(epoll_event.SIZE, Long.BYTES);
-    private MemorySegment entries = Arena.ofAuto().allocate(16L * pollfd.SIZE, Long.BYTES);
+    private final MemorySegment request;
+    private final MemorySegment event;
+    private MemorySegment entries;
 
     /// What our set holds for each of the provider's entries. Events of 0 mean nothing.
     private int[] descriptors = new int[16];
@@ -49,8 +50,12 @@ final class PollSetMirror {
     private long generation;
     private int pollsSinceArming;
 
-    PollSetMirror(long queue) {
+    PollSetMirror(long queue, NativeBlocks blocks) {
         this.queue = queue;
+        this.blocks = blocks;
+        request = blocks.allocate(fi_wait_pollfd.SIZE, Long.BYTES);
+        event = blocks.allocate(epoll_event.SIZE, Long.BYTES);
+        entries = blocks.allocate(16L * pollfd.SIZE, Long.BYTES);
         epoll = (int) OfiException.check("epoll_create1", Epoll.epoll_create1.callForErrno(O_CLOEXEC));
     }
 
@@ -131,7 +136,7 @@ final class PollSetMirror {
                 OfiException.check("fi_control(FI_GETWAIT)", status);
                 return size;
             }
-            entries = Arena.ofAuto().allocate(2L * size * pollfd.SIZE, Long.BYTES);
+            entries = blocks.allocate(2L * size * pollfd.SIZE, Long.BYTES);
             descriptors = Arrays.copyOf(descriptors, 2 * size);
             events = Arrays.copyOf(events, 2 * size);
         }

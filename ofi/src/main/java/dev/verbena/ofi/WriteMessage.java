@@ -1,10 +1,10 @@
 package dev.verbena.ofi;
 
+import dev.verbena.ffi.NativeBlocks;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.libc.Libc.iovec;
 import dev.verbena.ofi.binding.Structs.fi_msg_rma;
 import dev.verbena.ofi.binding.Structs.fi_rma_iov;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /// One endpoint's argument for `fi_writemsg`. Providers are done with it when the call returns.
@@ -13,9 +13,10 @@ final class WriteMessage {
     private static final int REMOTE = LOCAL + iovec.SIZE;
     private static final int DESCRIPTOR = REMOTE + fi_rma_iov.SIZE;
 
-    private final MemorySegment memory = Arena.ofAuto().allocate((long) DESCRIPTOR + Long.BYTES, Long.BYTES);
+    private final MemorySegment memory;
 
-    WriteMessage() {
+    WriteMessage(NativeBlocks blocks) {
+        memory = blocks.allocate((long) DESCRIPTOR + Long.BYTES, Long.BYTES);
         long message = memory.address();
         fi_msg_rma.msg_iov.set(message, message + LOCAL);
         fi_msg_rma.iov_count.set(message, 1);

@@ -4,11 +4,9 @@ import static dev.verbena.ffi.libc.Errno.EIO;
 
 import dev.verbena.ffi.Lifetime;
 import dev.verbena.ffi.ThreadGuard.Turn;
-import dev.verbena.verbs.binding.VerbsStructs.ibv_wc;
 import dev.verbena.verbs.internal.Calls;
 import dev.verbena.verbs.internal.Confined;
 import dev.verbena.verbs.internal.RawCompletionQueue;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.function.Function;
@@ -69,15 +67,13 @@ public final class CompletionQueue implements AutoCloseable {
         }
     }
 
-    private static final int BATCH = 16;
-
     final VerbsDevice device;
     final RawCompletionQueue raw;
     final Confined confined;
 
     private final @Nullable CompletionChannel channel;
     private final long entries;
-    private final long[] timestamps = new long[BATCH];
+    private final long[] timestamps = new long[EntryBuffers.ENTRIES];
     private final WorkCompletion current;
     private int cursor;
     private int count;
@@ -86,10 +82,10 @@ public final class CompletionQueue implements AutoCloseable {
         this.raw = raw;
         device = options.device;
         channel = options.channel;
-        MemorySegment memory = Arena.ofAuto().allocate((long) BATCH * ibv_wc.SIZE, 64);
+        MemorySegment memory = EntryBuffers.take();
         entries = memory.address();
         current = new WorkCompletion(device, memory, timestamps);
-        confined = new Confined("completion queue", this::destroy);
+        confined = new Confined("completion queue", () -> destroy(memory));
         device.queues.put(raw.handle(), this);
         if (channel != null) {
             channel.add(this);
@@ -172,7 +168,11 @@ public final class CompletionQueue implements AutoCloseable {
     /// Closes the queue with its queue pairs. Completions that were not delivered are dropped.
     @Override
     public void close() {
-        confined.close();
+        confined.guard.runExclusively(() -> true, () -> {
+            // A handler may close its own queue, and go on reading its completion.
+            current.moveToHeap();
+            confined.close();
+        });
     }
 
     private CompletionChannel requireChannel() {
@@ -191,11 +191,12 @@ public final class CompletionQueue implements AutoCloseable {
         count = result;
     }
 
-    private void destroy() {
+    private void destroy(MemorySegment memory) {
         if (channel != null) {
             channel.remove(this);
         }
         device.queues.remove(raw.handle());
         raw.destroy();
+        EntryBuffers.give(memory);
     }
 }

@@ -4,20 +4,24 @@ import static dev.verbena.verbs.binding.VerbsConstants.IBV_ATOMIC_NONE;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_ODP_SUPPORT;
 
 import dev.verbena.ffi.CField;
+import dev.verbena.ffi.RawMemory;
+import dev.verbena.ffi.Scratch;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_device_attr;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_device_attr_ex;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.ref.Reference;
 import java.util.function.LongConsumer;
 
 /// A device's identity and limits. Immutable.
 public final class DeviceAttributes {
-    private final MemorySegment struct = Arena.ofAuto().allocate(ibv_device_attr_ex.ROOM, Long.BYTES);
+    private final MemorySegment struct;
 
     /// Takes a call that fills the struct at an address.
     DeviceAttributes(LongConsumer query) {
-        query.accept(struct.address());
+        try (Scratch scratch = new Scratch()) {
+            long address = scratch.allocate(ibv_device_attr_ex.ROOM);
+            query.accept(address);
+            struct = MemorySegment.ofArray(RawMemory.getBytes(address, ibv_device_attr_ex.ROOM));
+        }
     }
 
     public String firmwareVersion() {
@@ -94,10 +98,6 @@ public final class DeviceAttributes {
     }
 
     private long get(CField field) {
-        try {
-            return field.get(struct.address());
-        } finally {
-            Reference.reachabilityFence(struct);
-        }
+        return field.get(struct, 0);
     }
 }

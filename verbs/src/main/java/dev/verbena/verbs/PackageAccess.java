@@ -108,7 +108,7 @@ final class PackageAccess extends Internals {
 
     @Override
     public ReceiveBatch receiveBatch(ProtectionDomain domain, Confined queue, ListPoster poster, int buffers) {
-        return new ReceiveBatch(domain, queue, RequestList.ofReceives(poster, buffers), buffers);
+        return new ReceiveBatch(domain, queue, RequestList.ofReceives(queue.blocks, poster, buffers), buffers);
     }
 
     @Override

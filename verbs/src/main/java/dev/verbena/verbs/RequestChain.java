@@ -112,7 +112,7 @@ final class RequestChain {
         Turn turn = queue.enter();
         try {
             clear();
-            Request request = last.copy();
+            Request request = last.copy(queue.blocks);
             List<Lifetime> regions = IntStream.range(0, request.isInline() ? 0 : request.buffers)
                     .mapToObj(i -> domain.lifetimeOfRegion((int) request.sizeAndKey(i)))
                     .distinct()

@@ -12,14 +12,13 @@ import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_RDMA_WRITE_WITH_IM
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_SEND;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_SEND_WITH_IMM;
 
+import dev.verbena.ffi.ThreadGuard.Turn;
 import dev.verbena.verbs.internal.Calls;
 import dev.verbena.verbs.internal.Confined;
 import dev.verbena.verbs.internal.RawQueuePair;
 import dev.verbena.verbs.internal.Request;
 import dev.verbena.verbs.internal.RequestPoster;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.ref.Reference;
 import java.util.Objects;
 
 /// Sends, writes, reads and atomics that are posted with one call. It is reused, and belongs to the
@@ -43,6 +42,7 @@ public final class SendBatch {
     private final int inlineSize;
     private final boolean hasAtomics;
     private final boolean connected;
+    private final Confined confined;
     private final RequestChain chain;
 
     /// Each request's room for inline data.
@@ -53,13 +53,14 @@ public final class SendBatch {
 
     SendBatch(QueuePair.Builder options, Confined confined, RawQueuePair pair) {
         this.pair = pair;
+        this.confined = confined;
         inlineSize = pair.inlineSize();
         domain = options.domain;
         type = options.type;
         connected = type == QueuePair.Type.RC || type == QueuePair.Type.UC;
         hasAtomics = domain.device.attributes().hasAtomics();
         chain = new RequestChain(confined, pair.sends(), domain, options.sendBuffers);
-        inlineData = Arena.ofAuto().allocate((long) RequestPoster.CAPACITY * inlineSize + Request.OVERREAD, 64);
+        inlineData = confined.blocks.allocate((long) RequestPoster.CAPACITY * inlineSize + Request.OVERREAD, 64);
     }
 
     /// Begins a send on a connected queue pair, or a frame on a raw packet one. A frame's first buffer has at
@@ -148,7 +149,13 @@ public final class SendBatch {
             }
             spend(length);
             long place = (long) chain.lastIndex() * inlineSize;
-            MemorySegment.copy(source, offset, inlineData, place + used, length);
+            // Another thread may be closing the queue pair, which frees the room.
+            Turn turn = confined.enter();
+            try {
+                MemorySegment.copy(source, offset, inlineData, place + used, length);
+            } finally {
+                turn.exit();
+            }
             if (length > 0) {
                 request.setBuffer(0, inlineData.address() + place, used + length, 0);
                 request.buffers = 1;
@@ -204,11 +211,7 @@ public final class SendBatch {
     ///
     /// @throws IllegalStateException unless the batch holds exactly one request
     public PreparedRequest prepare() {
-        try {
-            return chain.prepare();
-        } finally {
-            Reference.reachabilityFence(inlineData);
-        }
+        return chain.prepare();
     }
 
     /// Returns how many requests wait to be posted.

@@ -19,6 +19,7 @@ import dev.verbena.verbs.internal.Calls;
 import dev.verbena.verbs.internal.Context;
 import dev.verbena.verbs.internal.LibraryQueues;
 import dev.verbena.verbs.internal.QueueProvider;
+import dev.verbena.verbs.internal.VendorResource;
 import dev.verbena.verbs.internal.Waiter;
 import java.time.Duration;
 import java.util.List;
@@ -63,6 +64,11 @@ public final class VerbsDevice implements AutoCloseable {
         lifetime = new Lifetime("device", () -> {
             waiter.close();
             release.run();
+            for (Object kept : vendors.values()) {
+                if (kept instanceof VendorResource resource) {
+                    resource.free();
+                }
+            }
         });
     }
 

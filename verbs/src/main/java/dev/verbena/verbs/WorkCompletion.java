@@ -26,6 +26,7 @@ import static dev.verbena.verbs.binding.VerbsConstants.IBV_WC_WITH_IMM;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_WC_WR_FLUSH_ERR;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import dev.verbena.ffi.CField;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.verbs.binding.Ibverbs;
@@ -35,7 +36,7 @@ import dev.verbena.verbs.binding.VerbsStructs.ibv_wc;
 import dev.verbena.verbs.internal.Calls;
 import dev.verbena.verbs.internal.RawCompletionQueue;
 import java.lang.foreign.MemorySegment;
-import java.lang.ref.Reference;
+import org.jspecify.annotations.Nullable;
 
 /// The end of a request. The queue reuses it, so it is valid only during its handler. It belongs to the thread that
 /// polls.
@@ -101,8 +102,8 @@ public final class WorkCompletion {
 
     private final VerbsDevice device;
 
-    /// Keeps the entries alive for as long as a user keeps this.
-    private final MemorySegment entries;
+    /// A copy of the entries, once the queue is closed and its buffer may be another's.
+    private @Nullable MemorySegment copy;
 
     /// The address of the first `ibv_wc`.
     private final long first;
@@ -111,14 +112,13 @@ public final class WorkCompletion {
 
     WorkCompletion(VerbsDevice device, MemorySegment entries, long[] timestamps) {
         this.device = device;
-        this.entries = entries;
         first = entries.address();
         this.timestamps = timestamps;
     }
 
     /// Returns the token that the request was posted with.
     public long token() {
-        return ibv_wc.wr_id.get(entry());
+        return get(ibv_wc.wr_id);
     }
 
     public boolean isSuccess() {
@@ -130,12 +130,12 @@ public final class WorkCompletion {
     }
 
     public int statusCode() {
-        return ibv_wc.status.getInt(entry());
+        return (int) get(ibv_wc.status);
     }
 
     /// Returns the device's own number for a failure. After a success it means nothing.
     public int vendorError() {
-        return ibv_wc.vendor_err.getInt(entry());
+        return (int) get(ibv_wc.vendor_err);
     }
 
     /// Throws unless the request succeeded, with the status and its likely cause.
@@ -150,31 +150,31 @@ public final class WorkCompletion {
     }
 
     public int kindCode() {
-        return ibv_wc.opcode.getInt(entry());
+        return (int) get(ibv_wc.opcode);
     }
 
     /// Returns how many bytes a receive got, with [#UD_HEADER_SIZE] on UD.
     public long length() {
-        return ibv_wc.byte_len.get(entry());
+        return get(ibv_wc.byte_len);
     }
 
     public boolean hasImmediate() {
-        return (ibv_wc.wc_flags.get(entry()) & IBV_WC_WITH_IMM) != 0;
+        return (get(ibv_wc.wc_flags) & IBV_WC_WITH_IMM) != 0;
     }
 
     /// Returns the number that the peer gave to [SendBatch#immediate]. It travels big-endian.
     public int immediate() {
-        return Integer.reverseBytes(ibv_wc.imm_data.getInt(entry()));
+        return Integer.reverseBytes((int) get(ibv_wc.imm_data));
     }
 
     /// Returns the number of our queue pair.
     public int queuePairNumber() {
-        return ibv_wc.qp_num.getInt(entry());
+        return (int) get(ibv_wc.qp_num);
     }
 
     /// Returns the number of the sender's queue pair, for a UD receive.
     public int sourceQueuePairNumber() {
-        return ibv_wc.src_qp.getInt(entry());
+        return (int) get(ibv_wc.src_qp);
     }
 
     /// Returns the device's clock, or 0 unless the queue was built with [CompletionQueue.Builder#timestamps].
@@ -184,8 +184,8 @@ public final class WorkCompletion {
 
     /// Returns the tag that a steering rule gave a received frame, or 0 unless the queue was opened to carry tags.
     public int flowTag() {
-        boolean tagged = isSuccess() && (ibv_wc.wc_flags.get(entry()) & RawCompletionQueue.WITH_FLOW_TAG) != 0;
-        return tagged ? ibv_wc.vendor_err.getInt(entry()) : 0;
+        boolean tagged = isSuccess() && (get(ibv_wc.wc_flags) & RawCompletionQueue.WITH_FLOW_TAG) != 0;
+        return tagged ? (int) get(ibv_wc.vendor_err) : 0;
     }
 
     /// Returns the way back to the sender of a UD message.
@@ -196,12 +196,13 @@ public final class WorkCompletion {
         byte[] header = buffer.asSlice(0, UD_HEADER_SIZE).toArray(JAVA_BYTE);
         try (Scratch scratch = new Scratch()) {
             long path = scratch.allocate(ibv_ah_attr.SIZE);
+            long entry = scratch.bytes(copy == null
+                    ? RawMemory.getBytes(first + offset(), ibv_wc.SIZE)
+                    : copy.asSlice(offset(), ibv_wc.SIZE).toArray(JAVA_BYTE));
             return device.lifetime.holding(() -> {
-                Calls.run(Ibverbs.ibv_init_ah_from_wc, device.context, port, entry(), scratch.bytes(header), path);
+                Calls.run(Ibverbs.ibv_init_ah_from_wc, device.context, port, entry, scratch.bytes(header), path);
                 return new AddressPath(path);
             });
-        } finally {
-            Reference.reachabilityFence(entries);
         }
     }
 
@@ -210,8 +211,18 @@ public final class WorkCompletion {
         return "request " + token() + " on queue pair " + queuePairNumber() + " ended with " + explain(statusCode());
     }
 
-    private long entry() {
-        return RawMemory.bounded(first + (long) index * ibv_wc.SIZE);
+    void moveToHeap() {
+        if (copy == null) {
+            copy = MemorySegment.ofArray(RawMemory.getBytes(first, (long) EntryBuffers.ENTRIES * ibv_wc.SIZE));
+        }
+    }
+
+    private long get(CField field) {
+        return copy == null ? field.get(RawMemory.bounded(first + offset())) : field.get(copy, offset());
+    }
+
+    private long offset() {
+        return (long) index * ibv_wc.SIZE;
     }
 
     static String explain(int code) {

@@ -104,7 +104,11 @@ final class PerfClient extends Conversation {
     private PerfRow measureRound(Limit limit) {
         operations = 0;
         allocated = 0;
-        measureLatency(limit);
+        try (Arena arena = Arena.ofShared()) {
+            measureLatency(limit, op == Op.SEND ? arena.allocate(size, 64) : null);
+        } finally {
+            echo = null;
+        }
         long rate = measureBandwidth(limit);
         return new PerfRow(
                 transport(op == Op.SEND ? Lane.Role.MESSAGES : Lane.Role.MEMORY),
@@ -116,8 +120,7 @@ final class PerfClient extends Conversation {
                 (double) allocated / (double) operations);
     }
 
-    private void measureLatency(Limit limit) {
-        MemorySegment echoed = op == Op.SEND ? Arena.ofAuto().allocate(size, 64) : null;
+    private void measureLatency(Limit limit, @Nullable MemorySegment echoed) {
         if (echoed != null) {
             ask(new Packet(PerfService.ECHO));
         }

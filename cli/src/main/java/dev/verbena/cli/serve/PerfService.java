@@ -36,6 +36,7 @@ public final class PerfService implements Service {
 
     private final ServedClient client;
     private final Endpoint endpoint;
+    private final Arena arena = Arena.ofShared();
     private final MemorySegment last;
     private @Nullable Region region;
     private @Nullable Share share;
@@ -49,7 +50,7 @@ public final class PerfService implements Service {
     PerfService(ServedClient client) {
         this.client = client;
         endpoint = client.endpoint();
-        last = Arena.ofAuto().allocate(endpoint.maxMessageSize(), 64);
+        last = arena.allocate(endpoint.maxMessageSize(), 64);
     }
 
     @Override
@@ -83,6 +84,11 @@ public final class PerfService implements Service {
 
     @Override
     public void close() {
+        closeRegion();
+        arena.close();
+    }
+
+    private void closeRegion() {
         if (region != null) {
             region.close();
         }
@@ -114,7 +120,7 @@ public final class PerfService implements Service {
         }
         // A client can keep a closed region alive by not giving its lease back. Doubling bounds the sum of them.
         if (region == null || region.size() < size) {
-            close();
+            closeRegion();
             region = endpoint.worker().fabric().allocate(Long.highestOneBit(2 * size - 1));
         }
         shared = region.segment().asSlice(0, size);

@@ -10,6 +10,7 @@ import static dev.verbena.ffi.libc.Libc.O_CLOEXEC;
 import static dev.verbena.ffi.libc.Libc.O_NONBLOCK;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.verbena.ffi.NativeBlocks;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.libc.Epoll;
 import dev.verbena.ffi.libc.Epoll.epoll_event;
@@ -17,7 +18,6 @@ import dev.verbena.ffi.libc.Epoll.itimerspec;
 import dev.verbena.ffi.libc.Errno;
 import dev.verbena.ffi.libc.Libc;
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.util.Arrays;
@@ -28,10 +28,10 @@ final class EpollPoller implements Poller {
     private static final int BATCH = 64;
     private static final Ready IGNORE = _ -> {};
 
-    private final Arena arena = Arena.ofAuto();
-    private final MemorySegment one = arena.allocateFrom(JAVA_LONG, 1);
-    private final MemorySegment events = arena.allocate((long) BATCH * epoll_event.SIZE, 8);
-    private final MemorySegment scratch = arena.allocate(itimerspec.SIZE, 8);
+    private final NativeBlocks blocks = new NativeBlocks();
+    private final MemorySegment one = blocks.allocateFrom(JAVA_LONG, 1);
+    private final MemorySegment events = blocks.allocate((long) BATCH * epoll_event.SIZE, 8);
+    private final MemorySegment scratch = blocks.allocate(itimerspec.SIZE, 8);
 
     /// By descriptor. If one is closed and reused within a batch, its new owner gets a false alarm.
     private @Nullable Ready[] owners = new Ready[64];
@@ -97,7 +97,7 @@ final class EpollPoller implements Poller {
             // A signal is the usual cause, so only a second failure counts.
             count = (int) Errno.check("epoll_wait", Epoll.epoll_wait.callForErrno(epoll, events.address(), BATCH, 0));
         }
-        for (int i = 0; i < count; i++) {
+        for (int i = 0; i < count && isOpen(); i++) {
             long event = events.address() + (long) i * epoll_event.SIZE;
             Ready owner = owners[RawMemory.getInt(epoll_event.data.in(event))];
             if (owner != null) {
@@ -121,6 +121,9 @@ final class EpollPoller implements Poller {
 
     @Override
     public void setAlarm(long nanos) {
+        if (!isOpen()) {
+            return;
+        }
         scratch.fill((byte) 0);
         itimerspec.it_value$tv_sec.set(scratch.address(), nanos / 1_000_000_000);
         itimerspec.it_value$tv_nsec.set(scratch.address(), nanos % 1_000_000_000);
@@ -137,13 +140,22 @@ final class EpollPoller implements Poller {
         epoll = -1;
         waker = -1;
         alarm = -1;
+        blocks.free();
+    }
+
+    private boolean isOpen() {
+        return epoll >= 0;
     }
 
     private void control(int operation, int descriptor, int wanted) {
         Syscalls.epollCtl(epoll, operation, descriptor, event(descriptor, wanted));
     }
 
+    /// A socket can outlive its poller, and then gets a null pointer for a call that fails anyway.
     private long event(int descriptor, int wanted) {
+        if (!isOpen()) {
+            return 0;
+        }
         epoll_event.events.set(scratch.address(), wanted);
         RawMemory.setInt(epoll_event.data.in(scratch.address()), descriptor);
         return scratch.address();

@@ -76,7 +76,7 @@ abstract class LinuxDescriptor implements Pollable {
     }
 
     @Override
-    public final void close() {
+    public void close() {
         if (descriptor >= 0) {
             detach();
             Libc.close.call(descriptor);

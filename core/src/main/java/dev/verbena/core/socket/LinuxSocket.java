@@ -16,11 +16,11 @@ import static dev.verbena.ffi.libc.Sockets.TCP_KEEPINTVL;
 import static dev.verbena.ffi.libc.Sockets.TCP_NODELAY;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
+import dev.verbena.ffi.NativeBlocks;
 import dev.verbena.ffi.libc.Errno;
 import dev.verbena.ffi.libc.Sockets;
 import dev.verbena.ffi.libc.Sockets.tcp_info;
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.BindException;
 import java.net.Inet6Address;
@@ -35,9 +35,9 @@ final class LinuxSocket extends LinuxDescriptor implements TcpSocket {
     /// Caps the kernel's back-off between probes, from Linux 6.15. Older headers lack the name.
     private static final int TCP_RTO_MAX_MS = 44;
 
-    private final Arena arena = Arena.ofAuto();
-    private final MemorySegment option = arena.allocate(tcp_info.ROOM, 8);
-    private final MemorySegment optionLength = arena.allocate(JAVA_INT);
+    private final NativeBlocks blocks = new NativeBlocks();
+    private final MemorySegment option = blocks.allocate(tcp_info.ROOM, 8);
+    private final MemorySegment optionLength = blocks.allocate(JAVA_INT);
     private final InetSocketAddress remote;
 
     private LinuxSocket(int descriptor, InetSocketAddress remote) {
@@ -120,6 +120,9 @@ final class LinuxSocket extends LinuxDescriptor implements TcpSocket {
 
     @Override
     public Delivery delivery(Duration timeout) {
+        if (descriptor() < 0) {
+            return Delivery.SETTLED;
+        }
         long info = option.address();
         optionLength.set(JAVA_INT, 0, tcp_info.ROOM);
         if (Syscalls.getsockopt(descriptor(), IPPROTO_TCP, TCP_INFO, info, optionLength.address()) < 0) {
@@ -132,6 +135,12 @@ final class LinuxSocket extends LinuxDescriptor implements TcpSocket {
         }
         boolean pending = tcp_info.tcpi_unacked.get(info) > 0 || tcp_info.tcpi_notsent_bytes.get(info) > 0;
         return pending ? Delivery.IN_FLIGHT : Delivery.SETTLED;
+    }
+
+    @Override
+    public void close() {
+        super.close();
+        blocks.free();
     }
 
     /// Java gives "any address" in either family, and the socket has the peer's.

@@ -2,11 +2,10 @@ package dev.verbena.core.worker;
 
 import dev.verbena.ffi.Downcalls;
 import dev.verbena.ffi.NativeAccess;
+import dev.verbena.ffi.NativeBlocks;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.libc.Time;
 import dev.verbena.ffi.libc.Time.timespec;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 
 /// A clock that is cheap enough for every poll, and moves in steps of 1 to 10 ms. Belongs to the worker's thread.
@@ -17,23 +16,22 @@ final class CoarseClock {
     /// Every poll writes the reading, so it shares its cache lines with nothing.
     private static final int ROOM = 128;
 
-    @SuppressWarnings("UnusedVariable") // It keeps the memory at `address` alive.
-    private final MemorySegment reading;
+    private final NativeBlocks blocks = new NativeBlocks();
 
-    private final long address;
+    /// Where the reading goes, or 0 once closed.
+    private long address;
 
     private static final class Native {
         static final MethodHandle CLOCK_GETTIME = Time.clock_gettime.criticalHandle();
     }
 
     CoarseClock() {
-        reading = NATIVE ? Arena.ofAuto().allocate(ROOM, ROOM) : MemorySegment.NULL;
-        address = reading.address();
+        address = NATIVE ? blocks.allocate(ROOM, ROOM).address() : 0;
     }
 
     /// Returns a time on the scale of `System.nanoTime`, and up to one step behind it.
     long nanos() {
-        if (!NATIVE) {
+        if (!NATIVE || address == 0) {
             return System.nanoTime() & -MILLISECOND_OR_SO;
         }
         try {
@@ -43,5 +41,10 @@ final class CoarseClock {
         }
         long struct = RawMemory.bounded(address);
         return timespec.tv_sec.get(struct) * 1_000_000_000 + timespec.tv_nsec.get(struct);
+    }
+
+    void close() {
+        address = 0;
+        blocks.free();
     }
 }

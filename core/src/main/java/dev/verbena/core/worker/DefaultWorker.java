@@ -436,6 +436,7 @@ public final class DefaultWorker implements Worker {
         drivers.close();
         buffers.close();
         poller.close();
+        clock.close();
         lifetime.close();
     }
 }

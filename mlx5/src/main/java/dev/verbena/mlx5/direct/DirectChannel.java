@@ -6,6 +6,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.verbena.ffi.Downcalls;
 import dev.verbena.ffi.ErrnoBlock;
+import dev.verbena.ffi.NativeBlocks;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.mlx5.binding.Mlx5Structs.mlx5dv_devx_async_event_hdr;
 import dev.verbena.mlx5.binding.Mlx5Structs.mlx5dv_devx_event_channel;
@@ -13,7 +14,6 @@ import dev.verbena.mlx5.binding.Mlx5dv;
 import dev.verbena.verbs.VerbsException;
 import dev.verbena.verbs.internal.Calls;
 import dev.verbena.verbs.internal.RawChannel;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.nio.ByteBuffer;
@@ -30,9 +30,10 @@ public final class DirectChannel implements RawChannel {
         static final MethodHandle GET_EVENT = Mlx5dv.mlx5dv_devx_get_event.handleForErrno();
     }
 
+    private final NativeBlocks blocks = new NativeBlocks();
     private final long channel;
-    private final MemorySegment event = Arena.ofAuto().allocate(LARGEST_EVENT, Long.BYTES);
-    private final MemorySegment errno = ErrnoBlock.allocate(Arena.ofAuto());
+    private final MemorySegment event;
+    private final MemorySegment errno;
 
     /// The caller holds the device's lifetime.
     public DirectChannel(Devx devx, boolean withData) {
@@ -41,6 +42,8 @@ public final class DirectChannel implements RawChannel {
                 Mlx5dv.mlx5dv_devx_create_event_channel,
                 devx.context,
                 withData ? 0 : MLX5DV_DEVX_CREATE_EVENT_CHANNEL_FLAGS_OMIT_EV_DATA);
+        event = blocks.allocate(LARGEST_EVENT, Long.BYTES);
+        errno = ErrnoBlock.allocate(blocks);
     }
 
     /// Takes a `mlx5dv_devx_obj`, or 0 for the device's own events.
@@ -65,6 +68,7 @@ public final class DirectChannel implements RawChannel {
     }
 
     /// Takes one event without waiting, and returns its bytes: the cookie, and then any data.
+    /// Copy them before letting the channel go.
     public @Nullable MemorySegment nextEvent() {
         long size = read();
         return size < 0 ? null : event.asSlice(0, size);
@@ -83,6 +87,7 @@ public final class DirectChannel implements RawChannel {
     @Override
     public void destroy() {
         Mlx5dv.mlx5dv_devx_destroy_event_channel.call(channel);
+        blocks.free();
     }
 
     /// Returns the event's size, or -1 if there is none.

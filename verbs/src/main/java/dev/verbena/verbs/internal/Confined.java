@@ -1,6 +1,7 @@
 package dev.verbena.verbs.internal;
 
 import dev.verbena.ffi.Lifetime;
+import dev.verbena.ffi.NativeBlocks;
 import dev.verbena.ffi.ThreadGuard;
 import dev.verbena.ffi.ThreadGuard.Turn;
 import java.util.ArrayList;
@@ -12,8 +13,14 @@ public final class Confined {
     public final Lifetime lifetime;
     public final ThreadGuard guard;
 
+    /// Freed with the queue, so use it only between [#enter] and [Turn#exit].
+    public final NativeBlocks blocks = new NativeBlocks();
+
     public Confined(String name, Runnable destroy) {
-        lifetime = new Lifetime(name, destroy);
+        lifetime = new Lifetime(name, () -> {
+            destroy.run();
+            blocks.free();
+        });
         guard = new ThreadGuard(name);
     }
 

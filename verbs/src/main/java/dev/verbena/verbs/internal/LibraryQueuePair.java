@@ -13,6 +13,7 @@ import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_INIT_ATTR_PD;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_QP_STATE;
 
+import dev.verbena.ffi.NativeBlocks;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.verbs.DeviceAttributes;
@@ -29,6 +30,7 @@ import java.util.function.LongUnaryOperator;
 
 /// An `ibv_qp`.
 final class LibraryQueuePair implements RawQueuePair {
+    private final NativeBlocks blocks = new NativeBlocks();
     private final Context context;
     private final Options options;
     private final LongConsumer destroy;
@@ -68,7 +70,7 @@ final class LibraryQueuePair implements RawQueuePair {
                 LibraryPoster.of(context.operation(ibv_context_ops.post_send), pair, options.sendCompletions());
         DeviceAttributes device = options.domain().device().attributes();
         boolean byCalls = options.extended() && ExtendedPoster.suits(device);
-        return RequestList.ofSends(
+        return RequestList.ofSends(blocks,
                 byCalls ? new ExtendedPoster(pair, plain, datagrams, device) : plain,
                 datagrams,
                 options.sendBuffers(),
@@ -78,7 +80,7 @@ final class LibraryQueuePair implements RawQueuePair {
 
     @Override
     public RequestPoster receives() {
-        return RequestList.ofReceives(
+        return RequestList.ofReceives(blocks,
                 LibraryPoster.of(context.operation(ibv_context_ops.post_recv), pair, options.receiveCompletions()),
                 options.receiveBuffers());
     }
@@ -108,6 +110,7 @@ final class LibraryQueuePair implements RawQueuePair {
     @Override
     public void destroy() {
         destroy.accept(pair);
+        blocks.free();
     }
 
     /// Before that state, libmlx5 calls the queue full, and rxe refuses a send but keeps it for later.

@@ -4,6 +4,7 @@ import static dev.verbena.verbs.binding.VerbsConstants.IBV_WC_EX_WITH_COMPLETION
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.verbena.ffi.ErrnoBlock;
+import dev.verbena.ffi.NativeBlocks;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.verbs.ProtectionDomain;
 import dev.verbena.verbs.binding.EventCalls;
@@ -14,14 +15,13 @@ import dev.verbena.verbs.binding.VerbsObjects.verbs_context;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_cq_init_attr_ex;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_qp_init_attr_ex;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_srq_init_attr;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.function.LongConsumer;
 import java.util.function.LongUnaryOperator;
 
 /// The queues that libibverbs makes.
 public record LibraryQueues(Context context) implements QueueProvider {
-    private record Channel(long handle, MemorySegment results, MemorySegment errno) implements RawChannel {
+    private record Channel(long handle, NativeBlocks blocks, MemorySegment results, MemorySegment errno) implements RawChannel {
         @Override
         public int descriptor() {
             return ibv_comp_channel.fd.getInt(handle);
@@ -42,22 +42,25 @@ public record LibraryQueues(Context context) implements QueueProvider {
         @Override
         public void destroy() {
             Calls.run(Ibverbs.ibv_destroy_comp_channel, handle);
+            blocks.free();
         }
     }
 
-    private record Shared(long handle, RequestPoster receives) implements RawSharedQueue {
+    private record Shared(long handle, NativeBlocks blocks, RequestPoster receives) implements RawSharedQueue {
         @Override
         public void destroy() {
             Calls.run(Ibverbs.ibv_destroy_srq, handle);
+            blocks.free();
         }
     }
 
     @Override
     public RawChannel openChannel() {
-        return new Channel(
-                Calls.create(Ibverbs.ibv_create_comp_channel, context.address()),
-                Arena.ofAuto().allocate(2L * Long.BYTES, Long.BYTES),
-                ErrnoBlock.allocate(Arena.ofAuto()));
+        long channel = Calls.create(Ibverbs.ibv_create_comp_channel, context.address());
+        NativeBlocks blocks = new NativeBlocks();
+        return new Channel(channel, blocks,
+                blocks.allocate(2L * Long.BYTES, Long.BYTES),
+                ErrnoBlock.allocate(blocks));
     }
 
     @Override
@@ -96,9 +99,9 @@ public record LibraryQueues(Context context) implements QueueProvider {
             ibv_srq_init_attr.attr$max_sge.set(attributes, buffers);
             long queue = Calls.create(
                     Ibverbs.ibv_create_srq, Internals.get().handleOf(domain).address(), attributes);
-            return new Shared(
-                    queue,
-                    RequestList.ofReceives(
+            NativeBlocks blocks = new NativeBlocks();
+            return new Shared(queue, blocks,
+                    RequestList.ofReceives(blocks,
                             LibraryPoster.of(context.operation(ibv_context_ops.post_srq_recv), queue, null), buffers));
         }
     }

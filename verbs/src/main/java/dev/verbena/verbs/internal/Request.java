@@ -3,8 +3,8 @@ package dev.verbena.verbs.internal;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_SEND_INLINE;
 
 import dev.verbena.ffi.Lifetime;
+import dev.verbena.ffi.NativeBlocks;
 import dev.verbena.ffi.RawMemory;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -42,15 +42,12 @@ public final class Request {
     private long firstSizeAndKey;
     private final long[] further;
 
-    /// Keeps a copy's inline data alive.
-    private @Nullable MemorySegment ownData;
-
     public Request(int mostBuffers) {
         further = new long[2 * (mostBuffers - 1)];
     }
 
-    /// Returns a request that shares nothing with this one. The caller keeps this one's inline data alive.
-    public Request copy() {
+    /// Returns a request that shares nothing with this one. Its inline data lasts while it is reachable.
+    public Request copy(NativeBlocks blocks) {
         Request copy = new Request(Math.max(1, buffers));
         copy.opcode = opcode;
         copy.flags = flags;
@@ -66,9 +63,9 @@ public final class Request {
         copy.firstSizeAndKey = firstSizeAndKey;
         System.arraycopy(further, 0, copy.further, 0, copy.further.length);
         if (isInline()) {
-            copy.ownData = Arena.ofAuto().allocate((long) inlineLength() + OVERREAD, 64);
-            MemorySegment.copy(RawMemory.ALL, firstAddress, copy.ownData, 0, inlineLength());
-            copy.firstAddress = copy.ownData.address();
+            MemorySegment data = blocks.allocateFor(copy, (long) inlineLength() + OVERREAD, 64);
+            MemorySegment.copy(RawMemory.ALL, firstAddress, data, 0, inlineLength());
+            copy.firstAddress = data.address();
         }
         return copy;
     }

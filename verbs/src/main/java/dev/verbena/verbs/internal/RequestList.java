@@ -4,24 +4,23 @@ import static dev.verbena.ffi.libc.Errno.ENOMEM;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_WR_RDMA_READ;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.verbena.ffi.NativeBlocks;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_recv_wr;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_send_wr;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_sge;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /// Writes requests as libibverbs's linked list, each followed by its scatter list, and posts that with one call.
 ///
-/// Sends and receives begin with the same four members.
+/// Sends and receives begin with the same four members. The list lies in blocks that are freed with its queue.
 public final class RequestList implements RequestPoster {
     /// A list of one, in memory of its own, in which only the token changes.
     ///
-    /// @param kept what holds the memory that the provider reads
+    /// @param kept the holder of the memory that the provider reads
     private record Prepared(
-            ListPoster poster, @Nullable LibraryQueuePair sender, long request, long refused, List<Object> kept)
+            ListPoster poster, @Nullable LibraryQueuePair sender, long request, long refused, Request kept)
             implements PreparedPoster {
         @Override
         public boolean post(long token) {
@@ -37,6 +36,7 @@ public final class RequestList implements RequestPoster {
         }
     }
 
+    private final NativeBlocks blocks;
     private final ListPoster poster;
     private final boolean sends;
     private final boolean datagrams;
@@ -51,25 +51,26 @@ public final class RequestList implements RequestPoster {
     private final long start;
 
     private RequestList(
-            ListPoster poster, boolean sends, boolean datagrams, int buffers, @Nullable LibraryQueuePair sender) {
+            NativeBlocks blocks, ListPoster poster, boolean sends, boolean datagrams, int buffers, @Nullable LibraryQueuePair sender) {
+        this.blocks = blocks;
         this.sender = sender;
         this.poster = poster;
         this.sends = sends;
         this.datagrams = datagrams;
         stride = Math.ceilDiv(ibv_send_wr.SIZE + buffers * ibv_sge.SIZE, 64) * 64;
-        memory = Arena.ofAuto().allocate(64 + (long) CAPACITY * stride, 64);
+        memory = blocks.allocate(64 + (long) CAPACITY * stride, 64);
         start = memory.address() + 64;
         for (long i = 0; i < CAPACITY; i++) {
             ibv_recv_wr.sg_list.set(start + i * stride, start + i * stride + ibv_send_wr.SIZE);
         }
     }
 
-    static RequestList ofSends(ListPoster poster, boolean datagrams, int buffers, @Nullable LibraryQueuePair sender) {
-        return new RequestList(poster, true, datagrams, buffers, sender);
+    static RequestList ofSends(NativeBlocks blocks, ListPoster poster, boolean datagrams, int buffers, @Nullable LibraryQueuePair sender) {
+        return new RequestList(blocks, poster, true, datagrams, buffers, sender);
     }
 
-    public static RequestList ofReceives(ListPoster poster, int buffers) {
-        return new RequestList(poster, false, false, buffers, null);
+    public static RequestList ofReceives(NativeBlocks blocks, ListPoster poster, int buffers) {
+        return new RequestList(blocks, poster, false, false, buffers, null);
     }
 
     @Override
@@ -101,10 +102,10 @@ public final class RequestList implements RequestPoster {
 
     @Override
     public PreparedPoster prepare(Request request) {
-        MemorySegment own = Arena.ofAuto().allocate((long) stride + Long.BYTES, 64);
+        MemorySegment own = blocks.allocateFor(request, (long) stride + Long.BYTES, 64);
         ibv_recv_wr.sg_list.set(own.address(), own.address() + ibv_send_wr.SIZE);
         write(request, own.address(), 0);
-        return new Prepared(poster, sender, own.address(), own.address() + stride, List.of(own, request));
+        return new Prepared(poster, sender, own.address(), own.address() + stride, request);
     }
 
     private void write(Request request, long at, long next) {

@@ -7,12 +7,12 @@ import static dev.verbena.ffi.libc.Libc.O_NONBLOCK;
 
 import dev.verbena.ffi.Countdown;
 import dev.verbena.ffi.Lifetime;
+import dev.verbena.ffi.NativeBlocks;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.ffi.libc.Epoll;
 import dev.verbena.ffi.libc.Epoll.pollfd;
 import dev.verbena.ffi.libc.Libc;
 import dev.verbena.verbs.binding.EventCalls;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -24,12 +24,13 @@ public final class Waiter {
     /// A virtual thread holds its carrier for one sleep at a time.
     private static final int VIRTUAL_SLEEP_MILLIS = 5;
 
+    private final NativeBlocks blocks = new NativeBlocks();
     private final int descriptor;
     private final int waker;
     private final AtomicBoolean woken = new AtomicBoolean();
 
     /// Only the kernel writes to it, and nobody reads what it wrote, so threads can share it.
-    private final MemorySegment entries = Arena.ofAuto().allocate(2L * pollfd.SIZE, Long.BYTES);
+    private final MemorySegment entries;
 
     Waiter(int descriptor) {
         this.descriptor = descriptor;
@@ -37,6 +38,7 @@ public final class Waiter {
             Calls.run(Libc.ioctl, descriptor, FIONBIO, scratch.int32(1));
         }
         waker = (int) Calls.create(Epoll.eventfd, 0, O_CLOEXEC | O_NONBLOCK);
+        entries = blocks.allocate(2L * pollfd.SIZE, Long.BYTES);
         for (int i = 0; i < 2; i++) {
             long entry = entries.address() + (long) i * pollfd.SIZE;
             pollfd.fd.set(entry, i == 0 ? descriptor : waker);
@@ -94,8 +96,10 @@ public final class Waiter {
         }
     }
 
+    /// Call it as the owner is destroyed, when no thread can be waiting.
     public void close() {
         Libc.close.call(waker);
+        blocks.free();
     }
 
     /// Synchronized with [#wakeUp], so that the flag and the descriptor never disagree.
