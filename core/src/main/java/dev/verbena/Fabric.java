@@ -1,10 +1,9 @@
 package dev.verbena;
 
-import java.io.IOException;
-
 import dev.verbena.core.fabric.DefaultFabric;
 import dev.verbena.core.fabric.DefaultFabricBuilder;
 import dev.verbena.core.fabric.TransportCatalog;
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -37,7 +36,7 @@ public sealed interface Fabric extends AutoCloseable permits DefaultFabric {
     /// Allocates at least one byte of zeroed memory, which starts on a page and shares none with any other region.
     ///
     /// @throws TransportException if the system has no room, or the fabric is at its memory limit
-Region allocate(long size);
+    Region allocate(long size);
 
     /// Allocates a number of buffers.
     ///
@@ -54,8 +53,8 @@ Region allocate(long size);
 
     /// Makes a region of memory from `Arena.ofAuto()` or `Arena.global()`, and keeps it alive.
     ///
-    /// Read-only memory can be shared for reading, and written from. A file that is mapped read-only is treated as by
-    /// [#mapFile].
+    /// Read-only memory can be shared for reading, and written from. A file that is mapped read-only is treated as
+    /// by [#mapFile].
     ///
     /// @throws IllegalArgumentException for any other memory, which could be freed under a device
     Region register(MemorySegment memory);
@@ -70,7 +69,7 @@ Region allocate(long size);
 
     MemoryUsage memory();
 
-/// Closes every worker, then the shares and regions, and then the devices. Safe to call twice.
+    /// Closes every worker, then the shares and regions, and then the devices. Safe to call twice.
     @Override
     void close();
 
@@ -108,8 +107,8 @@ Region allocate(long size);
         /// Sets how many endpoints the fabric may have at once, 65,536 by default. Further ones fail at once.
         Builder maxEndpoints(int most);
 
-        /// Sets the most that [MemoryUsage#allocated] may be, with no limit by default. Past it, allocating fails, and so
-        /// does a connection that needs more.
+        /// Sets the most that [MemoryUsage#allocated] may be, with no limit by default. Past it, allocating fails, and
+        /// so does a connection that needs more.
         Builder memoryLimit(long bytes);
 
         /// Opens the fabric, and loads the native libraries of its transports.

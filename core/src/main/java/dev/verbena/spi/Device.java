@@ -21,9 +21,11 @@ public interface Device {
     Revocation revocation();
 
     /// Returns whether its registrations and exports count against `ulimit -l`.
-default boolean pins() { return false; }
+    default boolean pins() {
+        return false;
+    }
 
-default boolean reachesGpus() {
+    default boolean reachesGpus() {
         return false;
     }
 
@@ -46,9 +48,11 @@ default boolean reachesGpus() {
         byte[] descriptor();
 
         /// Returns whether, though it is closed, a stopped peer may still go on with a copy.
-default boolean isInUse() { return false; }
+        default boolean isInUse() {
+            return false;
+        }
 
-/// Safe to call twice, and after the device has closed.
+        /// Safe to call twice, and after the device has closed.
         void close();
     }
 }

@@ -9,4 +9,5 @@ public record Settings(
         Duration connectTimeout,
         Duration stallTimeout,
         Duration livenessTimeout,
-        Duration closeTimeout, MemoryAccount memory) {}
+        Duration closeTimeout,
+        MemoryAccount memory) {}

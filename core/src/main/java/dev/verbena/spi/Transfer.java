@@ -9,7 +9,10 @@ public interface Transfer {
         FETCH_AND_ADD,
         COMPARE_AND_SWAP;
 
-public boolean isAtomic() { return this == FETCH_AND_ADD || this == COMPARE_AND_SWAP; } }
+        public boolean isAtomic() {
+            return this == FETCH_AND_ADD || this == COMPARE_AND_SWAP;
+        }
+    }
 
     /// Returns a number below 65,536 that no other pending transfer of the link has.
     int id();

@@ -83,7 +83,6 @@ class FuzzTest {
         }
     }
 
-    
     private void assertOnlySharedMemoryChanged() {
         assertOnlyItsMiddleChanged(local);
         assertOnlyItsMiddleChanged(owned);

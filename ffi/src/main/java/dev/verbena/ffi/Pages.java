@@ -1,8 +1,5 @@
 package dev.verbena.ffi;
 
-import dev.verbena.ffi.libc.Limits;
-import org.jspecify.annotations.Nullable;
-
 import static dev.verbena.ffi.libc.Libc.MAP_ANONYMOUS;
 import static dev.verbena.ffi.libc.Libc.MAP_FIXED;
 import static dev.verbena.ffi.libc.Libc.MAP_PRIVATE;
@@ -12,11 +9,13 @@ import static dev.verbena.ffi.libc.Libc.PROT_WRITE;
 
 import dev.verbena.ffi.libc.Errno;
 import dev.verbena.ffi.libc.Libc;
+import dev.verbena.ffi.libc.Limits;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
 
 /// Page-aligned memory that shares no page with any other. Thread-safe.
 ///
@@ -34,19 +33,19 @@ public final class Pages {
     /// Pages whose segment some I/O call was still using when they were freed.
     private static final Queue<Pages> LINGERING = new ConcurrentLinkedQueue<>();
 
-    private final Arena arena;
+    private final Arena arena = Arena.ofShared();
     private final MemorySegment segment;
     private final boolean mapped = NativeAccess.obstacle() == null;
 
-/// Set if the pages are part of a larger mapping.
-private @Nullable Lender lender;
+    /// Set if the pages are part of a larger mapping.
+    private @Nullable Lender lender;
 
     private volatile boolean retired;
 
     /// Reserves zeroed memory. On Linux a page takes up room only once it is touched.
     ///
     /// @throws IOException if the system refuses
-    public Pages(long size) throws IOException { arena = Arena.ofShared();
+    public Pages(long size) throws IOException {
         retryLingering();
         if (mapped) {
             segment = map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
@@ -63,51 +62,59 @@ private @Nullable Lender lender;
     /// Maps a file that cannot shrink.
     ///
     /// @throws IOException if the system refuses
-    public Pages(int descriptor, long size, boolean writable) throws IOException { arena = Arena.ofShared();
+    public Pages(int descriptor, long size, boolean writable) throws IOException {
         retryLingering();
         segment = map(size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, descriptor);
     }
 
     /// Borrows part of a mapping, with a segment of its own.
-    public Pages(long address, long size, Lender lender) { arena = Arena.ofShared();
-retryLingering();
+    public Pages(long address, long size, Lender lender) {
+        retryLingering();
         this.lender = lender;
         segment = RawMemory.view(address, size, arena);
     }
 
-    private Pages(Arena arena) {
-        this.arena = arena;
+
+    /// Maps part of a file for reading.
+    public Pages(FileChannel file, long offset, long size) throws IOException {
+        retryLingering();
+        segment = file.map(FileChannel.MapMode.READ_ONLY, offset, size, arena);
+        // Closing the arena unmaps it.
         lender = _ -> {};
-        segment = MemorySegment.NULL;
     }
 
-    /// Closes an arena now, or later if some I/O call is using one of its segments.
-    public static void closeWhenUnused(Arena arena) {
-        new Pages(arena).free();
-    }
+
+
 
     /// Refuses a segment whose memory could vanish while a device uses it.
     ///
     /// @param alternative the method that takes such memory on the caller's promise
     public static void requireUnclosable(MemorySegment segment, String alternative) {
-        requireWritableNative(segment);
-        // The API cannot say whether a scope can be closed. If the JDK renames this class, we refuse more.
-        boolean automatic = segment.scope().getClass().getName().equals("jdk.internal.foreign.ImplicitSession");
-        if (segment.isMapped()
-                || !(automatic || segment.scope().equals(Arena.global().scope()))) {
+        requireNative(segment);
+        if (segment.isMapped() || !isUnclosable(segment)) {
             throw new IllegalArgumentException("this memory could be freed or unmapped while a device uses it; "
                     + "allocate it with Verbena, Arena.ofAuto() or Arena.global(), or use " + alternative);
         }
     }
 
+    public static boolean isUnclosable(MemorySegment segment) {
+        // The API cannot say whether a scope can be closed. If the JDK renames this class, we refuse more.
+        return segment.scope().getClass().getName().equals("jdk.internal.foreign.ImplicitSession")
+                || segment.scope().equals(Arena.global().scope());
+    }
+
     /// Refuses a segment that a device could not write to.
     public static void requireWritableNative(MemorySegment segment) {
-        if (!segment.isNative()
-                || segment.isReadOnly()
-                || segment.byteSize() == 0
-                || !segment.scope().isAlive()) {
-            throw new IllegalArgumentException(
-                    "only live, writable, non-empty memory outside the Java heap can be registered");
+        requireNative(segment);
+        if (segment.isReadOnly()) {
+            throw new IllegalArgumentException("this memory is read-only, and the device must be able to write to it");
+        }
+    }
+
+    /// Refuses a segment that a device could not read.
+    public static void requireNative(MemorySegment segment) {
+        if (!segment.isNative() || segment.byteSize() == 0 || !segment.scope().isAlive()) {
+            throw new IllegalArgumentException("only live, non-empty memory outside the Java heap can be registered");
         }
     }
 
@@ -144,7 +151,9 @@ retryLingering();
         } catch (IllegalStateException acquired) {
             return false;
         }
-        if (lender != null) { lender.takeBack(!retired); } else if (mapped && retired) {
+        if (lender != null) {
+            lender.takeBack(!retired);
+        } else if (mapped && retired) {
             Libc.mmap.call(
                     segment.address(),
                     segment.byteSize(),
@@ -154,7 +163,7 @@ retryLingering();
                     0);
         } else if (mapped) {
             Libc.munmap.call(segment.address(), segment.byteSize());
-Limits.removeMapping();
+            Limits.removeMapping();
         }
         return true;
     }

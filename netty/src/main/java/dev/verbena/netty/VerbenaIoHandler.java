@@ -1,5 +1,7 @@
 package dev.verbena.netty;
 
+import java.util.ArrayDeque;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.Worker;
@@ -11,6 +13,7 @@ import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoOps;
 import io.netty.channel.IoRegistration;
 import io.netty.util.concurrent.ThreadAwareExecutor;
+import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.HashSet;
@@ -40,6 +43,7 @@ public final class VerbenaIoHandler implements IoHandler {
 
     private @Nullable Registration lastReady;
     private int readyCount;
+    private final Arena stagingArena = Arena.ofShared();
     private @Nullable ByteBuffer staging;
 
     /// One channel's place on this event loop.
@@ -157,12 +161,16 @@ public final class VerbenaIoHandler implements IoHandler {
     @Override
     public void destroy() {
         fabric.close(worker);
+        if (staging != null) {
+            staging = null;
+            stagingArena.close();
+        }
     }
 
     /// Returns room for gathering one message. It is free again before any other code runs.
     ByteBuffer staging() {
         if (staging == null) {
-            staging = ByteBuffer.allocateDirect(StreamFormat.LONGEST_MESSAGE);
+            staging = stagingArena.allocate(StreamFormat.LONGEST_MESSAGE).asByteBuffer();
         }
         return staging;
     }

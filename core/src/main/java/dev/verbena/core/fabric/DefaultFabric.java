@@ -1,21 +1,18 @@
 package dev.verbena.core.fabric;
 
-import dev.verbena.MemoryUsage;
-import dev.verbena.core.memory.Allocator;
-import dev.verbena.core.memory.DefaultBufferPool;
-import dev.verbena.core.memory.MappedFile;
-import java.io.IOException;
-import java.nio.file.Path;
-import dev.verbena.BufferPool;
-
 import static java.util.Objects.requireNonNull;
 
+import dev.verbena.BufferPool;
 import dev.verbena.Fabric;
+import dev.verbena.MemoryUsage;
 import dev.verbena.Region;
 import dev.verbena.Worker;
 import dev.verbena.core.endpoint.EndpointFactory;
 import dev.verbena.core.endpoint.EndpointLimit;
+import dev.verbena.core.memory.Allocator;
+import dev.verbena.core.memory.DefaultBufferPool;
 import dev.verbena.core.memory.LocalRegion;
+import dev.verbena.core.memory.MappedFile;
 import dev.verbena.core.memory.ShareTable;
 import dev.verbena.core.shm.ShmProvider;
 import dev.verbena.core.worker.DefaultWorker;
@@ -23,7 +20,9 @@ import dev.verbena.ffi.Lifetime;
 import dev.verbena.ffi.Pages;
 import dev.verbena.spi.GpuRange;
 import dev.verbena.spi.Settings;
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -44,11 +43,13 @@ public final class DefaultFabric implements Fabric, GpuRange.Registrar {
         this.settings = settings;
 
         shares = new ShareTable(settings.memory());
-transports = new Transports(catalog, names, settings, shares);
+        transports = new Transports(catalog, names, settings, shares);
         endpoints = new EndpointFactory(transports, admission);
         allocator = new Allocator(transports.usual.names().contains(ShmProvider.NAME), settings.memory());
-        regions = new Lifetime("fabric", () -> { allocator.close();
-transports.close(); });
+        regions = new Lifetime("fabric", () -> {
+            allocator.close();
+            transports.close();
+        });
         lifetime = new Lifetime("fabric", regions::close);
     }
 
@@ -64,7 +65,8 @@ transports.close(); });
 
     @Override
     public Region allocate(long size) {
-        return adopt(() -> LocalRegion.allocate(shares, allocator, size)); }
+        return adopt(() -> LocalRegion.allocate(shares, allocator, size));
+    }
 
     @Override
     public BufferPool newPool(int bufferSize, int count) {
@@ -90,14 +92,17 @@ transports.close(); });
 
     @Override
     public Region register(MemorySegment memory) {
-        Pages.requireUnclosable(memory, "registerKeptAliveByCaller");
+        Pages.requireNative(memory);
+        if (!memory.isMapped() || !memory.isReadOnly() || !Pages.isUnclosable(memory)) {
+            Pages.requireUnclosable(memory, "registerKeptAliveByCaller");
+        }
         return adopt(() -> LocalRegion.wrap(shares, memory, memory.isMapped(), () -> {}));
     }
 
     @Override
     public Region registerKeptAliveByCaller(MemorySegment memory, Runnable released) {
         requireNonNull(released, "released");
-        Pages.requireWritableNative(memory);
+        Pages.requireNative(memory);
         if (!memory.isAccessibleBy(Thread.ofVirtual().unstarted(() -> {}))) {
             throw new IllegalArgumentException("a region is used by many threads; allocate it from a shared arena");
         }

@@ -1,12 +1,11 @@
 package dev.verbena.core.fabric;
 
-import dev.verbena.spi.MemoryAccount;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.Fabric;
 import dev.verbena.core.endpoint.EndpointLimit;
 import dev.verbena.core.handshake.Secret;
+import dev.verbena.spi.MemoryAccount;
 import dev.verbena.spi.Settings;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -24,7 +23,7 @@ public final class DefaultFabricBuilder implements Fabric.Builder {
     private @Nullable String device;
     private @Nullable Path secretFile;
     private long memoryLimit = Long.MAX_VALUE;
-private int maxEndpoints = 65_536;
+    private int maxEndpoints = 65_536;
     private Duration connectTimeout = Duration.ofSeconds(10);
     private Duration stallTimeout = Duration.ofSeconds(30);
     private Duration livenessTimeout = Duration.ofSeconds(15);
@@ -92,7 +91,8 @@ private int maxEndpoints = 65_536;
 
     @Override
     public Fabric open() {
-        Settings settings = new Settings(device, connectTimeout, stallTimeout, livenessTimeout, closeTimeout, new MemoryAccount(memoryLimit));
+        Settings settings = new Settings(
+                device, connectTimeout, stallTimeout, livenessTimeout, closeTimeout, new MemoryAccount(memoryLimit));
         Secret secret = secretFile == null ? Secret.fromEnvironment() : Secret.fromFile(secretFile);
         return new DefaultFabric(
                 settings, TransportCatalog.load(), transports, new EndpointLimit(secret, maxEndpoints));

@@ -1,5 +1,7 @@
 package dev.verbena.core.memory;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.verbena.ffi.NativeAccess;
 import dev.verbena.ffi.Pages;
 import dev.verbena.ffi.libc.Libc;
@@ -14,7 +16,6 @@ import java.util.Map;
 import java.util.SequencedSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /// Cuts regions from large slabs, so that descriptors and mappings grow with bytes and not with regions. Thread-safe.
 ///
@@ -85,7 +86,8 @@ public final class Allocator {
         int slot = block.used.nextClearBit(0);
         long offset = block.offset + (long) slot * slotSize;
         block.slab.reserve(offset, size);
-        Pages pages = new Pages(block.slab.segment().address() + offset, size, reusable -> freeSlot(block, slot, reusable));
+        Pages pages =
+                new Pages(block.slab.segment().address() + offset, size, reusable -> freeSlot(block, slot, reusable));
         block.used.set(slot);
         if (block.isFull()) {
             candidates.remove(block);

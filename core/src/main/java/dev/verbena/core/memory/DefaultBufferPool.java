@@ -1,13 +1,12 @@
 package dev.verbena.core.memory;
 
+import dev.verbena.BufferPool;
 import dev.verbena.Region;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.ThreadLocalRandom;
-import org.jspecify.annotations.Nullable;
-
-import dev.verbena.BufferPool;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
 
 /// The pool. Each buffer has one word, with its lease's number above and a count of operations below. The number is
 /// odd while it is leased. Free buffers lie on several stacks, so that threads seldom meet.
@@ -45,8 +44,9 @@ public final class DefaultBufferPool implements BufferPool {
         tops = new AtomicLongArray(SPACING * (stacks + 1));
         segments = new MemorySegment[count];
         // Pools start at different numbers, so that one pool's buffer is all but sure to be refused by another.
-long first = ThreadLocalRandom.current().nextLong(1 << 29) << 33;
-for (int index = count - 1; index >= 0; index--) { words.setPlain(SPACING * index, first);
+        long first = ThreadLocalRandom.current().nextLong(1 << 29) << 33;
+        for (int index = count - 1; index >= 0; index--) {
+            words.setPlain(SPACING * index, first);
             push((int) ((long) index * stacks / count), index);
         }
         region = allocator.apply(stride * count);
@@ -76,7 +76,8 @@ for (int index = count - 1; index >= 0; index--) { words.setPlain(SPACING * inde
                 long top = tops.get(place);
                 for (; (int) top != 0; top = tops.get(place)) {
                     int index = (int) top - 1;
-                    if (tops.compareAndSet(place, top, (top & ~LOW) + ONE_LEASE + words.getOpaque(SPACING * index + NEXT))) {
+                    if (tops.compareAndSet(
+                            place, top, (top & ~LOW) + ONE_LEASE + words.getOpaque(SPACING * index + NEXT))) {
                         long leased = (words.getPlain(SPACING * index) + ONE_LEASE) & Long.MAX_VALUE;
                         words.setRelease(SPACING * index, leased);
                         return leased | index;

@@ -1,5 +1,7 @@
 package dev.verbena.core.memory;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.verbena.Access;
 import dev.verbena.Region;
 import dev.verbena.Share;
@@ -18,7 +20,6 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /// A region. Its memory is let go once it is closed and its shares, leases and operations have ended.
 public final class LocalRegion implements Region, Memory {
@@ -26,7 +27,8 @@ public final class LocalRegion implements Region, Memory {
     private static final Queue<MemorySegment> KEPT_FOR_EVER = new ConcurrentLinkedQueue<>();
 
     /// How many regions `shm` peers may map. Further ones take the slower route.
-    private static final Semaphore MAPPABLE = new Semaphore(Integer.getInteger("verbena.shm.regions", Integer.MAX_VALUE));
+    private static final Semaphore MAPPABLE =
+            new Semaphore(Integer.getInteger("verbena.shm.regions", Integer.MAX_VALUE));
 
     private final ShareTable table;
 

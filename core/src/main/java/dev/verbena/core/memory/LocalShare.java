@@ -1,19 +1,17 @@
 package dev.verbena.core.memory;
 
-import dev.verbena.ffi.Undo;
-import dev.verbena.spi.Memory;
-import java.util.ArrayList;
-import java.util.Objects;
-
 import dev.verbena.Access;
 import dev.verbena.Share;
 import dev.verbena.TransportException;
 import dev.verbena.ffi.Lifetime;
+import dev.verbena.ffi.Undo;
 import dev.verbena.spi.Device;
-import java.util.HashMap;
+import dev.verbena.spi.Memory;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -28,8 +26,8 @@ public final class LocalShare implements Share {
     private final long secret = Secrets.next();
     private final Lifetime lifetime = new Lifetime("share", () -> {});
     private final List<Exported> exports = new ArrayList<>(2);
-private final Set<Lease> leases = new HashSet<>(0);
-private boolean outOfControl;
+    private final Set<Lease> leases = new HashSet<>(0);
+    private boolean outOfControl;
 
     /// The range on one device.
     private final class Exported {
@@ -115,7 +113,13 @@ private boolean outOfControl;
 
     static LocalShare open(ShareTable table, LocalRegion region, long offset, long length, Access access) {
         LocalShare share = new LocalShare(table, region, offset, length, access);
-        try { for (Device device : table.devices()) { if (region.suits(device)) { share.exports.add(share.new Exported(device, region, offset)); } } } catch (RuntimeException e) {
+        try {
+            for (Device device : table.devices()) {
+                if (region.suits(device)) {
+                    share.exports.add(share.new Exported(device, region, offset));
+                }
+            }
+        } catch (RuntimeException e) {
             share.close();
             throw e;
         }
@@ -164,7 +168,9 @@ private boolean outOfControl;
         return !lifetime.isOpen()
                 && !outOfControl
                 && exports.stream().noneMatch(exported -> exported.export.isInUse())
-                && leases.stream().allMatch(lease -> lease.exported.device.revocation() == Device.Revocation.IMMEDIATE && !lease.exported.export.isInUse());
+                && leases.stream()
+                        .allMatch(lease -> lease.exported.device.revocation() == Device.Revocation.IMMEDIATE
+                                && !lease.exported.export.isInUse());
     }
 
     @Override
@@ -176,7 +182,8 @@ private boolean outOfControl;
         exports.forEach(Exported::close);
         for (Lease lease : leases) {
             // A device that cannot refuse a stale key hangs on one, or reports a read that moved nothing.
-            if (lease.exported.device.revocation() != Device.Revocation.NONE) { lease.exported.close();
+            if (lease.exported.device.revocation() != Device.Revocation.NONE) {
+                lease.exported.close();
             }
             lease.recall.run();
         }

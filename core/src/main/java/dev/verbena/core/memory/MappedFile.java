@@ -5,14 +5,14 @@ import dev.verbena.ffi.Pages;
 import dev.verbena.ffi.Undo;
 import dev.verbena.ffi.libc.Limits;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.concurrent.atomic.AtomicLong;
-import java.io.RandomAccessFile;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.util.concurrent.atomic.AtomicLong;
 
 /// Part of a file, mapped read-only. Thread-safe.
 public final class MappedFile {
@@ -41,7 +41,8 @@ public final class MappedFile {
         try (Undo undo = new Undo()) {
             undo.add(OPEN::decrementAndGet);
             if (OPEN.incrementAndGet() > MOST) {
-                throw new IOException(MOST + " files are mapped, which is half of `ulimit -n`; close some, or raise it");
+                throw new IOException(
+                        MOST + " files are mapped, which is half of `ulimit -n`; close some, or raise it");
             }
             Limits.addMapping();
             undo.add(Limits::removeMapping);
@@ -49,21 +50,23 @@ public final class MappedFile {
             undo.add(() -> closeQuietly(opened));
             file = opened;
             if (offset > opened.length() - length) {
-                throw new IOException(path + " has " + opened.length() + " bytes, and not " + length + " from " + offset);
+                throw new IOException(
+                        path + " has " + opened.length() + " bytes, and not " + length + " from " + offset);
             }
             if (!identity.equals(identityOf(path))) {
                 throw new IOException(path + " was replaced while it was being opened; try again");
             }
-            Arena arena = Arena.ofShared();
-            undo.add(() -> Pages.closeWhenUnused(arena));
-            segment = opened.getChannel().map(FileChannel.MapMode.READ_ONLY, offset, length, arena);
+            Pages pages = new Pages(opened.getChannel(), offset, length);
+undo.add(pages::free);
+segment = pages.segment();
             close = undo.keep();
         }
     }
 
     public static MappedFile open(Path file, long offset, long length) throws IOException {
         if (offset < 0 || length < 1) {
-            throw new IllegalArgumentException("a file's range needs a positive length, and an offset that is not negative");
+            throw new IllegalArgumentException(
+                    "a file's range needs a positive length, and an offset that is not negative");
         }
         return new MappedFile(file, offset, length);
     }

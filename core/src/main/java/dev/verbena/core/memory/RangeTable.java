@@ -26,8 +26,8 @@ public final class RangeTable implements Device {
 
     private final BitSet used = new BitSet();
 
-/// No slot below this is free.
-private int lowestFree;
+    /// No slot below this is free.
+    private int lowestFree;
 
     private volatile @Nullable Range[] slots = new Range[16];
 
@@ -37,17 +37,17 @@ private int lowestFree;
 
         public final int slot;
 
-final LocalRegion region;
-final long offset;
-final MemorySegment memory;
-final boolean writable;
-
+        final LocalRegion region;
+        final long offset;
+        final MemorySegment memory;
+        final boolean writable;
 
         private final long secret = Secrets.next();
         private final AtomicInteger pins = new AtomicInteger();
 
-        private Range(int slot, LocalRegion region, long offset, long length, boolean writable) { this.region = region;
-this.offset = offset;
+        private Range(int slot, LocalRegion region, long offset, long length, boolean writable) {
+            this.region = region;
+            this.offset = offset;
             this.slot = slot;
             memory = region.segment().asSlice(offset, length);
             this.writable = writable;
@@ -103,7 +103,7 @@ this.offset = offset;
     @Override
     public synchronized Range export(Memory memory, long offset, long length, Access access) {
         int slot = used.nextClearBit(lowestFree);
-lowestFree = slot + 1;
+        lowestFree = slot + 1;
         used.set(slot);
         @Nullable Range[] table = slot < slots.length ? slots : Arrays.copyOf(slots, 2 * slot);
         Range range = new Range(slot, (LocalRegion) memory, offset, length, access == Access.READ_WRITE);
@@ -112,7 +112,8 @@ lowestFree = slot + 1;
         return range;
     }
 
-    @Nullable Range find(int slot, long secret) {
+    @Nullable
+    Range find(int slot, long secret) {
         @Nullable Range[] table = slots;
         Range range = slot >= 0 && slot < table.length ? table[slot] : null;
         return range != null && range.secret == secret ? range : null;
@@ -121,6 +122,6 @@ lowestFree = slot + 1;
     private synchronized void remove(int slot) {
         slots[slot] = null;
         used.clear(slot);
-lowestFree = Math.min(lowestFree, slot);
+        lowestFree = Math.min(lowestFree, slot);
     }
 }

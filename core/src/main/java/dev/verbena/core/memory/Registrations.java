@@ -54,8 +54,10 @@ final class Registrations {
         if (registration == null) {
             registration = device.register(memory);
             // Some devices last only as long as one link, so the closed ones must not pile up.
-            Stream<Entry> open = Stream.of(entries).filter(entry -> entry.registration().isOpen());
-            replace(Stream.concat(open, Stream.of(new Entry(device, registration))).toArray(Entry[]::new));
+            Stream<Entry> open =
+                    Stream.of(entries).filter(entry -> entry.registration().isOpen());
+            replace(Stream.concat(open, Stream.of(new Entry(device, registration)))
+                    .toArray(Entry[]::new));
         }
         return registration;
     }

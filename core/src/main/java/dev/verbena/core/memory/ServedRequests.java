@@ -1,5 +1,7 @@
 package dev.verbena.core.memory;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.verbena.core.wire.Frames;
 import dev.verbena.core.wire.Payload;
 import dev.verbena.spi.LittleEndian;
@@ -7,7 +9,6 @@ import dev.verbena.spi.Transfer;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /// One peer's reads, writes and atomics that this process carries out for it, on `tcp` and on `shm`. They are answered
 /// in order. Belongs to the worker's thread.
@@ -122,7 +123,8 @@ public final class ServedRequests {
         request.range = ranges.find(slot, in.get(LittleEndian.LONG, at));
         request.offset = in.get(LittleEndian.LONG, at + 8);
         request.length = (int) length;
-        request.verdict = Verdict.on(request.range, request.offset, length, kind != Transfer.Kind.READ, kind.isAtomic());
+        request.verdict =
+                Verdict.on(request.range, request.offset, length, kind != Transfer.Kind.READ, kind.isAtomic());
         request.owesData = kind == Transfer.Kind.READ && request.verdict == Verdict.OK;
         request.streaming = false;
         request.value = 0;

@@ -1,8 +1,7 @@
 package dev.verbena.core.memory;
 
-import dev.verbena.spi.MemoryAccount;
-
 import dev.verbena.spi.Device;
+import dev.verbena.spi.MemoryAccount;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,13 +15,15 @@ public final class ShareTable {
 
     final MemoryAccount account;
 
-private final long fabricId = Secrets.next();
+    private final long fabricId = Secrets.next();
     private final Map<Long, LocalShare> shares = new ConcurrentHashMap<>();
     private final List<Device> devices = new ArrayList<>();
 
-    public ShareTable(MemoryAccount account) { this.account = account; }
+    public ShareTable(MemoryAccount account) {
+        this.account = account;
+    }
 
-public long fabricId() {
+    public long fabricId() {
         return fabricId;
     }
 

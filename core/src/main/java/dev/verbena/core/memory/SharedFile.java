@@ -1,7 +1,5 @@
 package dev.verbena.core.memory;
 
-import dev.verbena.ffi.libc.Limits;
-
 import static dev.verbena.ffi.libc.Fcntl.F_ADD_SEALS;
 import static dev.verbena.ffi.libc.Fcntl.F_GET_SEALS;
 import static dev.verbena.ffi.libc.Fcntl.F_SEAL_GROW;
@@ -24,6 +22,7 @@ import dev.verbena.ffi.Undo;
 import dev.verbena.ffi.libc.Errno;
 import dev.verbena.ffi.libc.Fcntl;
 import dev.verbena.ffi.libc.Libc;
+import dev.verbena.ffi.libc.Limits;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Encoder;
 import java.io.IOException;
@@ -64,7 +63,9 @@ public final class SharedFile {
     /// Makes zeroed memory.
     ///
     /// @param purpose keeps a file of one kind from being passed off as another
-    public SharedFile(String purpose, long size) throws IOException { this(purpose, size, false); }
+    public SharedFile(String purpose, long size) throws IOException {
+        this(purpose, size, false);
+    }
 
     /// Makes zeroed memory. If it is sparse, each part must be [reserved][#reserve] before it is touched.
     public SharedFile(String purpose, long size, boolean sparse) throws IOException {
@@ -75,7 +76,7 @@ public final class SharedFile {
             try (Undo undo = new Undo()) {
                 undo.add(() -> Libc.close.call(descriptor));
                 Limits.requireSpare(descriptor);
-call(Fcntl.fchmod, descriptor, OWNER_ONLY);
+                call(Fcntl.fchmod, descriptor, OWNER_ONLY);
                 call(Fcntl.ftruncate, descriptor, size);
                 if (MUST_RESERVE && !sparse) {
                     call(Fcntl.fallocate, descriptor, 0, 0, size);

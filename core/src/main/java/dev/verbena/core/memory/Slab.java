@@ -1,5 +1,9 @@
 package dev.verbena.core.memory;
 
+import static dev.verbena.ffi.libc.Libc.MADV_DONTNEED;
+import static dev.verbena.ffi.libc.Libc.MADV_HUGEPAGE;
+import static dev.verbena.ffi.libc.Libc.MADV_REMOVE;
+
 import dev.verbena.ffi.Downcalls;
 import dev.verbena.ffi.Pages;
 import dev.verbena.ffi.libc.Libc;
@@ -8,10 +12,6 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
-
-import static dev.verbena.ffi.libc.Libc.MADV_DONTNEED;
-import static dev.verbena.ffi.libc.Libc.MADV_HUGEPAGE;
-import static dev.verbena.ffi.libc.Libc.MADV_REMOVE;
 
 /// One mapping, which the [Allocator] gives out in runs of units under its lock. What is free reads as zeros.
 public final class Slab {

@@ -14,9 +14,9 @@ public final class Verdict {
     private static final int OUT_OF_BOUNDS = 2;
     private static final int READ_ONLY = 3;
     private static final int MISALIGNED = 4;
-public static final int FILE_SHRANK = 5;
+    public static final int FILE_SHRANK = 5;
 
-static final String FILE_SHRANK_TEXT = "the file has shrunk or cannot be read, and no longer has that range";
+    static final String FILE_SHRANK_TEXT = "the file has shrunk or cannot be read, and no longer has that range";
     private static final VarHandle WORD = JAVA_LONG.varHandle();
 
     private Verdict() {}
@@ -50,7 +50,7 @@ static final String FILE_SHRANK_TEXT = "the file has shrunk or cannot be read, a
             case READ_ONLY -> "the share is read-only";
             case MISALIGNED -> "the word is not aligned to 8 bytes";
             case FILE_SHRANK -> FILE_SHRANK_TEXT;
-default -> "status " + verdict;
+            default -> "status " + verdict;
         };
         return new TransportException(TransportException.Kind.ACCESS, "the peer refused the access: " + reason);
     }

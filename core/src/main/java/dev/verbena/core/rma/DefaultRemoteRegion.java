@@ -2,9 +2,9 @@ package dev.verbena.core.rma;
 
 import dev.verbena.Access;
 import dev.verbena.RemoteRegion;
+import dev.verbena.core.memory.Key;
 import dev.verbena.spi.Transfer;
 import java.util.Objects;
-import dev.verbena.core.memory.Key;
 
 /// A remote region. It holds nothing that needs releasing: its endpoint keeps the key, or imports it again.
 public final class DefaultRemoteRegion implements RemoteRegion {

@@ -2,13 +2,13 @@ package dev.verbena.core.rma;
 
 import dev.verbena.Access;
 import dev.verbena.TransportException;
+import dev.verbena.core.memory.Key;
 import dev.verbena.core.wire.Frames;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.MemoryLink;
 import dev.verbena.spi.Transfer;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
-import dev.verbena.core.memory.Key;
 
 /// What a link has set up for one key. If the key has nothing for the link's device, it is leased from its owner.
 final class ImportedKey {
@@ -41,9 +41,11 @@ final class ImportedKey {
     }
 
     /// Returns whether it was evicted or revoked.
-boolean isRetired() { return evicted; }
+    boolean isRetired() {
+        return evicted;
+    }
 
-/// Returns whether a new operation must import the key again.
+    /// Returns whether a new operation must import the key again.
     boolean isEvicted() {
         return evicted && failure == null;
     }
@@ -54,7 +56,8 @@ boolean isRetired() { return evicted; }
     }
 
     /// Returns why the owner would not allow an operation, as far as that is known here.
-    @Nullable TransportException refusal(Operation operation) {
+    @Nullable
+    TransportException refusal(Operation operation) {
         boolean outside = operation.remoteOffset + operation.length > grantedSize;
         if (failure == null && (outside || (operation.kind != Transfer.Kind.READ && !grantedWrite))) {
             return new TransportException(

@@ -1,12 +1,11 @@
 package dev.verbena.core.rma;
 
-import dev.verbena.ffi.Lifetime;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.Completion;
 import dev.verbena.TransportException;
 import dev.verbena.core.memory.LocalRegion;
+import dev.verbena.ffi.Lifetime;
 import dev.verbena.spi.Memory;
 import dev.verbena.spi.MemoryLink;
 import dev.verbena.spi.Transfer;
@@ -29,9 +28,10 @@ public final class Operation implements Transfer, Completion {
     LocalRegion region;
 
     /// What keeps the region alive.
-@Nullable Lifetime loan;
+    @Nullable
+    Lifetime loan;
 
-/// Null for a flush.
+    /// Null for a flush.
     @Nullable
     ImportedKey target;
 

@@ -1,12 +1,12 @@
 package dev.verbena.core.rma;
 
-import dev.verbena.ffi.Lifetime;
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.TransportException;
 import dev.verbena.core.diagnostics.EndpointCounters;
 import dev.verbena.core.diagnostics.Failures;
 import dev.verbena.core.memory.LocalRegion;
+import dev.verbena.ffi.Lifetime;
 import dev.verbena.spi.Device;
 import dev.verbena.spi.MemoryLink;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +21,7 @@ public final class OperationQueue {
 
     private final RemoteMemory.Owner owner;
     private final Lifetime worker;
-private final MemoryLink link;
+    private final MemoryLink link;
     private final EndpointCounters counters;
     private final Operation completion = new Operation(-1);
     private final @Nullable Operation[] ring = new Operation[CAPACITY];
@@ -31,7 +31,8 @@ private final MemoryLink link;
     private boolean progressed;
     private long stalledNanos;
 
-    OperationQueue(RemoteMemory.Owner owner, Lifetime worker, MemoryLink link, EndpointCounters counters) { this.worker = worker;
+    OperationQueue(RemoteMemory.Owner owner, Lifetime worker, MemoryLink link, EndpointCounters counters) {
+        this.worker = worker;
         this.owner = owner;
         this.counters = counters;
         this.link = link;

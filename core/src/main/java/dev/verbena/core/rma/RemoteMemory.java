@@ -1,9 +1,6 @@
 package dev.verbena.core.rma;
 
-import java.nio.ByteBuffer;
-import java.util.LinkedHashMap;
 import static java.util.Objects.requireNonNull;
-import java.util.SequencedMap;
 
 import dev.verbena.Completion;
 import dev.verbena.Lane;
@@ -23,10 +20,13 @@ import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Encoder;
 import dev.verbena.spi.MemoryLink;
 import dev.verbena.spi.Transfer;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.SequencedMap;
 
 /// One endpoint's reach into its peer's memory: it opens keys, and checks and queues the user's operations.
 public final class RemoteMemory {
@@ -53,9 +53,9 @@ public final class RemoteMemory {
     public final OperationQueue operations;
 
     /// How many keys an endpoint keeps imported, besides those that operations are using.
-private static final int KEYS_KEPT = 4096;
+    private static final int KEYS_KEPT = 4096;
 
-private final ThreadGuard guard;
+    private final ThreadGuard guard;
 
     private final Owner owner;
     private final ShareTable shares;
@@ -64,8 +64,8 @@ private final ThreadGuard guard;
     private final Leases leases;
     private final Map<Integer, ImportedKey> byId = new HashMap<>();
 
-/// The key that was opened longest ago comes first.
-private final SequencedMap<ByteBuffer, ImportedKey> recent = new LinkedHashMap<>(16, 0.75f, true);
+    /// The key that was opened longest ago comes first.
+    private final SequencedMap<ByteBuffer, ImportedKey> recent = new LinkedHashMap<>(16, 0.75f, true);
 
     private int nextId;
 
@@ -89,7 +89,9 @@ private final SequencedMap<ByteBuffer, ImportedKey> recent = new LinkedHashMap<>
         return memory;
     }
 
-    public RemoteRegion open(byte[] encoded) { return new DefaultRemoteRegion(this, importOf(encoded)); }
+    public RemoteRegion open(byte[] encoded) {
+        return new DefaultRemoteRegion(this, importOf(encoded));
+    }
 
     ImportedKey importOf(byte[] given) {
         ImportedKey known = recent.get(ByteBuffer.wrap(given));
@@ -104,10 +106,13 @@ private final SequencedMap<ByteBuffer, ImportedKey> recent = new LinkedHashMap<>
         }
         byte[] descriptor = key.descriptors().get(chosen.peerDevice());
         int id = nextId++;
-        var made = new ImportedKey(this, id, ByteBuffer.wrap(encoded), key, descriptor == null ? null : link.importKey(descriptor));
+        var made = new ImportedKey(
+                this, id, ByteBuffer.wrap(encoded), key, descriptor == null ? null : link.importKey(descriptor));
         byId.put(id, made);
-recent.put(made.encoded, made);
-if (recent.size() > KEYS_KEPT) { requireNonNull(recent.pollFirstEntry()).getValue().evict(); }
+        recent.put(made.encoded, made);
+        if (recent.size() > KEYS_KEPT) {
+            requireNonNull(recent.pollFirstEntry()).getValue().evict();
+        }
         if (descriptor == null) {
             owner.sendControl(Frames.LEASE, id, new Encoder().int64(key.secret()));
         }
@@ -184,14 +189,17 @@ if (recent.size() > KEYS_KEPT) { requireNonNull(recent.pollFirstEntry()).getValu
     /// Lets go of every key and lease. The link has been destroyed.
     public void release(boolean peerHasFinished) {
         byId.values().forEach(ImportedKey::release);
-byId.clear();
-recent.clear();
+        byId.clear();
+        recent.clear();
         leases.endAll(peerHasFinished);
     }
 
-    void forget(ImportedKey key) { byId.remove(key.id);
-recent.remove(key.encoded, key);
-if (key.leased) { owner.sendControl(Frames.RETURN, key.id, new Encoder()); }
+    void forget(ImportedKey key) {
+        byId.remove(key.id);
+        recent.remove(key.encoded, key);
+        if (key.leased) {
+            owner.sendControl(Frames.RETURN, key.id, new Encoder());
+        }
     }
 
     private String transport() {

@@ -2,12 +2,11 @@ package dev.verbena.core.shm;
 
 import dev.verbena.ffi.Scratch;
 import dev.verbena.ffi.libc.Epoll;
+import dev.verbena.ffi.libc.Epoll.pollfd;
 import dev.verbena.ffi.libc.Fcntl;
 import dev.verbena.ffi.libc.Libc;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-
-import dev.verbena.ffi.libc.Epoll.pollfd;
 
 /// Tells an owner which of its shares one link's peer is copying now. Thread-safe.
 ///
@@ -31,7 +30,8 @@ final class CopyWatch {
         this.all = all;
     }
 
-    /// The peer's side: announces a copy, and returns false if the owner no longer watches. [#leave] follows either way.
+    /// The peer's side: announces a copy, and returns false if the owner no longer watches. [#leave] follows either
+    /// way.
     static boolean enter(long ownersRing, long digest) {
         RingLayout.exchange(ownersRing + RingLayout.COPYING, digest);
         return RingLayout.getVolatile(ownersRing + RingLayout.ENDED) == 0;

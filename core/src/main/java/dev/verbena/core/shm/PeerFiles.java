@@ -1,5 +1,9 @@
 package dev.verbena.core.shm;
 
+import static dev.verbena.ffi.libc.Fcntl.O_PATH;
+import static dev.verbena.ffi.libc.Fcntl.O_RDONLY;
+import static dev.verbena.ffi.libc.Libc.O_CLOEXEC;
+
 import dev.verbena.core.memory.MappedFile;
 import dev.verbena.ffi.Downcalls;
 import dev.verbena.ffi.Scratch;
@@ -11,10 +15,6 @@ import java.lang.invoke.MethodHandle;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
-
-import static dev.verbena.ffi.libc.Fcntl.O_PATH;
-import static dev.verbena.ffi.libc.Fcntl.O_RDONLY;
-import static dev.verbena.ffi.libc.Libc.O_CLOEXEC;
 
 /// The peers' shared files that a worker has read lately. Belongs to the worker's thread.
 ///

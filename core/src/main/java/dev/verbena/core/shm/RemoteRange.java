@@ -1,5 +1,8 @@
 package dev.verbena.core.shm;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.verbena.core.memory.SharedFile;
 import dev.verbena.core.memory.Slab;
 import dev.verbena.core.memory.Verdict;
@@ -16,8 +19,6 @@ import java.lang.invoke.VarHandle;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 /// A peer's share: its name for asking the owner, and a direct way to it if one could be had.
 final class RemoteRange implements MemoryLink.RemoteKey {
@@ -72,9 +73,10 @@ final class RemoteRange implements MemoryLink.RemoteKey {
     long apply(Transfer transfer, long from, long length, PeerFiles files) {
         Transfer.Kind kind = transfer.kind();
         long there = transfer.remoteOffset() + from;
-        require(isOpen()
-                ? Verdict.on(share, writable, there, length, kind != Transfer.Kind.READ, kind.isAtomic())
-                : Verdict.NO_SUCH_SHARE);
+        require(
+                isOpen()
+                        ? Verdict.on(share, writable, there, length, kind != Transfer.Kind.READ, kind.isAtomic())
+                        : Verdict.NO_SUCH_SHARE);
         if (kind.isAtomic()) {
             return Verdict.applyAtomic(
                     share, there, kind == Transfer.Kind.FETCH_AND_ADD, transfer.operand(), transfer.expected());

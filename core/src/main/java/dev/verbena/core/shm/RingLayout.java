@@ -36,11 +36,11 @@ final class RingLayout {
     static final int WANTS = 128;
 
     /// The two words of the [CopyWatch].
-static final int COPYING = 256;
+    static final int COPYING = 256;
 
-static final int ENDED = 384;
+    static final int ENDED = 384;
 
-static final int MESSAGE = 1;
+    static final int MESSAGE = 1;
     static final int GREETING = 2;
     static final int REQUEST = 3;
     static final int REPLY = 4;
@@ -74,9 +74,11 @@ static final int MESSAGE = 1;
         WORD.setRelease(RawMemory.ALL, RawMemory.bounded(address), value);
     }
 
-    static long getVolatile(long address) { return (long) WORD.getVolatile(RawMemory.ALL, RawMemory.bounded(address)); }
+    static long getVolatile(long address) {
+        return (long) WORD.getVolatile(RawMemory.ALL, RawMemory.bounded(address));
+    }
 
-static long exchange(long address, long value) {
+    static long exchange(long address, long value) {
         return (long) WORD.getAndSet(RawMemory.ALL, address, value);
     }
 

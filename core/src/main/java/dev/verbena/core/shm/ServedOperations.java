@@ -1,10 +1,9 @@
 package dev.verbena.core.shm;
 
-import dev.verbena.core.memory.ServedRequests;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.core.memory.RangeTable;
+import dev.verbena.core.memory.ServedRequests;
 import dev.verbena.core.memory.Verdict;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.spi.LinkOwner;
@@ -27,14 +26,12 @@ final class ServedOperations {
     private static final int KIND = 0;
     private static final int SLOT = 4;
     private static final int COMMON = 8;
-private static final int REQUEST_SIZE = COMMON + ServedRequests.REQUEST_SIZE;
+    private static final int REQUEST_SIZE = COMMON + ServedRequests.REQUEST_SIZE;
 
     // A reply's fields, which a read's bytes follow.
     private static final int VERDICT = 0;
     private static final int VALUE = 8;
     private static final int REPLY_SIZE = 16;
-
-    
 
     /// A piece of one of our transfers. The engine keeps the transfer as it is until the piece is done.
     private static final class Piece {
@@ -47,19 +44,16 @@ private static final int REQUEST_SIZE = COMMON + ServedRequests.REQUEST_SIZE;
         int verdict;
     }
 
-    
-
     private final ShmLink link;
     private final LinkOwner owner;
     private final ServedRequests requests;
     private final RingWriter writer;
     private final Piece[] pieces = new Piece[MOST];
-    
+
     private int oldestPiece;
     private int unaskedPiece;
     private int nextPiece;
     private int unanswered;
-    
 
     ServedOperations(ShmLink link, LinkOwner owner, RangeTable ranges, RingWriter writer) {
         this.link = link;
@@ -67,7 +61,6 @@ private static final int REQUEST_SIZE = COMMON + ServedRequests.REQUEST_SIZE;
         requests = new ServedRequests(ranges, MOST, CHUNK, () -> {});
         this.writer = writer;
         Arrays.setAll(pieces, _ -> new Piece());
-        
     }
 
     /// Accepts a piece, unless too many are under way. It is sent at the link's next poll.
@@ -87,8 +80,10 @@ private static final int REQUEST_SIZE = COMMON + ServedRequests.REQUEST_SIZE;
     /// Writes the replies and requests that there is room for, and returns how many.
     int advance() {
         int written = 0;
-        for (ServedRequests.Request due; (due = requests.oldest()) != null && reply(due); written++) { requests.removeOldest(); }
-while (requests.oldest() == null
+        for (ServedRequests.Request due; (due = requests.oldest()) != null && reply(due); written++) {
+            requests.removeOldest();
+        }
+        while (requests.oldest() == null
                 && unaskedPiece != nextPiece
                 && unanswered < MOST
                 && request(pieces[unaskedPiece & (MOST - 1)])) {
@@ -100,14 +95,14 @@ while (requests.oldest() == null
         return written;
     }
 
-
     void onRequest(MemorySegment ring, long body, int length) {
         int code = length < REQUEST_SIZE ? -1 : ring.get(LittleEndian.INT, body + KIND);
         if (code < 0 || code >= ServedRequests.KINDS.size()) {
             throw RingLayout.damage("a request of no known kind");
         }
         Transfer.Kind kind = ServedRequests.KINDS.get(code);
-        ServedRequests.Request request = requests.accept(kind, ring.get(LittleEndian.INT, body + SLOT), ring, body + COMMON);
+        ServedRequests.Request request =
+                requests.accept(kind, ring.get(LittleEndian.INT, body + SLOT), ring, body + COMMON);
         if (kind == Transfer.Kind.WRITE) {
             if (request.length != length - REQUEST_SIZE) {
                 throw RingLayout.damage("a write of " + request.length + " bytes in a record of " + length);
@@ -115,7 +110,6 @@ while (requests.oldest() == null
             request.copyFrom(ring, body + REQUEST_SIZE, request.offset, request.length);
         }
     }
-
 
     void onReply(MemorySegment ring, long body, int length) {
         if (unanswered == 0 || length < REPLY_SIZE) {
@@ -172,7 +166,6 @@ while (requests.oldest() == null
         return true;
     }
 
-
     private boolean reply(ServedRequests.Request due) {
         long body = writer.reserve(REPLY_SIZE + (due.owesData ? due.length : 0));
         if (body == 0) {
@@ -184,11 +177,4 @@ while (requests.oldest() == null
         writer.commit(RingLayout.REPLY, REPLY_SIZE + (carried ? due.length : 0));
         return true;
     }
-
-
-
-
-
-
-
 }

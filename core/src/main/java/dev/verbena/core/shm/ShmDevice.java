@@ -1,5 +1,8 @@
 package dev.verbena.core.shm;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.verbena.Access;
 import dev.verbena.core.memory.LocalRegion;
 import dev.verbena.core.memory.MappedFile;
@@ -19,8 +22,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 /// The ranges that `shm` peers may reach. Thread-safe.
 ///
@@ -148,7 +149,8 @@ final class ShmDevice implements Device {
             out.int8(IN_FILE).int64(requireNonNull(file).offset + offset);
             out.bytes(file.path.toString().getBytes(UTF_8)).text(file.identity);
         }
-        return new Exported(served, memory, out.toBytes(), words.pages.segment().address() + (long) served.slot * Long.BYTES);
+        return new Exported(
+                served, memory, out.toBytes(), words.pages.segment().address() + (long) served.slot * Long.BYTES);
     }
 
     /// Every share and link has ended.

@@ -23,7 +23,7 @@ final class ShmDriver implements Driver {
 
     final ShmDevice device;
     final Doorbell bell;
-final PeerFiles files;
+    final PeerFiles files;
     private final Map<Doorbell.Address, Doorbell.Remote> remotes = new HashMap<>();
     private final List<@Nullable ShmLink> links = new ArrayList<>();
     private final BitSet numbers = new BitSet();
@@ -33,7 +33,7 @@ final PeerFiles files;
 
     ShmDriver(ShmDevice device, DriverHost host) {
         this.device = device;
-files = new PeerFiles(host);
+        files = new PeerFiles(host);
         try (Undo undo = new Undo()) {
             bell = new Doorbell();
             undo.add(bell::close);
@@ -96,7 +96,8 @@ files = new PeerFiles(host);
     }
 
     @Override
-    public void close() { files.close();
+    public void close() {
+        files.close();
         bell.close();
     }
 

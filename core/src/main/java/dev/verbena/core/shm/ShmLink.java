@@ -52,7 +52,7 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     private RingReader reader;
     private @Nullable Peer peer;
     private @Nullable ServedOperations served;
-private @Nullable CopyWatch watch;
+    private @Nullable CopyWatch watch;
 
     /// What has happened since the last fence that the peer may be waiting for, as bits of a [SleepFlag].
     private int unsettled;
@@ -62,7 +62,7 @@ private @Nullable CopyWatch watch;
     private boolean blocked;
     private long copied;
     private boolean packed;
-private boolean greeted;
+    private boolean greeted;
     private boolean ended;
 
     ShmLink(ShmDriver driver, LinkOwner owner, int number) throws IOException {
@@ -70,8 +70,12 @@ private boolean greeted;
         this.owner = owner;
         this.number = number;
         driver.device.account.allocate(RingLayout.SIZE);
-try { file = new SharedFile(RingLayout.PURPOSE, RingLayout.SIZE); } catch (IOException e) { driver.device.account.free(RingLayout.SIZE);
-throw e; }
+        try {
+            file = new SharedFile(RingLayout.PURPOSE, RingLayout.SIZE);
+        } catch (IOException e) {
+            driver.device.account.free(RingLayout.SIZE);
+            throw e;
+        }
         inbound = file.pages.segment().asReadOnly();
         flag = SleepFlag.of(inbound.address());
         reader = new RingReader(inbound.address(), RingLayout.PACKED);
@@ -91,7 +95,7 @@ throw e; }
     public void start(byte[] peerAddress) {
         Decoder in = Link.decodeAddress(peerAddress, 1);
         packed = peerAddress[0] != 1;
-RecordFormat format = packed ? RingLayout.PACKED : RingLayout.LINED;
+        RecordFormat format = packed ? RingLayout.PACKED : RingLayout.LINED;
         reader = new RingReader(inbound.address(), format);
         int user = in.int32();
         int process = in.int32();
@@ -127,9 +131,9 @@ RecordFormat format = packed ? RingLayout.PACKED : RingLayout.LINED;
                     e);
         }
         driver.device.account.addMapped(RingLayout.SIZE);
-watch = new CopyWatch(inbound.address(), peer().doorbell().pipe, driver.device.watches);
-driver.device.watches.add(watch);
-// An empty ring has room, and its first record needs no wrap.
+        watch = new CopyWatch(inbound.address(), peer().doorbell().pipe, driver.device.watches);
+        driver.device.watches.add(watch);
+        // An empty ring has room, and its first record needs no wrap.
         peer().writer().commit(RingLayout.GREETING, 0);
         wrote();
     }
@@ -169,7 +173,7 @@ driver.device.watches.add(watch);
     @Override
     public RemoteKey importKey(byte[] descriptor) {
         // The first release lays its regions out differently, and serves them on request all the same.
-return new RemoteRange(driver.device.mappings, packed ? peer().process() : 0, descriptor);
+        return new RemoteRange(driver.device.mappings, packed ? peer().process() : 0, descriptor);
     }
 
     @Override
@@ -208,7 +212,6 @@ return new RemoteRange(driver.device.mappings, packed ? peer().process() : 0, de
         }
     }
 
-
     @Override
     public void destroy() {
         ended = true;
@@ -228,7 +231,6 @@ return new RemoteRange(driver.device.mappings, packed ? peer().process() : 0, de
             driver.release(peer.doorbell());
         }
     }
-
 
     @Override
     public long onMessages(ReceiveWindow window, long from, long to, long header) {

@@ -70,7 +70,9 @@ public final class ShmProvider implements TransportProvider {
             }
 
             @Override
-            public void close() { device.close(); }
+            public void close() {
+                device.close();
+            }
         };
     }
 

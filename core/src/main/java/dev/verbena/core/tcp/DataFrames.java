@@ -23,8 +23,6 @@ final class DataFrames {
     /// Ends the oldest request. The argument is a [Verdict], and the body is an atomic's old word.
     static final int RESULT = 40;
 
-    
-
     /// Bounds how long one transfer can hold up the messages behind it.
     static final int MAX_PIECE = 1 << 20;
 

@@ -1,12 +1,10 @@
 package dev.verbena.core.tcp;
 
 import dev.verbena.core.memory.ServedRequests;
-
 import dev.verbena.core.memory.Verdict;
 import dev.verbena.core.wire.FrameWriter;
 import dev.verbena.core.wire.Frames;
 import dev.verbena.core.wire.Payload;
-import dev.verbena.spi.LittleEndian;
 import dev.verbena.spi.MemoryLink;
 import dev.verbena.spi.Transfer;
 import java.lang.foreign.MemorySegment;

@@ -1,8 +1,7 @@
 package dev.verbena.core.tcp;
 
-import dev.verbena.core.memory.ServedRequests;
-
 import dev.verbena.core.memory.RangeTable;
+import dev.verbena.core.memory.ServedRequests;
 import dev.verbena.core.wire.FrameReader;
 import dev.verbena.core.wire.FrameWriter;
 import dev.verbena.core.wire.Frames;

@@ -1,9 +1,8 @@
 package dev.verbena.core.wire;
 
-import dev.verbena.spi.MemoryAccount;
-
 import dev.verbena.TransportException;
 import dev.verbena.ffi.Pages;
+import dev.verbena.spi.MemoryAccount;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -16,25 +15,31 @@ public final class BufferPool {
     private static final int MOST_IDLE = 64;
 
     private final MemoryAccount account;
-private final ArrayDeque<Buffer> idle = new ArrayDeque<>();
+    private final ArrayDeque<Buffer> idle = new ArrayDeque<>();
 
     /// A buffer, with the view of it that users may see.
     public record Buffer(Pages pages, MemorySegment bytes, MemorySegment readOnly) {}
 
     /// Makes a pool that counts against no fabric.
-public BufferPool() { this(new MemoryAccount(Long.MAX_VALUE)); }
+    public BufferPool() {
+        this(new MemoryAccount(Long.MAX_VALUE));
+    }
 
-public BufferPool(MemoryAccount account) { this.account = account; }
+    public BufferPool(MemoryAccount account) {
+        this.account = account;
+    }
 
-public Buffer take() {
+    public Buffer take() {
         Buffer buffer = idle.pollLast();
         if (buffer != null) {
             return buffer;
         }
         account.allocate(BUFFER_SIZE);
-try { Pages pages = new Pages(BUFFER_SIZE);
+        try {
+            Pages pages = new Pages(BUFFER_SIZE);
             return new Buffer(pages, pages.segment(), pages.segment().asReadOnly());
-        } catch (IOException e) { account.free(BUFFER_SIZE);
+        } catch (IOException e) {
+            account.free(BUFFER_SIZE);
             throw new TransportException(
                     TransportException.Kind.RESOURCE, "no memory for a buffer (" + e.getMessage() + ")", e);
         }
@@ -44,11 +49,17 @@ try { Pages pages = new Pages(BUFFER_SIZE);
         if (idle.size() < MOST_IDLE) {
             idle.addLast(buffer);
         } else {
-            free(buffer); } }
+            free(buffer);
+        }
+    }
 
     public void close() {
-        idle.forEach(this::free); idle.clear(); }
+        idle.forEach(this::free);
+        idle.clear();
+    }
 
-private void free(Buffer buffer) { buffer.pages().free();
-account.free(BUFFER_SIZE); }
+    private void free(Buffer buffer) {
+        buffer.pages().free();
+        account.free(BUFFER_SIZE);
+    }
 }

@@ -137,7 +137,9 @@ public final class FrameWriter {
             payloadLeft = length;
             return;
         }
-        if (!source.copyTo(offset, bytes(), end, length)) { MemorySegment.copy(ZEROS, 0, bytes(), end, length); }
+        if (!source.copyTo(offset, bytes(), end, length)) {
+            MemorySegment.copy(ZEROS, 0, bytes(), end, length);
+        }
         end += length;
         source.finished();
     }
@@ -216,8 +218,13 @@ public final class FrameWriter {
             int count;
             try {
                 count = socket.write(
-                        memory == null ? ZEROS : memory, memory == null ? 0 : payloadOffset, wanted, false); } catch (IOException e) { if (memory != null && source.giveUp()) { continue; }
-throw e; } finally {
+                        memory == null ? ZEROS : memory, memory == null ? 0 : payloadOffset, wanted, false);
+            } catch (IOException e) {
+                if (memory != null && source.giveUp()) {
+                    continue;
+                }
+                throw e;
+            } finally {
                 if (memory != null) {
                     source.unpin();
                 }

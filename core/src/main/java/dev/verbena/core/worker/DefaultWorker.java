@@ -83,7 +83,7 @@ public final class DefaultWorker implements Worker {
     private DefaultWorker(Fabric fabric, Settings settings, ShareTable shares, Connector connector, Poller poller) {
         this.settings = settings;
         this.shares = shares;
-buffers = new BufferPool(settings.memory());
+        buffers = new BufferPool(settings.memory());
         this.connector = connector;
         this.fabric = fabric;
         this.poller = poller;
@@ -440,6 +440,7 @@ buffers = new BufferPool(settings.memory());
         drivers.close();
         buffers.close();
         poller.close();
+        clock.close();
         lifetime.close();
     }
 }

@@ -1,5 +1,9 @@
 package dev.verbena.core.memory;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.verbena.Access;
 import dev.verbena.Fabric;
 import dev.verbena.Region;
@@ -21,9 +25,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 class AllocatorTest {
     private static long count(String folderOrFile) throws IOException {
@@ -58,14 +59,21 @@ class AllocatorTest {
                     assertThat(added.get(JAVA_BYTE, at)).isZero();
                 }
                 added.fill((byte) -1);
-                assertThat(live.stream().filter(other -> other.segment().asOverlappingSlice(added).isPresent())).hasSize(1);
+                assertThat(live.stream()
+                                .filter(other -> other.segment()
+                                        .asOverlappingSlice(added)
+                                        .isPresent()))
+                        .hasSize(1);
             }
             assertThat(fabric.memory().allocated())
-                    .isEqualTo(live.stream().mapToLong(region -> Allocator.costOf(region.size())).sum());
+                    .isEqualTo(live.stream()
+                            .mapToLong(region -> Allocator.costOf(region.size()))
+                            .sum());
             live.forEach(Region::close);
             assertThat(fabric.memory().allocated()).isZero();
         }
-        assertThat(Files.readString(Path.of("/proc/self/maps")).split("verbena-slab", -1)).hasSize((int) slabs);
+        assertThat(Files.readString(Path.of("/proc/self/maps")).split("verbena-slab", -1))
+                .hasSize((int) slabs);
     }
 
     private static MemorySegment keep(List<Region> live, Region region) {
@@ -75,14 +83,16 @@ class AllocatorTest {
 
     @Test
     void theLimitIsNamedAndRoomComesBack() {
-        try (Fabric fabric = Fabric.builder().transports("shm").memoryLimit(1 << 20).open()) {
+        try (Fabric fabric =
+                Fabric.builder().transports("shm").memoryLimit(1 << 20).open()) {
             Region first = fabric.allocate(900_000);
 
             assertThatThrownBy(() -> fabric.allocate(200_000))
                     .isInstanceOf(TransportException.class)
                     .hasMessageContaining("memoryLimit is 1048576; close regions, or raise the limit");
             first.close();
-            assertThat(fabric.allocate(1 << 20).size()).isEqualTo(fabric.memory().limit());
+            assertThat(fabric.allocate(1 << 20).size())
+                    .isEqualTo(fabric.memory().limit());
         }
     }
 

@@ -1,17 +1,17 @@
 package dev.verbena.core.memory;
 
-import dev.verbena.Fabric;
-import java.util.List;
-import java.util.stream.IntStream;
-import java.util.stream.LongStream;
-import org.junit.jupiter.api.Test;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.verbena.BufferPool;
+import dev.verbena.Fabric;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 
 class BufferPoolTest {
     @AutoClose
@@ -24,7 +24,9 @@ class BufferPoolTest {
         long[] buffers = LongStream.generate(pool::lease).limit(37).toArray();
 
         assertThat(pool.lease()).isEqualTo(BufferPool.NONE);
-        assertThat(LongStream.of(buffers).map(pool::offset)).doesNotHaveDuplicates().allMatch(offset -> offset % 64 == 0);
+        assertThat(LongStream.of(buffers).map(pool::offset))
+                .doesNotHaveDuplicates()
+                .allMatch(offset -> offset % 64 == 0);
         assertThat(pool.segment(buffers[5]).byteSize()).isEqualTo(100);
         assertThatThrownBy(() -> pool.segment(BufferPool.NONE)).hasMessageContaining("check for NONE");
         pool.close();

@@ -1,7 +1,5 @@
 package dev.verbena.spi.support;
 
-import dev.verbena.spi.MemoryAccount;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.quicktheories.QuickTheory.qt;
@@ -15,6 +13,7 @@ import dev.verbena.spi.DriverHost;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
 import dev.verbena.spi.Memory;
+import dev.verbena.spi.MemoryAccount;
 import dev.verbena.spi.MessageLink;
 import dev.verbena.spi.ReceiveWindow;
 import dev.verbena.spi.RecordFormat;

@@ -1,14 +1,13 @@
 package dev.verbena.ffi.libc;
 
+import static dev.verbena.ffi.libc.Libc.RLIMIT_NOFILE;
+
 import dev.verbena.ffi.Scratch;
+import dev.verbena.ffi.libc.Libc.rlimit;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicInteger;
-
-import static dev.verbena.ffi.libc.Libc.RLIMIT_NOFILE;
-
-import dev.verbena.ffi.libc.Libc.rlimit;
 
 /// The kernel's limits on descriptors and mappings. A JVM that meets either cannot go on, so we stop short of them.
 public final class Limits {
@@ -50,7 +49,8 @@ public final class Limits {
 
     private static int mapCount() {
         try {
-            return Integer.parseInt(Files.readAllLines(Path.of("/proc/sys/vm/max_map_count")).getFirst());
+            return Integer.parseInt(
+                    Files.readAllLines(Path.of("/proc/sys/vm/max_map_count")).getFirst());
         } catch (IOException notLinux) {
             return 65_530;
         }
