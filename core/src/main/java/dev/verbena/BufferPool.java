@@ -14,8 +14,8 @@ import java.lang.foreign.MemorySegment;
 /// // In onCompletion: use pool.segment(completion.token()), and then release it.
 /// ```
 ///
-/// Every method that takes a buffer throws `IllegalStateException` unless it is leased now, and so does an operation on
-/// the region. A buffer holds whatever its last user left there.
+/// Every method that takes a buffer throws `IllegalStateException` unless it is leased now, and so does an
+/// operation on the region. A buffer holds whatever its last user left there.
 public sealed interface BufferPool extends AutoCloseable permits DefaultBufferPool {
     /// What [#lease] returns when every buffer is out.
     long NONE = -1;

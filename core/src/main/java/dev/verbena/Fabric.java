@@ -107,8 +107,8 @@ public sealed interface Fabric extends AutoCloseable permits DefaultFabric {
         /// Sets how many endpoints the fabric may have at once, 65,536 by default. Further ones fail at once.
         Builder maxEndpoints(int most);
 
-        /// Sets the most that [MemoryUsage#allocated] may be, with no limit by default. Past it, allocating fails, and
-        /// so does a connection that needs more.
+        /// Sets the most that [MemoryUsage#allocated] may be, with no limit by default. Past it, allocating fails,
+        /// and so does a connection that needs more.
         Builder memoryLimit(long bytes);
 
         /// Opens the fabric, and loads the native libraries of its transports.

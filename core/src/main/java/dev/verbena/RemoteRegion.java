@@ -4,8 +4,8 @@ import dev.verbena.core.rma.DefaultRemoteRegion;
 
 /// A peer's shared range, as one endpoint sees it. Belongs to that endpoint's worker.
 ///
-/// It needs no closing. The endpoint keeps what it set up for the keys that it has used last, so opening a key again is
-/// cheap, and lets go of the rest by itself.
+/// It needs no closing. The endpoint keeps what it set up for the keys that it has used last, so opening a key
+/// again is cheap, and lets go of the rest by itself.
 public sealed interface RemoteRegion extends AutoCloseable permits DefaultRemoteRegion {
     long size();
 

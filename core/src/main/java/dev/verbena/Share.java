@@ -15,11 +15,10 @@ public sealed interface Share extends AutoCloseable permits LocalShare {
 
     /// Revokes the key. Once this returns, no write lands, and no read succeeds with bytes that were stored later.
     ///
-    /// On `shm` it waits for a copy that is under way. If that peer is stopped, it gives up at the close timeout,
-    /// and the region's pages will not be reused. libfabric's software providers cannot revoke, so there an operation
-    may
-    /// still land until the peer has heard. The memory is then kept until the peer confirms, and for ever if need
-    /// be.
+    /// On `shm` it waits for a copy that is under way. If that peer is stopped, it gives up at the close
+    /// timeout, and the region's pages will not be reused. libfabric's software providers cannot revoke,
+    /// so there an operation may still land until the peer has heard. The memory is then kept until the
+    /// peer confirms, and for ever if need be.
     @Override
     void close();
 }

@@ -1,7 +1,5 @@
 package dev.verbena.bench;
 
-import dev.verbena.bench.suites.MemorySuite;
-
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
@@ -13,6 +11,7 @@ import dev.verbena.bench.harness.Report;
 import dev.verbena.bench.harness.Result;
 import dev.verbena.bench.harness.Row;
 import dev.verbena.bench.suites.FootprintSuite;
+import dev.verbena.bench.suites.MemorySuite;
 import dev.verbena.bench.suites.MessageSuite;
 import dev.verbena.bench.suites.NettySuite;
 import dev.verbena.bench.suites.OfiSuite;
@@ -73,7 +72,7 @@ public final class Main {
                         NettySuite.rows(),
                         OfiSuite.rows(),
                         WindowSuite.rows(),
-MemorySuite.rows(),
+                        MemorySuite.rows(),
                         FootprintSuite.rows(),
                         List.of(post))
                 .flatMap(List::stream)

@@ -1,5 +1,10 @@
 package dev.verbena.contract;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
 import dev.verbena.Access;
 import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
@@ -15,10 +20,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 /// Read-only memory and files, which the peer reads from this JVM.
 class FilesTest extends Contract {
@@ -39,7 +40,8 @@ class FilesTest extends Contract {
 
     private static void assertPeerHas(Client client, int from, int length) {
         assertThat(client.ask(Peer.CHECKSUM, 0, length))
-                .isEqualTo(Pattern.checksum(MemorySegment.ofArray(Pattern.of(7, SIZE)).asSlice(from, length)));
+                .isEqualTo(Pattern.checksum(
+                        MemorySegment.ofArray(Pattern.of(7, SIZE)).asSlice(from, length)));
     }
 
     private static void cut(Path file, long size) throws IOException {
@@ -54,7 +56,8 @@ class FilesTest extends Contract {
         Region region = fabric.mapFile(file, 1001, SIZE - 1001);
         Client client = connect();
         for (int length : new int[] {10, 200_000}) {
-            assertThat(peerReads(client, region.share(500, length, Access.READ).key(), length)).isTrue();
+            assertThat(peerReads(client, region.share(500, length, Access.READ).key(), length))
+                    .isTrue();
             assertPeerHas(client, 1501, length);
         }
 
@@ -68,17 +71,20 @@ class FilesTest extends Contract {
 
     @Test
     void readOnlyMemoryIsSharedAndWrittenFromButNeverWrittenTo() {
-        MemorySegment memory = Arena.ofAuto().allocateFrom(JAVA_BYTE, Pattern.of(7, SIZE)).asReadOnly();
+        MemorySegment memory =
+                Arena.ofAuto().allocateFrom(JAVA_BYTE, Pattern.of(7, SIZE)).asReadOnly();
         Region region = fabric.register(memory);
         Client client = connect();
         RemoteRegion remote = client.share(SIZE);
 
         client.succeed(() -> client.endpoint.write(region, 0, remote, 0, SIZE, 0));
         assertPeerHas(client, 0, SIZE);
-        assertThat(peerReads(client, region.share(8, 100, Access.READ).key(), 100)).isTrue();
+        assertThat(peerReads(client, region.share(8, 100, Access.READ).key(), 100))
+                .isTrue();
         assertPeerHas(client, 8, 100);
         assertThatThrownBy(() -> region.share(Access.READ_WRITE)).hasMessageContaining("read-only");
-        assertThatThrownBy(() -> client.endpoint.read(region, 0, remote, 0, 1, 0)).hasMessageContaining("read-only");
+        assertThatThrownBy(() -> client.endpoint.read(region, 0, remote, 0, 1, 0))
+                .hasMessageContaining("read-only");
     }
 
     @ParameterizedTest
@@ -100,10 +106,13 @@ class FilesTest extends Contract {
         // Only a file that we have open shows that its last page is partly gone.
         for (int length : mappedByUs ? new int[] {200, 10_000, 150_000} : new int[] {10_000, 150_000}) {
             Client reader = connect();
-            assertThat(peerReads(reader, region.share(100_000, length, Access.READ).key(), length)).isFalse();
+            assertThat(peerReads(
+                            reader, region.share(100_000, length, Access.READ).key(), length))
+                    .isFalse();
             assertThat(reader.ask(Peer.COUNT, 1)).isZero();
         }
-        assertThat(peerReads(client, region.share(0, 100_100, Access.READ).key(), 100_100)).isTrue();
+        assertThat(peerReads(client, region.share(0, 100_100, Access.READ).key(), 100_100))
+                .isTrue();
         assertPeerHas(client, 0, 100_100);
     }
 
@@ -118,7 +127,8 @@ class FilesTest extends Contract {
         Region region = fabric.mapFile(file, 0, SIZE);
         Client client = connect();
         RemoteRegion remote = client.share(8);
-        assertThatThrownBy(() -> client.endpoint.write(region, 0, remote, 0, 8, 0)).hasMessageContaining("only for sharing");
+        assertThatThrownBy(() -> client.endpoint.write(region, 0, remote, 0, 8, 0))
+                .hasMessageContaining("only for sharing");
         region.close();
         assertThatThrownBy(() -> region.segment().get(JAVA_BYTE, 0)).isInstanceOf(IllegalStateException.class);
     }

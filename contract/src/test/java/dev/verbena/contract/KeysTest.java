@@ -1,8 +1,15 @@
 package dev.verbena.contract;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
 import dev.verbena.Access;
+import dev.verbena.BufferPool;
 import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
+import dev.verbena.core.memory.Key;
 import dev.verbena.lab.Guest;
 import java.lang.foreign.Arena;
 import java.util.Arrays;
@@ -10,12 +17,6 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
-import dev.verbena.BufferPool;
-import dev.verbena.core.memory.Key;
 
 /// What many keys, many small regions and a pool cost.
 class KeysTest extends Contract {
@@ -37,7 +38,8 @@ class KeysTest extends Contract {
 
     @Test
     void aRegionWhoseKeyHasLeftTheCacheStillWorks() {
-        assumeFalse(Guest.isInside() || transport.matches("gga|mlx5|verbs|ofi:strict.*"), "a key each is too slow there");
+        assumeFalse(
+                Guest.isInside() || transport.matches("gga|mlx5|verbs|ofi:strict.*"), "a key each is too slow there");
         Client client = connect();
         byte[] key = client.keyOf(10_000, 0, 10_000, Access.READ);
         Key real = Key.decode(key);
@@ -46,19 +48,22 @@ class KeysTest extends Contract {
 
         // Keys that claim less than was shared are as good as others.
         for (int size = 1; size <= 4200; size++) {
-            client.endpoint.remote(new Key(real.fabric(), real.secret(), size, Access.READ, true, real.descriptors()).encode());
+            client.endpoint.remote(
+                    new Key(real.fabric(), real.secret(), size, Access.READ, true, real.descriptors()).encode());
             worker.poll();
         }
 
         client.succeed(() -> client.endpoint.read(local, 0, first, 9992, 8, 0));
-        assertThat(local.segment().toArray(JAVA_BYTE)).isEqualTo(Arrays.copyOfRange(Pattern.of(1, 10_000), 9992, 10_000));
+        assertThat(local.segment().toArray(JAVA_BYTE))
+                .isEqualTo(Arrays.copyOfRange(Pattern.of(1, 10_000), 9992, 10_000));
     }
 
     @Test
     void smallRegionsShareARegistrationAndKeepTheirOwnBytes() {
         Client client = connect();
         RemoteRegion remote = client.share(1000);
-        List<Region> regions = Stream.generate(() -> fabric.allocate(10)).limit(4).toList();
+        List<Region> regions =
+                Stream.generate(() -> fabric.allocate(10)).limit(4).toList();
         client.succeed(() -> client.endpoint.read(regions.get(0), 0, remote, 0, 10, 0));
         long pinned = fabric.memory().pinned();
         regions.get(1).close();
@@ -88,7 +93,8 @@ class KeysTest extends Contract {
         assertThatThrownBy(() -> pool.release(buffer)).hasMessageContaining("an operation still has the buffer");
         client.until(() -> !client.completions.isEmpty());
 
-        assertThat(pool.segment(client.completions.getFirst().token()).toArray(JAVA_BYTE)).isEqualTo(Pattern.of(1, 100));
+        assertThat(pool.segment(client.completions.getFirst().token()).toArray(JAVA_BYTE))
+                .isEqualTo(Pattern.of(1, 100));
         pool.release(buffer);
         assertThatThrownBy(() -> client.endpoint.read(pool.region(), offset, remote, 0, 100, 0))
                 .hasMessageContaining("not leased");
@@ -99,7 +105,8 @@ class KeysTest extends Contract {
         AtomicBoolean released = new AtomicBoolean();
         Region region = fabric.registerKeptAliveByCaller(Arena.ofAuto().allocate(64), () -> released.set(true));
         List<Client> clients = List.of(connect(), new Client().connect(fabric.newWorker(), peer().address()));
-        List<RemoteRegion> remotes = clients.stream().map(client -> client.share(64)).toList();
+        List<RemoteRegion> remotes =
+                clients.stream().map(client -> client.share(64)).toList();
         for (int i : new int[] {0, 1, 0, 1}) {
             clients.get(i).until(() -> clients.get(i).endpoint.read(region, 0, remotes.get(i), 0, 64, 0));
         }

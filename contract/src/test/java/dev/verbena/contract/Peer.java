@@ -134,9 +134,11 @@ final class Peer implements EndpointHandler {
                 LongStream.range(0, argument.applyAsLong(1)).forEach(_ -> outbox.add(new byte[0]));
             }
             case WRITE -> {
-                if (region != null && share == null) { region.close(); }
-allocate(argument.applyAsLong(0), 2);
-writesFailed = 0;
+                if (region != null && share == null) {
+                    region.close();
+                }
+                allocate(argument.applyAsLong(0), 2);
+                writesFailed = 0;
                 writesLeft = Math.abs(argument.applyAsLong(1));
                 reading = argument.applyAsLong(1) < 0;
                 remote = endpoint.remote(Arrays.copyOfRange(message.toByteArray(), 17, message.length()));

@@ -1,12 +1,11 @@
 package dev.verbena.contract;
 
-import dev.verbena.Access;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.verbena.Access;
 import dev.verbena.Endpoint;
 import dev.verbena.EndpointHandler;
 import dev.verbena.Fabric;
@@ -87,11 +86,13 @@ class ShmTest {
         Path file = Files.write(folder.resolve("blocks"), Pattern.of(3, 100_000));
         Worker owner = fabric.newWorker();
         Listener listener = owner.listen(
-                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), request -> owner.accept(request, (_, _) -> {}));
+                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+                request -> owner.accept(request, (_, _) -> {}));
         Client client = new Client();
         client.endpoint = worker.connect(listener.address(), client);
         client.until(() -> owner.poll() >= 0 && client.connected);
-        RemoteRegion remote = client.endpoint.remote(fabric.mapFile(file, 0, 100_000).share(Access.READ).key());
+        RemoteRegion remote = client.endpoint.remote(
+                fabric.mapFile(file, 0, 100_000).share(Access.READ).key());
         Region local = fabric.allocate(100_000);
 
         client.succeed(() -> client.endpoint.read(local, 0, remote, 0, 100_000, 0));

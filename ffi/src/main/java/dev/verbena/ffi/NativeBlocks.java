@@ -11,8 +11,9 @@ import java.util.Set;
 
 /// The zeroed native memory of one object, which frees it all when it is destroyed. Thread-safe.
 ///
-/// An automatic arena would wait for the garbage collector, and closing a shared one interrupts every thread. The price
-/// is that these segments do not notice [#free]: the owner must rule out any later use, and never give one to a user.
+/// An automatic arena would wait for the garbage collector, and closing a shared one interrupts every thread. The
+/// price is that these segments do not notice [#free]: the owner must rule out any later use, and never give one
+/// to a user.
 public final class NativeBlocks implements SegmentAllocator {
     private final Set<Block> blocks = new HashSet<>();
     private final ReferenceQueue<Object> dropped = new ReferenceQueue<>();
@@ -32,8 +33,8 @@ public final class NativeBlocks implements SegmentAllocator {
         return allocateFor(this, size, alignment);
     }
 
-    /// Allocates a block that may also go earlier, once its holder is unreachable. It is for objects that users make
-    /// any number of and never close.
+    /// Allocates a block that may also go earlier, once its holder is unreachable. It is for objects that users
+    /// make any number of and never close.
     public synchronized MemorySegment allocateFor(Object holder, long size, long alignment) {
         if (freed) {
             throw new IllegalStateException("the owner of this memory is closed");

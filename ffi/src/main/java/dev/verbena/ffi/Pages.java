@@ -13,6 +13,7 @@ import dev.verbena.ffi.libc.Limits;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
@@ -74,7 +75,6 @@ public final class Pages {
         segment = RawMemory.view(address, size, arena);
     }
 
-
     /// Maps part of a file for reading.
     public Pages(FileChannel file, long offset, long size) throws IOException {
         retryLingering();
@@ -82,9 +82,6 @@ public final class Pages {
         // Closing the arena unmaps it.
         lender = _ -> {};
     }
-
-
-
 
     /// Refuses a segment whose memory could vanish while a device uses it.
     ///

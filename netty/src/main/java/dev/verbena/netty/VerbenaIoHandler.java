@@ -1,7 +1,5 @@
 package dev.verbena.netty;
 
-import java.util.ArrayDeque;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.Worker;

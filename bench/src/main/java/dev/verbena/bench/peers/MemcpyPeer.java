@@ -1,11 +1,12 @@
 package dev.verbena.bench.peers;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
 import java.io.IOException;
 import java.lang.foreign.Arena;
-import java.lang.invoke.MethodHandle;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
+import java.lang.invoke.MethodHandle;
 
 /// One thread in libc's `memcpy`. The server has nothing to do.
 final class MemcpyPeer extends JavaPeer {

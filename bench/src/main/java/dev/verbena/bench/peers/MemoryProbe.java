@@ -1,6 +1,9 @@
 package dev.verbena.bench.peers;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
 import dev.verbena.Access;
+import dev.verbena.BufferPool;
 import dev.verbena.Completion;
 import dev.verbena.Endpoint;
 import dev.verbena.EndpointHandler;
@@ -11,6 +14,8 @@ import dev.verbena.RemoteRegion;
 import dev.verbena.TransportException;
 import dev.verbena.Worker;
 import dev.verbena.bench.harness.ProcessPair;
+import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.util.concurrent.FastThreadLocalThread;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.net.InetAddress;
@@ -21,16 +26,14 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import dev.verbena.BufferPool;
-import io.netty.util.concurrent.FastThreadLocalThread;
-import io.netty.buffer.PooledByteBufAllocator;
-
-/// Runs two ways of doing one thing in turns, and prints the median ratio of their times. Its argument names the row.
+/// Runs two ways of doing one thing in turns, and prints the median ratio of their times. Its argument names the
+/// row.
 public final class MemoryProbe {
     private static final long ROUND_NANOS = 20_000_000;
     private static final int WARM_ROUNDS = 60;
@@ -48,7 +51,8 @@ public final class MemoryProbe {
         Connection() {
             Worker server = owner.newWorker();
             InetSocketAddress any = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
-            endpoint = worker.connect(server.listen(any, request -> server.accept(request, this)).address(), this);
+            endpoint = worker.connect(
+                    server.listen(any, request -> server.accept(request, this)).address(), this);
             while (!endpoint.isConnected()) {
                 server.poll();
                 worker.poll();
@@ -155,11 +159,13 @@ public final class MemoryProbe {
             long offset = 4096L * core;
             readers.add(shared -> connection.read(shared ? common : own, offset, remote, 64, 200_000));
         }
-        List<ExecutorService> threads = Stream.generate(() -> Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().factory()))
+        List<ExecutorService> threads = Stream.generate(() -> Executors.newSingleThreadExecutor(
+                        Thread.ofPlatform().daemon().factory()))
                 .limit(cores)
                 .toList();
         Consumer<Boolean> all = shared -> IntStream.range(0, cores)
-                .mapToObj(core -> CompletableFuture.runAsync(() -> readers.get(core).accept(shared), threads.get(core)))
+                .mapToObj(core ->
+                        CompletableFuture.runAsync(() -> readers.get(core).accept(shared), threads.get(core)))
                 .toList()
                 .forEach(CompletableFuture::join);
         return ratio(() -> all.accept(true), () -> all.accept(false));
@@ -170,7 +176,8 @@ public final class MemoryProbe {
         Path file = Files.write(Files.createTempFile("verbena", ".data"), new byte[size]);
         try {
             Connection connection = new Connection();
-            RemoteRegion remote = connection.endpoint.remote(owner.mapFile(file, 0, size).share(Access.READ).key());
+            RemoteRegion remote = connection.endpoint.remote(
+                    owner.mapFile(file, 0, size).share(Access.READ).key());
             Region local = reader.allocate(size);
             return ratio(() -> connection.read(local, 0, remote, size, 1), MemcpyPeer.copier(size));
         } finally {

@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /// Keeps a region alive for operations. Thread-safe.
 ///
-/// While one worker uses the region, its operations count on the region's own lifetime. Once a second does, each gets
-/// a child of that lifetime, so that workers write to no common cache line.
+/// While one worker uses the region, its operations count on the region's own lifetime. Once a second does, each
+/// gets a child of that lifetime, so that workers write to no common cache line.
 final class Loans {
     private final Lifetime region;
     private volatile @Nullable Lifetime soleWorker;

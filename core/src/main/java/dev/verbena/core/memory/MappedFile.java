@@ -6,9 +6,7 @@ import dev.verbena.ffi.Undo;
 import dev.verbena.ffi.libc.Limits;
 import java.io.IOException;
 import java.io.RandomAccessFile;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
@@ -57,8 +55,8 @@ public final class MappedFile {
                 throw new IOException(path + " was replaced while it was being opened; try again");
             }
             Pages pages = new Pages(opened.getChannel(), offset, length);
-undo.add(pages::free);
-segment = pages.segment();
+            undo.add(pages::free);
+            segment = pages.segment();
             close = undo.keep();
         }
     }

@@ -10,8 +10,8 @@ import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/// One peer's reads, writes and atomics that this process carries out for it, on `tcp` and on `shm`. They are answered
-/// in order. Belongs to the worker's thread.
+/// One peer's reads, writes and atomics that this process carries out for it, on `tcp` and on `shm`. They are
+/// answered in order. Belongs to the worker's thread.
 public final class ServedRequests {
     /// A request is the share's secret, the offset, the length or an atomic's operand, and the expected word.
     public static final int REQUEST_SIZE = 4 * Long.BYTES;

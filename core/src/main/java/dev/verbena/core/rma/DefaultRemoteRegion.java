@@ -52,7 +52,7 @@ public final class DefaultRemoteRegion implements RemoteRegion {
 
     ImportedKey imported() {
         if (imported.isEvicted()) {
-            imported = memory.importOf(imported.encoded.array());
+            imported = memory.importOf(imported.encoded);
         }
         return imported;
     }

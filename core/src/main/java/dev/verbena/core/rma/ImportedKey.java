@@ -7,13 +7,12 @@ import dev.verbena.core.wire.Frames;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.MemoryLink;
 import dev.verbena.spi.Transfer;
-import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /// What a link has set up for one key. If the key has nothing for the link's device, it is leased from its owner.
 final class ImportedKey {
     final int id;
-    final ByteBuffer encoded;
+    final byte[] encoded;
     final Key claims;
     final boolean leased;
 
@@ -29,7 +28,7 @@ final class ImportedKey {
     private boolean evicted;
     private boolean released;
 
-    ImportedKey(RemoteMemory memory, int id, ByteBuffer encoded, Key claims, MemoryLink.@Nullable RemoteKey key) {
+    ImportedKey(RemoteMemory memory, int id, byte[] encoded, Key claims, MemoryLink.@Nullable RemoteKey key) {
         this.memory = memory;
         this.id = id;
         this.encoded = encoded;

@@ -106,10 +106,9 @@ public final class RemoteMemory {
         }
         byte[] descriptor = key.descriptors().get(chosen.peerDevice());
         int id = nextId++;
-        var made = new ImportedKey(
-                this, id, ByteBuffer.wrap(encoded), key, descriptor == null ? null : link.importKey(descriptor));
+        var made = new ImportedKey(this, id, encoded, key, descriptor == null ? null : link.importKey(descriptor));
         byId.put(id, made);
-        recent.put(made.encoded, made);
+        recent.put(ByteBuffer.wrap(encoded), made);
         if (recent.size() > KEYS_KEPT) {
             requireNonNull(recent.pollFirstEntry()).getValue().evict();
         }
@@ -196,7 +195,7 @@ public final class RemoteMemory {
 
     void forget(ImportedKey key) {
         byId.remove(key.id);
-        recent.remove(key.encoded, key);
+        recent.remove(ByteBuffer.wrap(key.encoded), key);
         if (key.leased) {
             owner.sendControl(Frames.RETURN, key.id, new Encoder());
         }

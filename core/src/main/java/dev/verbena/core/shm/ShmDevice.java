@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /// The ranges that `shm` peers may reach. Thread-safe.
 ///
-/// The owner serves every range on request. One in a slab or a file can also be reached directly, for as long as its
-/// slot of a table that peers map holds the digest of its descriptor.
+/// The owner serves every range on request. One in a slab or a file can also be reached directly, for as long as
+/// its slot of a table that peers map holds the digest of its descriptor.
 final class ShmDevice implements Device {
     static final String TABLE_PURPOSE = "shares";
     static final int IN_SLAB = 0;

@@ -38,8 +38,8 @@ public interface Payload {
         }
     }
 
-    /// Called when writing it to the socket failed. Returns true if the memory may be to blame, and so is from now on
-    /// not reachable.
+    /// Called when writing it to the socket failed. Returns true if the memory may be to blame, and so is from now
+    /// on not reachable.
     default boolean giveUp() {
         return false;
     }

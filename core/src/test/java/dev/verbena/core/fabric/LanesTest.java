@@ -18,6 +18,7 @@ import dev.verbena.TransportException;
 import dev.verbena.Worker;
 import dev.verbena.core.endpoint.EndpointLimit;
 import dev.verbena.core.tcp.TcpProvider;
+import dev.verbena.spi.MemoryAccount;
 import dev.verbena.spi.Settings;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
@@ -58,7 +59,8 @@ class LanesTest {
 
     private Endpoint connect(CopyEngine engine, String... names) {
         Duration timeout = Duration.ofMillis(1500);
-        Settings settings = new Settings(null, timeout, timeout, Duration.ofSeconds(2), timeout);
+        Settings settings =
+                new Settings(null, timeout, timeout, Duration.ofSeconds(2), timeout, new MemoryAccount(Long.MAX_VALUE));
         fabric = new DefaultFabric(
                 settings,
                 new TransportCatalog(List.of(engine, new TcpProvider())),
@@ -103,11 +105,12 @@ class LanesTest {
         remote.close();
         assertThat(engine.aliases).hasValue(1);
         until(() -> events.size() == 1);
-        assertThat(engine.aliases).hasValue(0);
+assertThat(engine.aliases).as("kept for the next use of the key").hasValue(1);
         assertThat(target.segment().mismatch(source.segment())).isEqualTo(-1);
         assertThat(client.send(MemorySegment.NULL)).isTrue();
         fabric.close();
         assertThat(events).containsExactly("done", "message", "closed", "closed");
+assertThat(engine.aliases).hasValue(0);
         assertThat(engine.links).hasValue(0);
     }
 

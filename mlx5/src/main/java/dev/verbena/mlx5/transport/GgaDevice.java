@@ -94,10 +94,12 @@ final class GgaDevice implements Device {
     }
 
     @Override
-public boolean pins() { return true; }
+    public boolean pins() {
+        return true;
+    }
 
-@Override
-public Revocation revocation() {
+    @Override
+    public Revocation revocation() {
         return Revocation.IMMEDIATE;
     }
 

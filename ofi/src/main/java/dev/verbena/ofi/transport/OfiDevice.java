@@ -85,10 +85,12 @@ final class OfiDevice implements Device {
     }
 
     @Override
-public boolean pins() { return ProviderTraits.pins(domain.info()); }
+    public boolean pins() {
+        return ProviderTraits.pins(domain.info());
+    }
 
-@Override
-public Revocation revocation() {
+    @Override
+    public Revocation revocation() {
         return revocation;
     }
 

@@ -35,9 +35,11 @@ record ProviderTraits(Device.Revocation revocation, boolean offloaded, boolean s
         return failure.errno() == FI_EACCES || (offloaded && failure.providerCode() == VERBS_REMOTE_ACCESS_ERROR);
     }
 
-    static boolean pins(FabricInfo info) { return Set.of("verbs", "efa", "cxi", "opx").contains(coreProviderOf(info)); }
+    static boolean pins(FabricInfo info) {
+        return Set.of("verbs", "efa", "cxi", "opx").contains(coreProviderOf(info));
+    }
 
-/// Returns `tcp` for `tcp;ofi_rxm`.
+    /// Returns `tcp` for `tcp;ofi_rxm`.
     static String coreProviderOf(FabricInfo info) {
         return info.provider().split(";", -1)[0];
     }

@@ -114,10 +114,12 @@ public final class Adapter implements Device {
     }
 
     @Override
-public boolean pins() { return true; }
+    public boolean pins() {
+        return true;
+    }
 
-@Override
-public Revocation revocation() {
+    @Override
+    public Revocation revocation() {
         return Revocation.IMMEDIATE;
     }
 
