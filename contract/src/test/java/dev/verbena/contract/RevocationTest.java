@@ -8,10 +8,15 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.verbena.Access;
 import dev.verbena.Region;
 import dev.verbena.Share;
+import dev.verbena.Worker;
+import dev.verbena.core.memory.Key;
 import dev.verbena.lab.Lab;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
@@ -64,16 +69,41 @@ class RevocationTest extends Contract {
     }
 
     @Test
-    void aShareThatClosesWhileItIsBeingOpenedLeavesTheConnectionAlone() {
-        assumeTrue(transport.startsWith("ofi:"), "only there is every key leased");
-        Client client = connect();
-        for (int race = 0; race < RACES / 4; race++) {
-            byte[] key = client.keyOf(64, 0, 64, Access.READ);
-            client.send(Peer.command(Peer.REVOKE));
-            client.endpoint.remote(key);
-            client.answer();
+    void aShareThatClosesWhileItIsBeingLeasedLeavesTheConnectionAlone() {
+        assumeTrue(transport.equals("ofi:tcp"), "its keys are leased, and it joins two endpoints of one process");
+        Worker owner = fabric.newWorker();
+        Client client = new Client();
+        InetSocketAddress any = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+        client.endpoint = worker.connect(
+                owner.listen(any, request -> owner.accept(request, (_, _) -> {}))
+                        .address(),
+                client);
+        CompletableFuture<Void> polling = CompletableFuture.runAsync(
+                () -> {
+                    while (owner.isOpen()) {
+                        owner.await(Duration.ofSeconds(1));
+                    }
+                },
+                task -> Thread.ofPlatform().daemon().start(task));
+        client.until(() -> client.connected);
+        Region region = fabric.allocate(4096);
+        Random random = new Random(1);
+
+        for (int race = 0; race < 5 * RACES; race++) {
+            Share share = region.share(Access.READ);
+            Key key = Key.decode(share.key());
+            for (int size = 1; size <= 16; size++) {
+                client.endpoint.remote(new Key(key.fabric(), key.secret(), size, Access.READ, true, Map.of()).encode());
+            }
+            worker.poll();
+            LockSupport.parkNanos(random.nextInt(200_000));
+            share.close();
         }
-        assertThat(client.ask(Peer.COUNT, 1)).isZero();
+
+        client.endpoint.close();
+        assertThat(client.untilClosed()).isNull();
+        owner.close();
+        polling.join();
     }
 
     @Test

@@ -71,7 +71,7 @@ public final class Operation implements Transfer, Completion {
 
     @Override
     public long localOffset() {
-        return requireNonNull(region).offsetInRegistered() + localOffset;
+        return region == null ? 0 : region.offsetInRegistered() + localOffset;
     }
 
     @Override
