@@ -8,23 +8,37 @@ import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 
 /// The zeroed native memory of one object, which frees it all when it is destroyed. Thread-safe.
 ///
 /// An automatic arena would wait for the garbage collector, and closing a shared one interrupts every thread. The price
 /// is that these segments do not notice [#free]: the owner must rule out any later use, and never give one to a user.
 public final class NativeBlocks implements SegmentAllocator {
+    private static final AtomicLong LIVE = new AtomicLong();
+
     private final Set<Block> blocks = new HashSet<>();
     private final ReferenceQueue<Object> dropped = new ReferenceQueue<>();
     private boolean freed;
 
     private static final class Block extends PhantomReference<Object> {
-        final long address;
+        private final long address;
 
         Block(Object holder, ReferenceQueue<Object> queue, long address) {
             super(holder, queue);
             this.address = address;
+            LIVE.incrementAndGet();
         }
+
+        void free() {
+            Libc.free.call(address);
+            LIVE.decrementAndGet();
+        }
+    }
+
+    /// Returns how many blocks the process holds. It is for tests, since the JVM's own counters do not see them.
+    public static long liveBlocks() {
+        return LIVE.get();
     }
 
     @Override
@@ -40,7 +54,7 @@ public final class NativeBlocks implements SegmentAllocator {
         }
         for (Reference<?> gone = dropped.poll(); gone instanceof Block block; gone = dropped.poll()) {
             blocks.remove(block);
-            Libc.free.call(block.address);
+            block.free();
         }
         long address = Libc.calloc.call(Math.addExact(size, alignment), 1);
         if (address == 0) {
@@ -53,7 +67,7 @@ public final class NativeBlocks implements SegmentAllocator {
     /// Frees every block. Later calls do nothing.
     public synchronized void free() {
         freed = true;
-        blocks.forEach(block -> Libc.free.call(block.address));
+        blocks.forEach(Block::free);
         blocks.clear();
     }
 }

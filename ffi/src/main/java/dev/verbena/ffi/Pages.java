@@ -62,7 +62,7 @@ public final class Pages {
     ///
     /// @param alternative the method that takes such memory on the caller's promise
     public static void requireUnclosable(MemorySegment segment, String alternative) {
-        requireWritableNative(segment);
+        requireNative(segment);
         // The API cannot say whether a scope can be closed. If the JDK renames this class, we refuse more.
         boolean automatic = segment.scope().getClass().getName().equals("jdk.internal.foreign.ImplicitSession");
         if (segment.isMapped()
@@ -74,12 +74,16 @@ public final class Pages {
 
     /// Refuses a segment that a device could not write to.
     public static void requireWritableNative(MemorySegment segment) {
-        if (!segment.isNative()
-                || segment.isReadOnly()
-                || segment.byteSize() == 0
-                || !segment.scope().isAlive()) {
-            throw new IllegalArgumentException(
-                    "only live, writable, non-empty memory outside the Java heap can be registered");
+        requireNative(segment);
+        if (segment.isReadOnly()) {
+            throw new IllegalArgumentException("this memory is read-only, and the device must be able to write to it");
+        }
+    }
+
+    /// Refuses a segment that a device could not read.
+    public static void requireNative(MemorySegment segment) {
+        if (!segment.isNative() || segment.byteSize() == 0 || !segment.scope().isAlive()) {
+            throw new IllegalArgumentException("only live, non-empty memory outside the Java heap can be registered");
         }
     }
 

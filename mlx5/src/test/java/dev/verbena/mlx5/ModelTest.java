@@ -42,6 +42,8 @@ class ModelTest {
                     jvm,
                     DataPathOnModel.class,
                     PreparedOnModel.class,
+                    KeptAfterCloseOnModel.class,
+                    ReadOnlyOnModel.class,
                     QueuesOnModel.class,
                     Libmlx5FaultsOnModel.class,
                     WorkEntriesOnModel.class,

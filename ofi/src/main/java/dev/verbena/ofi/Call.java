@@ -19,4 +19,9 @@ enum Call {
         this.kind = kind;
         this.needs = needs;
     }
+
+    /// Returns whether the provider writes to the local buffer.
+    boolean fillsBuffer() {
+        return kind == Completion.Kind.RECEIVE || kind == Completion.Kind.READ;
+    }
 }

@@ -79,6 +79,10 @@ public final class DeviceMemory {
         return new DeviceMemory(owner, device, address, size, descriptor, offset, segment);
     }
 
+    boolean isReadOnly() {
+        return segment != null && segment.isReadOnly();
+    }
+
     static DeviceMemory of(MemorySegment host) {
         return new DeviceMemory(Interface.SYSTEM, 0, host.address(), host.byteSize(), -1, 0, host);
     }

@@ -117,7 +117,8 @@ public final class Domain implements AutoCloseable {
 
     /// Registers memory from `Arena.ofAuto()` or `Arena.global()`, and keeps it alive.
     ///
-    /// @throws IllegalArgumentException for any other memory, which could be freed under the provider
+    /// @throws IllegalArgumentException for any other memory, which could be freed under the provider, and for a
+    ///     read-only segment with `REMOTE_WRITE`
     public MemoryRegion register(MemorySegment memory, MemoryAccess... access) {
         Pages.requireUnclosable(memory, "registerKeptAliveByCaller");
         return MemoryRegion.register(this, DeviceMemory.of(memory), () -> {}, access);
@@ -127,8 +128,9 @@ public final class Domain implements AutoCloseable {
     /// until `released` has run. Breaking the promise can crash the JVM.
     ///
     /// @param released runs once, on whichever thread ends the region's last use; not at all if this throws
+    /// @throws IllegalArgumentException for a read-only segment with `REMOTE_WRITE`
     public MemoryRegion registerKeptAliveByCaller(MemorySegment memory, Runnable released, MemoryAccess... access) {
-        Pages.requireWritableNative(memory);
+        Pages.requireNative(memory);
         return MemoryRegion.register(this, DeviceMemory.of(memory), requireNonNull(released), access);
     }
 

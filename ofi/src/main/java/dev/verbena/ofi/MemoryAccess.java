@@ -5,8 +5,8 @@ import static dev.verbena.ofi.binding.Constants.FI_REMOTE_WRITE;
 
 import java.util.stream.Stream;
 
-/// What peers may do to a region. This side may always send, receive, read and write with it. Later releases may add
-/// more.
+/// What peers may do to a region. This side may always send and write from it, and receive and read into it unless it
+/// is read-only. Later releases may add more.
 public enum MemoryAccess {
     /// `ofi_rxm` grants this unasked, to any peer that has the key.
     REMOTE_READ(FI_REMOTE_READ),

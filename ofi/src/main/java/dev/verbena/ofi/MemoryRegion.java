@@ -3,6 +3,7 @@ package dev.verbena.ofi;
 import static dev.verbena.ofi.binding.Constants.FI_ENOKEY;
 import static dev.verbena.ofi.binding.Constants.FI_READ;
 import static dev.verbena.ofi.binding.Constants.FI_RECV;
+import static dev.verbena.ofi.binding.Constants.FI_REMOTE_WRITE;
 import static dev.verbena.ofi.binding.Constants.FI_SEND;
 import static dev.verbena.ofi.binding.Constants.FI_WRITE;
 import static dev.verbena.ofi.binding.Since120.FI_MR_DMABUF;
@@ -27,11 +28,13 @@ import org.jspecify.annotations.Nullable;
 /// have completed.
 public final class MemoryRegion implements AutoCloseable {
     private static final SecureRandom KEYS = new SecureRandom();
-    private static final long LOCAL_ACCESS = FI_SEND | FI_RECV | FI_READ | FI_WRITE;
+    private static final long AS_SOURCE = FI_SEND | FI_WRITE;
+    private static final long AS_TARGET = FI_RECV | FI_READ;
 
     final Domain domain;
     final long address;
     final long size;
+    final boolean readOnly;
     final Lifetime lifetime;
 
     /// Published by the write to `user`.
@@ -51,6 +54,7 @@ public final class MemoryRegion implements AutoCloseable {
         this.region = region;
         address = memory.address;
         size = memory.size;
+        readOnly = memory.isReadOnly();
         segment = memory.segment;
         lifetime = new Lifetime("memory region", () -> {
             deregister();
@@ -64,6 +68,9 @@ public final class MemoryRegion implements AutoCloseable {
 
     static MemoryRegion register(Domain domain, DeviceMemory memory, Runnable released, MemoryAccess... access) {
         long mask = MemoryAccess.maskOf(access);
+        if (memory.isReadOnly() && (mask & FI_REMOTE_WRITE) != 0) {
+            throw new IllegalArgumentException("this memory is read-only; register it without REMOTE_WRITE");
+        }
         return domain.lifetime.holding(
                 () -> new MemoryRegion(domain, memory, mask, regattr(domain, memory, mask), released));
     }
@@ -153,7 +160,7 @@ public final class MemoryRegion implements AutoCloseable {
             long attributes = scratch.allocate(fi_mr_attr.ROOM);
             fi_mr_attr.mr_iov.set(attributes, describe(memory, scratch));
             fi_mr_attr.iov_count.set(attributes, 1);
-            fi_mr_attr.access.set(attributes, LOCAL_ACCESS | access);
+            fi_mr_attr.access.set(attributes, AS_SOURCE | (memory.isReadOnly() ? 0 : AS_TARGET) | access);
             fi_mr_attr.iface.set(attributes, memory.owner.code);
             fi_mr_attr.device$reserved.set(attributes, Integer.toUnsignedLong(memory.device));
             long flags = memory.dmabuf >= 0 ? FI_MR_DMABUF : 0;

@@ -115,6 +115,11 @@ public abstract sealed class OfiEndpoint implements AutoCloseable permits MsgEnd
             long second,
             long token) {
         Objects.checkFromIndexSize(offset, length, region.size);
+        // A software provider would write to it with the processor, whatever the registration allows.
+        if (region.readOnly && call.fillsBuffer()) {
+            throw new IllegalArgumentException(
+                    "the region is read-only, so it cannot be the target of a receive or a read");
+        }
         Object user = region.user;
         if ((user != queue.domain && user != this) || !info.has(call.needs) || length > info.maxMessageSize()) {
             refuse(call, region, length);

@@ -8,8 +8,8 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 
 /// The buffers that completion queues fetch their entries into. Thread-safe.
 ///
-/// A destroyed queue's buffer goes to the next queue, and never to the system. A [WorkCompletion] reads it with no lock,
-/// so one that a user kept may still be reading as another thread closes the queue.
+/// A destroyed queue's buffer goes to the next queue, and never to the system. A [WorkCompletion] reads it with no
+/// lock, so one that a user kept may still be reading as another thread closes the queue.
 final class EntryBuffers {
     static final int ENTRIES = 16;
 

@@ -87,7 +87,10 @@ public final class MemoryRegion implements AutoCloseable {
         Objects.checkFromIndexSize(offset, length, size);
         Calls.requireSame(domain, user, "the region is in another protection domain than the queue");
         if (written && !writable) {
-            throw new IllegalArgumentException("the device must write to this region; register it with LOCAL_WRITE");
+            throw new IllegalArgumentException(
+                    segment != null && segment.isReadOnly()
+                            ? "the region is read-only, so it cannot be the target of a receive, a read or an atomic"
+                            : "the device must write to this region; register it with LOCAL_WRITE");
         }
         return iova + offset;
     }

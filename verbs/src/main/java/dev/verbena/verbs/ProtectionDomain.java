@@ -1,6 +1,7 @@
 package dev.verbena.verbs;
 
 import static dev.verbena.ffi.libc.Errno.EINVAL;
+import static dev.verbena.verbs.binding.VerbsConstants.IBV_ACCESS_LOCAL_WRITE;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_ACCESS_RELAXED_ORDERING;
 import static java.util.Objects.requireNonNull;
 
@@ -56,7 +57,8 @@ public final class ProtectionDomain implements AutoCloseable {
 
     /// Registers memory from `Arena.ofAuto()` or `Arena.global()`, and keeps it alive.
     ///
-    /// @throws IllegalArgumentException for any other memory, which could be freed under the device
+    /// @throws IllegalArgumentException for any other memory, which could be freed under the device, and for a
+    ///     read-only segment with an access that writes
     public MemoryRegion register(MemorySegment memory, MemoryAccess... access) {
         return register(memory, memory.address(), access);
     }
@@ -71,6 +73,8 @@ public final class ProtectionDomain implements AutoCloseable {
 
     /// Registers any native memory, on the caller's promise that it stays allocated and mapped until
     /// `released` has run. If this throws, `released` never runs.
+    ///
+    /// @throws IllegalArgumentException for a read-only segment with an access that writes
     public MemoryRegion registerKeptAliveByCaller(MemorySegment memory, Runnable released, MemoryAccess... access) {
         return registerKeptAliveByCaller(memory, memory.address(), released, access);
     }
@@ -78,7 +82,11 @@ public final class ProtectionDomain implements AutoCloseable {
     /// Like the method without `iova`, for a region that peers address from there.
     public MemoryRegion registerKeptAliveByCaller(
             MemorySegment memory, long iova, Runnable released, MemoryAccess... access) {
-        Pages.requireWritableNative(memory);
+        Pages.requireNative(memory);
+        if (memory.isReadOnly() && (MemoryAccess.maskOf(access) & IBV_ACCESS_LOCAL_WRITE) != 0) {
+            throw new IllegalArgumentException(
+                    "this memory is read-only; register it without LOCAL_WRITE, REMOTE_WRITE and REMOTE_ATOMIC");
+        }
         requireNonNull(released, "released");
         return register(memory.address(), memory.byteSize(), iova, memory, released, access);
     }

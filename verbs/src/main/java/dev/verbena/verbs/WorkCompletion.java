@@ -196,9 +196,10 @@ public final class WorkCompletion {
         byte[] header = buffer.asSlice(0, UD_HEADER_SIZE).toArray(JAVA_BYTE);
         try (Scratch scratch = new Scratch()) {
             long path = scratch.allocate(ibv_ah_attr.SIZE);
-            long entry = scratch.bytes(copy == null
-                    ? RawMemory.getBytes(first + offset(), ibv_wc.SIZE)
-                    : copy.asSlice(offset(), ibv_wc.SIZE).toArray(JAVA_BYTE));
+            long entry = scratch.bytes(
+                    copy == null
+                            ? RawMemory.getBytes(first + offset(), ibv_wc.SIZE)
+                            : copy.asSlice(offset(), ibv_wc.SIZE).toArray(JAVA_BYTE));
             return device.lifetime.holding(() -> {
                 Calls.run(Ibverbs.ibv_init_ah_from_wc, device.context, port, entry, scratch.bytes(header), path);
                 return new AddressPath(path);

@@ -106,7 +106,7 @@ final class GgaDevice implements Device {
     @Override
     public Registration register(Memory memory) {
         return new Adapter.Registered(
-                adapter.pin(memory, 0, memory.size(), keys.withOrdering(MemoryAccess.LOCAL_WRITE)));
+                adapter.pin(memory, 0, memory.size(), keys.withOrdering(Adapter.localAccess(memory))));
     }
 
     @Override

@@ -82,8 +82,9 @@ final class GgaEndpoint implements CompletionQueues.Client {
         long there = remote.address() + transfer.remoteOffset() + offset;
         MemoryRegion region = device.regionOf(transfer.local());
         int key = internals.localKeyOf(region);
-        long here = internals.locate(region, device.adapter.domain, transfer.localOffset() + offset, length, false);
-        boolean posted = transfer.kind() == Transfer.Kind.WRITE
+        boolean outgoing = transfer.kind() == Transfer.Kind.WRITE;
+        long here = internals.locate(region, device.adapter.domain, transfer.localOffset() + offset, length, !outgoing);
+        boolean posted = outgoing
                 ? queue.copy(serial | WRITE | transfer.id(), key, here, alias, there, length)
                 : queue.copy(serial | transfer.id(), alias, there, key, here, length);
         pieces += posted ? 1 : 0;

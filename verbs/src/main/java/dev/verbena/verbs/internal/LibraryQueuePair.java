@@ -70,7 +70,8 @@ final class LibraryQueuePair implements RawQueuePair {
                 LibraryPoster.of(context.operation(ibv_context_ops.post_send), pair, options.sendCompletions());
         DeviceAttributes device = options.domain().device().attributes();
         boolean byCalls = options.extended() && ExtendedPoster.suits(device);
-        return RequestList.ofSends(blocks,
+        return RequestList.ofSends(
+                blocks,
                 byCalls ? new ExtendedPoster(pair, plain, datagrams, device) : plain,
                 datagrams,
                 options.sendBuffers(),
@@ -80,7 +81,8 @@ final class LibraryQueuePair implements RawQueuePair {
 
     @Override
     public RequestPoster receives() {
-        return RequestList.ofReceives(blocks,
+        return RequestList.ofReceives(
+                blocks,
                 LibraryPoster.of(context.operation(ibv_context_ops.post_recv), pair, options.receiveCompletions()),
                 options.receiveBuffers());
     }

@@ -21,7 +21,8 @@ import java.util.function.LongUnaryOperator;
 
 /// The queues that libibverbs makes.
 public record LibraryQueues(Context context) implements QueueProvider {
-    private record Channel(long handle, NativeBlocks blocks, MemorySegment results, MemorySegment errno) implements RawChannel {
+    private record Channel(long handle, NativeBlocks blocks, MemorySegment results, MemorySegment errno)
+            implements RawChannel {
         @Override
         public int descriptor() {
             return ibv_comp_channel.fd.getInt(handle);
@@ -58,9 +59,7 @@ public record LibraryQueues(Context context) implements QueueProvider {
     public RawChannel openChannel() {
         long channel = Calls.create(Ibverbs.ibv_create_comp_channel, context.address());
         NativeBlocks blocks = new NativeBlocks();
-        return new Channel(channel, blocks,
-                blocks.allocate(2L * Long.BYTES, Long.BYTES),
-                ErrnoBlock.allocate(blocks));
+        return new Channel(channel, blocks, blocks.allocate(2L * Long.BYTES, Long.BYTES), ErrnoBlock.allocate(blocks));
     }
 
     @Override
@@ -100,9 +99,13 @@ public record LibraryQueues(Context context) implements QueueProvider {
             long queue = Calls.create(
                     Ibverbs.ibv_create_srq, Internals.get().handleOf(domain).address(), attributes);
             NativeBlocks blocks = new NativeBlocks();
-            return new Shared(queue, blocks,
-                    RequestList.ofReceives(blocks,
-                            LibraryPoster.of(context.operation(ibv_context_ops.post_srq_recv), queue, null), buffers));
+            return new Shared(
+                    queue,
+                    blocks,
+                    RequestList.ofReceives(
+                            blocks,
+                            LibraryPoster.of(context.operation(ibv_context_ops.post_srq_recv), queue, null),
+                            buffers));
         }
     }
 

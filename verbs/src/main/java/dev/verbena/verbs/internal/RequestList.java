@@ -51,7 +51,12 @@ public final class RequestList implements RequestPoster {
     private final long start;
 
     private RequestList(
-            NativeBlocks blocks, ListPoster poster, boolean sends, boolean datagrams, int buffers, @Nullable LibraryQueuePair sender) {
+            NativeBlocks blocks,
+            ListPoster poster,
+            boolean sends,
+            boolean datagrams,
+            int buffers,
+            @Nullable LibraryQueuePair sender) {
         this.blocks = blocks;
         this.sender = sender;
         this.poster = poster;
@@ -65,7 +70,8 @@ public final class RequestList implements RequestPoster {
         }
     }
 
-    static RequestList ofSends(NativeBlocks blocks, ListPoster poster, boolean datagrams, int buffers, @Nullable LibraryQueuePair sender) {
+    static RequestList ofSends(
+            NativeBlocks blocks, ListPoster poster, boolean datagrams, int buffers, @Nullable LibraryQueuePair sender) {
         return new RequestList(blocks, poster, true, datagrams, buffers, sender);
     }
 

@@ -83,6 +83,12 @@ public final class Adapter implements Device {
                 : new MemoryAccess[] {MemoryAccess.REMOTE_READ, MemoryAccess.REMOTE_WRITE};
     }
 
+    /// Returns what this side's own operations need of a region.
+    public static MemoryAccess[] localAccess(Memory memory) {
+        boolean readOnly = memory.gpu() == null && memory.segment().isReadOnly();
+        return readOnly ? new MemoryAccess[0] : new MemoryAccess[] {MemoryAccess.LOCAL_WRITE};
+    }
+
     /// Returns the asynchronous event that says why a queue pair failed, if there was one.
     synchronized @Nullable AsyncEvent failureOf(QueuePair pair) {
         try {
@@ -125,7 +131,7 @@ public final class Adapter implements Device {
 
     @Override
     public Registration register(Memory memory) {
-        return new Registered(pin(memory, 0, memory.size(), MemoryAccess.LOCAL_WRITE));
+        return new Registered(pin(memory, 0, memory.size(), localAccess(memory)));
     }
 
     @Override
