@@ -20,6 +20,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -41,7 +42,10 @@ class NativeMemoryTest {
     @ValueSource(strings = {"verbs", "mlx5"})
     void closingFreesEverythingOnTheModel(String transport) {
         try (Model model = new Model("ib")) {
-            assertThat(Child.run(model.inside(command(transport))).successfully().lines()).contains(NOTHING_HELD);
+            assertThat(Child.run(model.inside(command(transport)))
+                            .successfully()
+                            .lines())
+                    .contains(NOTHING_HELD);
         }
     }
 
@@ -73,27 +77,40 @@ class NativeMemoryTest {
 
         static void main(String[] arguments) {
             try (Fabric fabric = Fabric.builder().transports(arguments[0]).open()) {
-                measure("connections", new Churn(fabric.newWorker())::connectAndClose);
-                measure("workers", () -> {
+                Churn churn = new Churn(fabric.newWorker());
+                churn.measure("connections", churn::connectAndClose);
+                churn.measure("workers", () -> {
                     try (Worker worker = fabric.newWorker()) {
                         new Churn(worker).connectAndClose();
                     }
                 });
             }
-            System.out.println("collections: " + ManagementFactory.getGarbageCollectorMXBeans().stream()
-                    .mapToLong(GarbageCollectorMXBean::getCollectionCount).sum());
+            System.out.println("collections: "
+                    + ManagementFactory.getGarbageCollectorMXBeans().stream()
+                            .mapToLong(GarbageCollectorMXBean::getCollectionCount)
+                            .sum());
         }
 
         /// The first round makes what is made only once.
-        private static void measure(String what, Runnable round) {
+        private void measure(String what, Runnable round) {
             round.run();
+            settle();
             long bytes = directBytes();
             long blocks = NativeBlocks.liveBlocks();
             for (int i = 0; i < ROUNDS; i++) {
                 round.run();
             }
+            settle();
             System.out.println(what + ": " + (directBytes() - bytes) + " direct bytes, "
                     + (NativeBlocks.liveBlocks() - blocks) + " blocks");
+        }
+
+        /// An ended queue pair is kept for 100 ms, and then each idle poll destroys one.
+        private void settle() {
+            LockSupport.parkNanos(200_000_000);
+            for (int i = 0; i < 10 * ROUNDS; i++) {
+                worker.await(Duration.ofMillis(1));
+            }
         }
 
         private static long directBytes() {

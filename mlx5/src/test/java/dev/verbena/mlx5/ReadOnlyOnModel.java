@@ -38,11 +38,9 @@ class ReadOnlyOnModel extends OnModel {
     void aMappedFileIsWrittenFromAndReadByAPeer(boolean direct, @TempDir Path folder) throws IOException {
         End end = new End(domain(direct)).open(QueuePair.Type.RC).toItself();
         try (Arena arena = Arena.ofShared();
-FileChannel channel = FileChannel.open(Files.write(folder.resolve("file"), BYTES));
+                FileChannel channel = FileChannel.open(Files.write(folder.resolve("file"), BYTES));
                 MemoryRegion file = end.domain.registerKeptAliveByCaller(
-                        channel.map(FileChannel.MapMode.READ_ONLY, 0, 8, arena),
-                        () -> {},
-                        MemoryAccess.REMOTE_READ)) {
+                        channel.map(FileChannel.MapMode.READ_ONLY, 0, 8, arena), () -> {}, MemoryAccess.REMOTE_READ)) {
             assertThat(end.pair
                             .sends()
                             .write(1, end.memory.remote(), 0)

@@ -38,7 +38,7 @@ class ReadOnlyTest {
     void aMappedFileIsSentAndReadButNeverFilled(String provider, @TempDir Path folder) throws IOException {
         Hints hints = Side.loopback(provider, EndpointType.RDM, Capability.MESSAGES, Capability.TAGGED, Capability.RMA);
         try (Arena arena = Arena.ofShared();
-FileChannel channel = FileChannel.open(Files.write(folder.resolve("file"), BYTES));
+                FileChannel channel = FileChannel.open(Files.write(folder.resolve("file"), BYTES));
                 Side a = new Side(hints, Waiting.POLL);
                 Side b = new Side(hints, Waiting.POLL)) {
             AddressVector peersOfA = a.domain.openAddressVector(a.queue);
@@ -55,7 +55,8 @@ FileChannel channel = FileChannel.open(Files.write(folder.resolve("file"), BYTES
             assertThat(b.await(1, a).failure()).isNull();
             Side.until(() -> endB.read(toA, b.memory, 8, 8, file.remote(), 0, 2), a, b);
             assertThat(b.await(2, a).failure()).isNull();
-            assertThat(List.of(b.memory.segment(), b.memory.segment().asSlice(8))).allMatch(ReadOnlyTest::holdsBytes);
+            assertThat(List.of(b.memory.segment(), b.memory.segment().asSlice(8)))
+                    .allMatch(ReadOnlyTest::holdsBytes);
 
             for (ThrowingCallable misuse : List.<ThrowingCallable>of(
                     () -> a.domain.register(readOnly(), MemoryAccess.REMOTE_WRITE),
@@ -71,13 +72,15 @@ FileChannel channel = FileChannel.open(Files.write(folder.resolve("file"), BYTES
     @Test
     void theTransportSharesItAndWritesFromIt() {
         try (Pair pair = new Pair("ofi:tcp")) {
-            RemoteRegion shared = pair.client.remote(pair.far.fabric().register(readOnly()).share(Access.READ).key());
+            RemoteRegion shared = pair.client.remote(
+                    pair.far.fabric().register(readOnly()).share(Access.READ).key());
             Region copy = pair.near.fabric().allocate(8);
             Pair.until(() -> pair.client.read(copy, 0, shared, 0, 8, 0), pair.near, pair.far);
             Pair.until(() -> holdsBytes(copy.segment()), pair.near, pair.far);
 
             Region inbox = pair.far.fabric().allocate(8);
-            RemoteRegion target = pair.client.remote(inbox.share(Access.READ_WRITE).key());
+            RemoteRegion target =
+                    pair.client.remote(inbox.share(Access.READ_WRITE).key());
             Region source = pair.near.fabric().register(readOnly());
             Pair.until(() -> pair.client.write(source, 0, target, 0, 8, 0), pair.near, pair.far);
             Pair.until(() -> holdsBytes(inbox.segment()), pair.near, pair.far);
