@@ -17,6 +17,7 @@ import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.libc.Fcntl;
 import dev.verbena.lab.Child;
 import dev.verbena.lab.Jvm;
+import dev.verbena.lab.Network;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
@@ -146,15 +147,13 @@ class ShmTest {
 
     @Test
     void aPeerInAnotherContainerGetsTcpAndTheReason() {
-        List<String> command =
-                new ArrayList<>(List.of("unshare", "--map-current-user", "--pid", "--kill-child", "--mount-proc"));
-        command.addAll(new Jvm().option("-XX:-UsePerfData").command(PeerMain.class));
-        try (PeerProcess contained = PeerProcess.owning(Child.start(command), "shm,tcp")) {
-            Client client = new Client().connect(worker, contained.address());
-
-            assertThat(client.endpoint.lanes()).extracting(Lane::transport).containsOnly("tcp");
-            assertThat(client.endpoint.passedOver().get("shm")).contains("one process namespace");
-            assertThat(client.ask(Peer.COUNT, 1)).isZero();
+        try (Network near = new Network();
+                Network far = near.neighbor();
+                Child client = Container.in(near).naming("").start(ClientMain.class);
+                Child server = Container.in(far).naming("").start(PeerMain.class)) {
+            assertThat(ClientMain.ask(client, PeerProcess.inside(server, "shm,tcp", Network.FAR)))
+                    .startsWith("tcp")
+                    .contains("another network namespace", "VERBENA_SHM_DIR is not set", "one folder that both mount");
         }
     }
 

@@ -46,6 +46,7 @@ class HeaderCheckTest {
                         "sys/syscall.h",
                         "sys/timerfd.h",
                         "sys/uio.h",
+                        "sys/un.h",
                         "time.h",
                         "unistd.h")
                 .bindings(

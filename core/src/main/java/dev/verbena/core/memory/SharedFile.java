@@ -50,6 +50,9 @@ public final class SharedFile {
         }
     }
 
+    /// Stands for this process, whose number means another if `/proc` belongs to an outer namespace.
+    public static final int SELF = -1;
+
     /// Only when the kernel refuses to overcommit can touching a new page fail, and then it does so with SIGBUS.
     private static final boolean MUST_RESERVE = isOvercommitStrict();
 
@@ -106,11 +109,14 @@ public final class SharedFile {
     /// Opens another process's descriptor, but only if it is the expected file: opening a device can itself do harm.
     public static int reopen(int process, int descriptor, String expected, int flags) throws IOException {
         try (Scratch scratch = new Scratch()) {
-            long place =
-                    call(Fcntl.open, scratch.string("/proc/" + process + "/fd/" + descriptor), O_PATH | O_CLOEXEC, 0);
+            String path = "/proc/" + (process == SELF ? "self" : process) + "/fd/" + descriptor;
+            long place = call(Fcntl.open, scratch.string(path), O_PATH | O_CLOEXEC, 0);
             try {
                 if (!nameOf((int) place).equals(expected)) {
-                    throw new IOException("process " + process + " here does not have it");
+                    throw new IOException(
+                            process == SELF
+                                    ? "it sent another file than it named"
+                                    : "process " + process + " here does not have it");
                 }
                 return (int)
                         call(Fcntl.open, scratch.string("/proc/self/fd/" + place), flags | O_CLOEXEC | O_NONBLOCK, 0);

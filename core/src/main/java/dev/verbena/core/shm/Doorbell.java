@@ -3,7 +3,6 @@ package dev.verbena.core.shm;
 import static dev.verbena.ffi.libc.Fcntl.O_WRONLY;
 import static dev.verbena.ffi.libc.Libc.O_CLOEXEC;
 import static dev.verbena.ffi.libc.Libc.O_NONBLOCK;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import dev.verbena.core.memory.SharedFile;
 import dev.verbena.ffi.Downcalls;
@@ -17,8 +16,6 @@ import dev.verbena.ffi.libc.Libc;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Encoder;
 import java.io.IOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.util.function.IntConsumer;
 
@@ -30,6 +27,7 @@ final class Doorbell {
     private static final String PURPOSE = "bell";
     private static final int SIZE = 4096;
     private static final int RUNG = 1;
+    private static final int BYTES_PER_READ = 256 * Integer.BYTES;
 
     /// The pipe was full, so any link may have been meant.
     private static final int OVERFLOWED = 2;
@@ -46,13 +44,19 @@ final class Doorbell {
         Encoder encode(Encoder out) {
             return page.encode(out).int32(pipe).text(pipeName);
         }
+
+        /// Names the same bell by other descriptors.
+        Address at(int pageDescriptor, int pipeDescriptor) {
+            return new Address(
+                    new SharedFile.Ticket(pageDescriptor, page.high(), page.low()), pipeDescriptor, pipeName);
+        }
     }
 
     /// Another worker's bell, which all of this worker's links to it share.
     static final class Remote {
         private final Pages page;
         private final int pipe;
-        private final MemorySegment number = Arena.ofAuto().allocate(JAVA_INT);
+        private final long number;
         int users;
 
         Remote(int process, Address address) throws IOException {
@@ -62,20 +66,22 @@ final class Doorbell {
                 if (page.segment().byteSize() != SIZE || !address.pipeName().startsWith("pipe:[")) {
                     throw new IOException("the peer's bell is not one");
                 }
+                number = allocate(Integer.BYTES, undo);
                 pipe = SharedFile.reopen(process, address.pipe(), address.pipeName(), O_WRONLY);
                 var _ = undo.keep();
             }
         }
 
         void ring(int link) {
-            number.set(JAVA_INT, 0, link);
-            boolean written = transfer(WRITE, pipe, number) == Integer.BYTES;
+            RawMemory.setInt(number, link);
+            boolean written = transfer(WRITE, pipe, number, Integer.BYTES) == Integer.BYTES;
             RingLayout.setBits(page.segment().address(), written ? RUNG : OVERFLOWED);
         }
 
         void close() {
             page.free();
             Libc.close.call(pipe);
+            Libc.free.call(number);
         }
     }
 
@@ -83,7 +89,7 @@ final class Doorbell {
     final int descriptor;
     private final long word;
     private final Runnable close;
-    private final MemorySegment numbers = Arena.ofAuto().allocate(JAVA_INT, 256);
+    private final long numbers;
 
     Doorbell() throws IOException {
         try (Undo undo = new Undo();
@@ -98,6 +104,7 @@ final class Doorbell {
             int writer = RawMemory.getInt(ends + Integer.BYTES);
             undo.add(() -> Libc.close.call(descriptor));
             undo.add(() -> Libc.close.call(writer));
+            numbers = allocate(BYTES_PER_READ, undo);
             word = page.pages.segment().address();
             address = new Address(page.ticket, writer, SharedFile.nameOf(writer));
             close = undo.keep();
@@ -111,10 +118,10 @@ final class Doorbell {
     /// Gives the number of each link that rang, and returns false if some are unknown.
     boolean answer(IntConsumer rang) {
         boolean whole = (RingLayout.exchange(word, 0) & OVERFLOWED) == 0;
-        for (long size = numbers.byteSize(); size == numbers.byteSize(); ) {
-            size = transfer(READ, descriptor, numbers);
+        for (long size = BYTES_PER_READ; size == BYTES_PER_READ; ) {
+            size = transfer(READ, descriptor, numbers, BYTES_PER_READ);
             for (long i = 0; i < size / Integer.BYTES; i++) {
-                rang.accept(numbers.getAtIndex(JAVA_INT, i));
+                rang.accept(RawMemory.getInt(numbers + i * Integer.BYTES));
             }
         }
         return whole;
@@ -124,9 +131,19 @@ final class Doorbell {
         close.run();
     }
 
-    private static long transfer(MethodHandle call, int pipe, MemorySegment buffer) {
+    /// Not from an arena: a worker may change threads, and closing a shared arena stops every thread.
+    private static long allocate(int size, Undo undo) throws IOException {
+        long address = Libc.calloc.call(1, size);
+        if (address == 0) {
+            throw new IOException("out of memory");
+        }
+        undo.add(() -> Libc.free.call(address));
+        return address;
+    }
+
+    private static long transfer(MethodHandle call, int pipe, long buffer, long size) {
         try {
-            return (long) call.invokeExact(pipe, buffer.address(), buffer.byteSize());
+            return (long) call.invokeExact(pipe, buffer, size);
         } catch (Throwable t) {
             throw Downcalls.rethrow(t);
         }

@@ -36,7 +36,7 @@ final class RemoteRange implements MemoryLink.RemoteKey {
         Decoder in = new Decoder(descriptor);
         slot = in.int32();
         secret = in.int64();
-        mapped = descriptor.length > NAME_SIZE ? map(process, in) : null;
+        mapped = process != 0 && descriptor.length > NAME_SIZE ? map(process, in) : null;
     }
 
     boolean isMapped() {

@@ -23,12 +23,15 @@ final class ShmDriver implements Driver {
 
     final ShmDevice device;
     final Doorbell bell;
+    final Namespaces namespaces = Namespaces.ofThisProcess();
+    final DescriptorListener listener = new DescriptorListener();
     private final Map<Doorbell.Address, Doorbell.Remote> remotes = new HashMap<>();
     private final List<@Nullable ShmLink> links = new ArrayList<>();
     private final BitSet numbers = new BitSet();
     private final IntConsumer onRing = this::onRing;
     private ShmLink[] watched = new ShmLink[8];
     private int count;
+    private boolean setupEnded;
 
     ShmDriver(ShmDevice device, DriverHost host) {
         this.device = device;
@@ -79,7 +82,11 @@ final class ShmDriver implements Driver {
     /// The links stay watched through one sleep, so that a wake-up delivers before it reads the pipe.
     @Override
     public Rest arm() {
+        setupEnded = false;
         answerBell();
+        if (setupEnded) {
+            return Rest.BUSY;
+        }
         for (int i = 0; i < count; i++) {
             ShmLink link = watched[i];
             if (!link.askForBell()) {
@@ -95,6 +102,7 @@ final class ShmDriver implements Driver {
 
     @Override
     public void close() {
+        listener.close();
         bell.close();
     }
 
@@ -107,10 +115,12 @@ final class ShmDriver implements Driver {
     }
 
     Doorbell.Remote doorbellOf(int process, Doorbell.Address address) throws IOException {
-        Doorbell.Remote doorbell = remotes.get(address);
+        // A bell that comes over a socket has new descriptors each time.
+        Doorbell.Address key = address.at(0, 0);
+        Doorbell.Remote doorbell = remotes.get(key);
         if (doorbell == null) {
             doorbell = new Doorbell.Remote(process, address);
-            remotes.put(address, doorbell);
+            remotes.put(key, doorbell);
         }
         doorbell.users++;
         return doorbell;
@@ -124,6 +134,7 @@ final class ShmDriver implements Driver {
     }
 
     void forget(ShmLink link, int number) {
+        link.setup.close();
         numbers.clear(number);
         links.set(number, null);
         if (link.watched) {
@@ -140,6 +151,7 @@ final class ShmDriver implements Driver {
     private void onRing(int number) {
         ShmLink link = number >= 0 && number < links.size() ? links.get(number) : null;
         if (link != null) {
+            setupEnded |= link.setup.resume();
             link.wake();
         }
     }

@@ -2,15 +2,10 @@ package dev.verbena.core.shm;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.verbena.TransportException;
 import dev.verbena.core.memory.SharedFile;
 import dev.verbena.ffi.Pages;
 import dev.verbena.ffi.Undo;
-import dev.verbena.ffi.libc.Fcntl;
-import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Device;
-import dev.verbena.spi.Encoder;
-import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
 import dev.verbena.spi.MemoryLink;
 import dev.verbena.spi.MessageLink;
@@ -27,20 +22,18 @@ import org.jspecify.annotations.Nullable;
 /// A fence for each message would wait for its cache line. So a send looks at the peer's [SleepFlag] without one,
 /// and the next poll or push looks again with one.
 final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
-    static final int PROCESS = (int) ProcessHandle.current().pid();
-
-    /// Records are packed if both ends have at least this.
-    private static final int ADDRESS_VERSION = 2;
-
     private static final int OTHER_RECORDS_PER_POLL = 64;
 
     /// Bounds how long copies can keep the worker from its other endpoints.
     private static final int COPIED_PER_POLL = 4 << 20;
 
     /// The other side's memory.
+    ///
+    /// @param process 0 for a peer that was reached by socket, whose regions cannot be mapped
     private record Peer(
             int process, Pages pages, SleepFlag flag, RingWriter writer, Doorbell.Remote doorbell, int number) {}
 
+    final LinkSetup setup;
     boolean watched;
     int idlePolls;
     private final ShmDriver driver;
@@ -71,33 +64,28 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
         inbound = file.pages.segment().asReadOnly();
         flag = SleepFlag.of(inbound.address());
         reader = new RingReader(inbound.address(), RingLayout.PACKED);
+        setup = new LinkSetup(this, driver, number, file.ticket);
     }
 
     @Override
     public byte[] address() {
-        Encoder out = new Encoder()
-                .int8(ADDRESS_VERSION)
-                .int32((int) Fcntl.geteuid.call())
-                .int32(PROCESS)
-                .int32(number);
-        return driver.bell.address.encode(file.ticket.encode(out)).toBytes();
+        return setup.address();
     }
 
     @Override
     public void start(byte[] peerAddress) {
-        Decoder in = Link.decodeAddress(peerAddress, 1);
-        RecordFormat format = peerAddress[0] == 1 ? RingLayout.LINED : RingLayout.PACKED;
+        setup.start(peerAddress);
+    }
+
+    /// Maps the peer's ring and bell, and greets it.
+    ///
+    /// @param process the one that has the address's descriptors, which is [SharedFile#SELF] if they came by socket
+    void attach(int process, LinkAddress address) throws IOException {
+        RecordFormat format = address.version() == 1 ? RingLayout.LINED : RingLayout.PACKED;
         reader = new RingReader(inbound.address(), format);
-        int user = in.int32();
-        int process = in.int32();
-        int peerNumber = in.int32();
-        SharedFile.Ticket ticket = SharedFile.Ticket.decode(in);
-        Doorbell.Address bell = Doorbell.Address.decode(in);
+        SharedFile.Ticket ticket = address.ring();
         try (Undo undo = new Undo()) {
-            if (user != (int) Fcntl.geteuid.call()) {
-                throw new IOException("it runs as another user");
-            }
-            if (ticket.equals(file.ticket)) {
+            if (ticket.high() == file.ticket.high() && ticket.low() == file.ticket.low()) {
                 throw RingLayout.damage("it gave our own ring as its own");
             }
             Pages pages = SharedFile.map(process, ticket, RingLayout.PURPOSE, true);
@@ -107,23 +95,22 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
             }
             long base = pages.segment().address();
             peer = new Peer(
-                    process,
+                    process == SharedFile.SELF ? 0 : process,
                     pages,
                     SleepFlag.of(base),
                     new RingWriter(base, format),
-                    driver.doorbellOf(process, bell),
-                    peerNumber);
+                    driver.doorbellOf(process, address.bell()),
+                    address.number());
             var _ = undo.keep();
-        } catch (IOException e) {
-            throw new TransportException(
-                    TransportException.Kind.NO_TRANSPORT,
-                    "the peer's memory cannot be mapped (" + e.getMessage()
-                            + "); shm needs one user, one host and one process namespace",
-                    e);
         }
         // An empty ring has room, and its first record needs no wrap.
         peer().writer().commit(RingLayout.GREETING, 0);
         wrote();
+    }
+
+    /// Rings the peer's bell, whether or not it asked.
+    void ring() {
+        peer().doorbell().ring(peer().number());
     }
 
     @Override
@@ -312,12 +299,12 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
         unsettled |= reader.publish() ? SleepFlag.ROOM : 0;
         settledMessages = messages;
         if (unsettled != 0 && peer().flag().answer(unsettled)) {
-            peer().doorbell().ring(peer().number());
+            ring();
         }
         unsettled = 0;
     }
 
-    private void fail(Throwable cause) {
+    void fail(Throwable cause) {
         if (!ended) {
             ended = true;
             owner.failed(this, cause);

@@ -25,6 +25,7 @@ public final class Libc {
     public static final CFunction dlsym = LIBC.function("void *dlsym(void *, const char *)");
     public static final CFunction dlvsym = LIBC.function("void *dlvsym(void *, const char *, const char *)");
     public static final CFunction dlerror = LIBC.function("char *dlerror(void)");
+    public static final CFunction getenv = LIBC.function("char *getenv(const char *)");
     public static final CFunction setenv = LIBC.function("int setenv(const char *, const char *, int)");
     public static final CFunction sigaction =
             LIBC.function("int sigaction(int, const struct sigaction *, struct sigaction *)");

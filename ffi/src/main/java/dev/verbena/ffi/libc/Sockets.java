@@ -9,12 +9,17 @@ import dev.verbena.ffi.CStruct;
 
 /// Linux's socket functions, under their C names.
 public final class Sockets {
+    public static final int AF_UNIX = 1;
     public static final int AF_INET = 2;
     public static final int AF_INET6 = 10;
     public static final int SOCK_STREAM = 1;
+    public static final int SOCK_DGRAM = 2;
+    public static final int SOCK_SEQPACKET = 5;
     public static final int SOL_SOCKET = 1;
     public static final int SO_REUSEADDR = 2;
     public static final int SO_KEEPALIVE = 9;
+    public static final int SO_PEERCRED = 17;
+    public static final int SCM_RIGHTS = 1;
     public static final int IPPROTO_TCP = 6;
     public static final int IPPROTO_IPV6 = 41;
     public static final int IPV6_V6ONLY = 26;
@@ -23,8 +28,11 @@ public final class Sockets {
     public static final int TCP_KEEPINTVL = 5;
     public static final int TCP_KEEPCNT = 6;
     public static final int TCP_INFO = 11;
+    public static final int MSG_PEEK = 2;
+    public static final int MSG_CTRUNC = 8;
     public static final int MSG_NOSIGNAL = 0x4000;
     public static final int MSG_MORE = 0x8000;
+    public static final int MSG_CMSG_CLOEXEC = 0x4000_0000;
 
     public static final CFunction socket = LIBC.function("int socket(int, int, int)");
     public static final CFunction bind = LIBC.function("int bind(int, const struct sockaddr *, socklen_t)");
@@ -36,6 +44,8 @@ public final class Sockets {
     public static final CFunction setsockopt = LIBC.function("int setsockopt(int, int, int, const void *, socklen_t)");
     public static final CFunction send = LIBC.function("ssize_t send(int, const void *, size_t, int)");
     public static final CFunction recv = LIBC.function("ssize_t recv(int, void *, size_t, int)");
+    public static final CFunction sendmsg = LIBC.function("ssize_t sendmsg(int, const struct msghdr *, int)");
+    public static final CFunction recvmsg = LIBC.function("ssize_t recvmsg(int, struct msghdr *, int)");
 
     public static final class sockaddr_in {
         private static final CStruct LAYOUT = new CStruct();
@@ -52,6 +62,37 @@ public final class Sockets {
         public static final CBytes sin6_addr = LAYOUT.skip(1, 4).bytes(16, 4);
         public static final CField sin6_scope_id = LAYOUT.int32();
         public static final int SIZE = LAYOUT.size();
+    }
+
+    public static final class sockaddr_un {
+        private static final CStruct LAYOUT = new CStruct();
+        public static final CField sun_family = LAYOUT.int16();
+        public static final CBytes sun_path = LAYOUT.bytes(108, 1);
+        public static final int SIZE = LAYOUT.size();
+    }
+
+    public static final class msghdr {
+        private static final CStruct LAYOUT = new CStruct();
+        public static final CField msg_iov = LAYOUT.skip(2, 8).pointer();
+        public static final CField msg_iovlen = LAYOUT.int64();
+        public static final CField msg_control = LAYOUT.pointer();
+        public static final CField msg_controllen = LAYOUT.int64();
+        public static final CField msg_flags = LAYOUT.int32();
+        public static final int SIZE = LAYOUT.size();
+    }
+
+    public static final class cmsghdr {
+        private static final CStruct LAYOUT = new CStruct();
+        public static final CField cmsg_len = LAYOUT.int64();
+        public static final CField cmsg_level = LAYOUT.int32();
+        public static final CField cmsg_type = LAYOUT.int32();
+        public static final int SIZE = LAYOUT.size();
+    }
+
+    public static final class ucred {
+        private static final CStruct LAYOUT = new CStruct();
+        public static final CField uid = LAYOUT.skip(1, 4).int32();
+        public static final int SIZE = LAYOUT.skip(1, 4).size();
     }
 
     public static final class tcp_info {
