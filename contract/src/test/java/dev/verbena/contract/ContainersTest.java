@@ -38,7 +38,7 @@ class ContainersTest {
         return List.of(folder.toFile().list());
     }
 
-    /// Counts the sockets, pipes and memfds of the JVM in a container.
+    /// Counts the sockets, pipes, rings and bells of the JVM in a container. A [Peer] leaves regions open.
     private static long descriptors(Child container) {
         long jvm = ProcessHandle.of(container.pid())
                 .orElseThrow()
@@ -49,7 +49,9 @@ class ContainersTest {
         return Stream.of(new File("/proc/" + jvm + "/fd").listFiles())
                 .filter(file -> {
                     try {
-                        return Files.readSymbolicLink(file.toPath()).toString().matches("(socket|pipe|/memfd):.*");
+                        return Files.readSymbolicLink(file.toPath())
+                                .toString()
+                                .matches("(socket:|pipe:|/memfd:verbena-(ring|bell)).*");
                     } catch (IOException closed) {
                         return false;
                     }
@@ -78,6 +80,37 @@ class ContainersTest {
                 return result;
             }
             return socket;
+        }
+    }
+
+    /// Connects to the abstract socket named on its first line of input, and says at the second what came of it.
+    static final class Stranger {
+        public static void main(String[] arguments) {
+            long socket = call(IO.readln());
+            System.out.println("connected " + (socket >= 0));
+            IO.readln();
+            try (Scratch scratch = new Scratch()) {
+                System.out.println("received " + Sockets.recv.callForErrno(socket, scratch.allocate(20), 20, 0));
+            }
+        }
+    }
+
+    @Test
+    void anotherUserOnTheSocketIsDropped() {
+        assumeTrue(Fcntl.geteuid.call() == 0 || System.getenv("CI") != null, "only root can become another user");
+        try (Child client = Container.withItsOwnProc().naming(folder.toString()).start(ClientMain.class);
+                Child stranger = Container.ofUser(65534).start(Stranger.class);
+                PeerProcess server = onHost()) {
+            assertThat(ClientMain.ask(client, server)).isEqualTo("shm");
+            stranger.writeLine(namesIn(folder).getFirst());
+            assertThat(PeerProcess.next(stranger, "connected ")).isEqualTo("true");
+
+            assertThat(ClientMain.ask(client, server)).isEqualTo("shm");
+
+            stranger.writeLine("");
+            assertThat(PeerProcess.next(stranger, "received "))
+                    .as("only the end of the stream")
+                    .isEqualTo("0");
         }
     }
 
