@@ -84,8 +84,7 @@ public sealed interface Fabric extends AutoCloseable permits DefaultFabric {
         /// Names the device for RDMA transports. By default they follow the interface of the TCP socket.
         Builder device(String name);
 
-        /// Sets how long connecting may take, 10 s by default. Each transport gets a third of it to prove
-        /// its path.
+        /// Sets how long connecting may take, 10 s by default. Each transport gets a third of it to prove its path.
         Builder connectTimeout(Duration timeout);
 
         /// Sets how long an operation may make no progress before its endpoint fails, 30 s by default.

@@ -24,8 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /// Registered memory, which every buffer of an operation lies in. Thread-safe.
 ///
-/// Closing it refuses new operations. It is deregistered, and its memory let go, once those in flight
-/// have completed.
+/// Closing it refuses new operations. It is deregistered, and its memory let go, once those in flight have completed.
 public final class MemoryRegion implements AutoCloseable {
     private static final SecureRandom KEYS = new SecureRandom();
     private static final long AS_SOURCE = FI_SEND | FI_WRITE;

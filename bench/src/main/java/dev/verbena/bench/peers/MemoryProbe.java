@@ -32,8 +32,7 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/// Runs two ways of doing one thing in turns, and prints the median ratio of their times. Its argument names the
-/// row.
+/// Runs two ways of doing one thing in turns, and prints the median ratio of their times. Its argument names the row.
 public final class MemoryProbe {
     private static final long ROUND_NANOS = 20_000_000;
     private static final int WARM_ROUNDS = 60;

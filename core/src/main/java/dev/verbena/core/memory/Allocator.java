@@ -17,12 +17,10 @@ import java.util.SequencedSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/// Cuts regions from large slabs, so that descriptors and mappings grow with bytes and not with regions.
-/// Thread-safe.
+/// Cuts regions from large slabs, so that descriptors and mappings grow with bytes and not with regions. Thread-safe.
 ///
 /// A small region takes a power of two of pages in a [Block]. A larger one takes whole units of a slab, and from 2
-/// MiB on those are huge pages where the system offers them. What rounding adds is only addresses until it is
-/// touched.
+/// MiB on those are huge pages where the system offers them. What rounding adds is only addresses until it is touched.
 public final class Allocator {
     /// Where a region lies.
     ///

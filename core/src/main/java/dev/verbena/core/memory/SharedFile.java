@@ -8,7 +8,6 @@ import static dev.verbena.ffi.libc.Fcntl.F_SEAL_SHRINK;
 import static dev.verbena.ffi.libc.Fcntl.MFD_ALLOW_SEALING;
 import static dev.verbena.ffi.libc.Fcntl.MFD_CLOEXEC;
 import static dev.verbena.ffi.libc.Fcntl.O_PATH;
-import static dev.verbena.ffi.libc.Fcntl.O_RDONLY;
 import static dev.verbena.ffi.libc.Fcntl.O_RDWR;
 import static dev.verbena.ffi.libc.Fcntl.SEEK_END;
 import static dev.verbena.ffi.libc.Libc.O_CLOEXEC;
@@ -31,8 +30,7 @@ import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/// Memory that other processes of this user can map: a sealed memfd, which no folder lists and no crash leaves
-/// behind.
+/// Memory that other processes of this user can map: a sealed memfd, which no folder lists and no crash leaves behind.
 ///
 /// A peer opens it through `/proc`. Its name is random, so giving the name proves that one was told of it.
 public final class SharedFile {
@@ -93,29 +91,24 @@ public final class SharedFile {
         }
     }
 
-    /// Maps the whole of another process's file.
-    public static Pages map(int process, Ticket ticket, String purpose, boolean writable) throws IOException {
-        int descriptor = reopen(
-                process,
-                ticket.descriptor(),
-                "/memfd:" + ticket.name(purpose) + " (deleted)",
-                writable ? O_RDWR : O_RDONLY);
+    /// Maps the whole of another process's file. Of a sparse one, only the parts that it has reserved may be touched.
+    public static Pages map(int process, Ticket ticket, String purpose, boolean sparse) throws IOException {
+        int descriptor = reopen(process, ticket.descriptor(), "/memfd:" + ticket.name(purpose) + " (deleted)", O_RDWR);
         try {
             if ((call(Fcntl.fcntl, descriptor, F_GET_SEALS, 0) & F_SEAL_SHRINK) == 0) {
                 throw new IOException("the peer's memory is not sealed against shrinking");
             }
             long size = call(Fcntl.lseek, descriptor, 0, SEEK_END);
-            if (MUST_RESERVE && writable) {
+            if (MUST_RESERVE && !sparse) {
                 call(Fcntl.fallocate, descriptor, 0, 0, size);
             }
-            return new Pages(descriptor, size, writable);
+            return new Pages(descriptor, size, true);
         } finally {
             Libc.close.call(descriptor);
         }
     }
 
-    /// Opens another process's descriptor, but only if it is the expected file: opening a device can itself do
-    /// harm.
+    /// Opens another process's descriptor, but only if it is the expected file: opening a device can itself do harm.
     public static int reopen(int process, int descriptor, String expected, int flags) throws IOException {
         try (Scratch scratch = new Scratch()) {
             String path = "/proc/" + (process == SELF ? "self" : process) + "/fd/" + descriptor;
@@ -137,19 +130,6 @@ public final class SharedFile {
 
     public static String nameOf(int descriptor) throws IOException {
         return Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)).toString();
-    }
-
-    /// Maps another process's sparse file, of which only the parts that it has reserved may be touched.
-    public static Pages mapSparse(int process, Ticket ticket, String purpose) throws IOException {
-        int descriptor = reopen(process, ticket.descriptor(), "/memfd:" + ticket.name(purpose) + " (deleted)", O_RDWR);
-        try {
-            if ((call(Fcntl.fcntl, descriptor, F_GET_SEALS, 0) & F_SEAL_SHRINK) == 0) {
-                throw new IOException("the peer's memory is not sealed against shrinking");
-            }
-            return new Pages(descriptor, call(Fcntl.lseek, descriptor, 0, SEEK_END), true);
-        } finally {
-            Libc.close.call(descriptor);
-        }
     }
 
     public void reserve(long offset, long length) throws IOException {

@@ -48,8 +48,7 @@ final class CopyWatch {
         return !over && RingLayout.getVolatile(ring + RingLayout.COPYING) == digest && peerLives();
     }
 
-    /// Keeps the peer from starting another copy, and frees the ring once the last has ended. The pipe is still
-    /// open.
+    /// Keeps the peer from starting another copy, and frees the ring once the last has ended. The pipe is still open.
     synchronized void end(Runnable free) {
         RingLayout.exchange(ring + RingLayout.ENDED, 1);
         boolean busy = isBusy();

@@ -61,7 +61,7 @@ final class Doorbell {
 
         Remote(int process, Address address) throws IOException {
             try (Undo undo = new Undo()) {
-                page = SharedFile.map(process, address.page(), PURPOSE, true);
+                page = SharedFile.map(process, address.page(), PURPOSE, false);
                 undo.add(page::free);
                 if (page.segment().byteSize() != SIZE || !address.pipeName().startsWith("pipe:[")) {
                     throw new IOException("the peer's bell is not one");

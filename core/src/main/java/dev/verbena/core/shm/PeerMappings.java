@@ -50,7 +50,7 @@ final class PeerMappings {
         synchronized (open) {
             Mapping mapping = open.get(name);
             if (mapping == null) {
-                mapping = new Mapping(name, SharedFile.mapSparse(process, ticket, purpose));
+                mapping = new Mapping(name, SharedFile.map(process, ticket, purpose, true));
                 account.addMapped(mapping.segment.byteSize());
                 open.put(name, mapping);
             }

@@ -67,8 +67,7 @@ final class RemoteRange implements MemoryLink.RemoteKey {
         return direct;
     }
 
-    /// Carries out a piece, which the caller has announced to the owner's [CopyWatch]. Returns what an atomic
-    /// found.
+    /// Carries out a piece, which the caller has announced to the owner's [CopyWatch]. Returns what an atomic found.
     ///
     /// @throws dev.verbena.TransportException if the share does not allow it
     long apply(Transfer transfer, long from, long length, PeerFiles files) {

@@ -97,7 +97,7 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
             if (ticket.high() == file.ticket.high() && ticket.low() == file.ticket.low()) {
                 throw RingLayout.damage("it gave our own ring as its own");
             }
-            Pages pages = SharedFile.map(process, ticket, RingLayout.PURPOSE, true);
+            Pages pages = SharedFile.map(process, ticket, RingLayout.PURPOSE, false);
             undo.add(pages::free);
             if (pages.segment().byteSize() != RingLayout.SIZE) {
                 throw RingLayout.damage("its ring has another size");

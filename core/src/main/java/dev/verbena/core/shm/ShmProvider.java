@@ -84,7 +84,7 @@ public final class ShmProvider implements TransportProvider {
         try {
             SharedFile file = new SharedFile("probe", 1);
             try {
-                SharedFile.map(SharedFile.SELF, file.ticket, "probe", true).free();
+                SharedFile.map(SharedFile.SELF, file.ticket, "probe", false).free();
                 return null;
             } finally {
                 file.withdraw();
