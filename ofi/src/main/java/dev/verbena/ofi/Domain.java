@@ -137,8 +137,8 @@ public final class Domain implements AutoCloseable {
     /// Registers a device's memory, on the caller's promise that the description is true and that the
     /// memory stays allocated until `released` has run.
     ///
-    /// @throws UnsupportedOperationException without [Capability#DEVICE_MEMORY], or for a dmabuf before libfabric
-    1.20
+    /// @throws UnsupportedOperationException without [Capability#DEVICE_MEMORY], or for a dmabuf before
+    ///     libfabric 1.20
     public MemoryRegion registerKeptAliveByCaller(DeviceMemory memory, Runnable released, MemoryAccess... access) {
         boolean dmabuf = memory.dmabuf >= 0;
         if (dmabuf && Libfabric.apiVersion() < Libfabric.V1_20) {
