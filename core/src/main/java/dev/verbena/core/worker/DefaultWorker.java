@@ -197,7 +197,6 @@ public final class DefaultWorker implements Worker {
     @Override
     public int descriptor() {
         lifetime.requireOpen();
-        requireNoClaim();
         wakeUps.setSleepsElsewhere();
         return poller.descriptor();
     }
@@ -206,6 +205,7 @@ public final class DefaultWorker implements Worker {
     public boolean arm() {
         Turn turn = guard.enter();
         try {
+            requireNoClaim();
             wakeUps.setSleepsElsewhere();
             long rest = closing || wakeUps.take() ? 0 : allowedRest();
             if (rest > 0 && rest < Long.MAX_VALUE) {
@@ -336,7 +336,10 @@ public final class DefaultWorker implements Worker {
         long start = System.nanoTime();
         long spin = Math.min(timeout, adaptive ? spinPolicy.begin(start) : spinTime);
         long waited = 0;
-        while (waited < spin && (!adaptive || spinPolicy.maySpinOn(start + waited))) {
+        while (waited < spin) {
+            if (adaptive) {
+                spinPolicy.yieldIfDue(start + waited);
+            }
             int done = step(0);
             if (done > 0 || shouldReturn()) {
                 return done;
