@@ -60,7 +60,9 @@ public final class Jvm {
     /// Makes the JVM, and those that it starts, load classes from a [ClassCache].
     Jvm classCache(String archive) {
         // With native access on, JDK 25 uses the archive but complains on the standard output.
-        return property(CLASS_CACHE, archive).option("-XX:SharedArchiveFile=" + archive).option("-Xlog:cds=off");
+        return property(CLASS_CACHE, archive)
+                .option("-XX:SharedArchiveFile=" + archive)
+                .option("-Xlog:cds=off");
     }
 
     /// Makes the JVM refuse every restricted method.
