@@ -35,13 +35,13 @@ public final class VerbenaIoHandler implements IoHandler {
     private final SharedFabric fabric;
     private final @Nullable Duration spinTime;
     private final Set<Registration> registrations = new HashSet<>();
+    private final Arena stagingArena = Arena.ofShared();
 
     /// The channels to handle, linked through themselves, so that scheduling one needs no memory and cannot fail.
     private @Nullable Registration firstReady;
 
     private @Nullable Registration lastReady;
     private int readyCount;
-    private final Arena stagingArena = Arena.ofShared();
     private @Nullable ByteBuffer staging;
 
     /// One channel's place on this event loop.
