@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.verbena.lab.Child;
+import dev.verbena.lab.Exhaustive;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Lab;
 import java.nio.file.Path;
@@ -33,6 +34,7 @@ class StressTest {
     }
 
     @Test
+    @Exhaustive
     void theGuardHoldsWithoutTheKernelsFence() {
         run("ThreadGuardStress", "--illegal-native-access=deny");
     }
@@ -44,6 +46,8 @@ class StressTest {
         // One JVM for each test, where jcstress would start dozens to try every pair of compilers.
         command.addAll(List.of("-t", pattern, "-jvmArgs", nativeAccess, "-sc", "false", "-af", "NONE"));
         command.addAll(List.of("-c", "2", "-f", "1", "-fsm", "1", "-iters", "1", "-time", String.valueOf(MILLIS)));
+        // A round is never cut short, and on a busy machine a long one overruns the time by far.
+        command.addAll(List.of("-strideCount", "2"));
         try (Child child = new Child(new ProcessBuilder(command).directory(folder.toFile()))) {
             String report = child.finish(Duration.ofHours(1)).successfully();
             // jcstress also exits with 0 if it found no test, or skipped one.
