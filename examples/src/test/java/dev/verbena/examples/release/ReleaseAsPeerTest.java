@@ -8,7 +8,7 @@ import dev.verbena.lab.Model;
 import dev.verbena.lab.Release;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.condition.EnabledIf;
 import org.junit.jupiter.params.Parameter;
@@ -33,11 +33,18 @@ class ReleaseAsPeerTest {
     private static Child today;
     private static Child release;
 
+    /// The tests share the two JVMs, until one leaves them in the middle of a conversation.
+    private static boolean ready;
+
     @Parameter
     boolean releaseServes;
 
-    @BeforeAll
-    static void start() {
+    @BeforeEach
+    void start() {
+        if (ready) {
+            return;
+        }
+        stop();
         model = new Model("ib");
         release = Child.start(model.inside(Release.jvmWith(Release.LIBRARIES).command(Party.class)));
         today = Child.start(model.inside(new Jvm().command(Party.class)));
@@ -57,9 +64,12 @@ class ReleaseAsPeerTest {
     private Outcomes connect(String serve, String call) {
         Child server = releaseServes ? release : today;
         Child client = releaseServes ? today : release;
+        ready = false;
         server.writeLine(serve);
         client.writeLine(call + " " + server.readLine());
-        return new Outcomes(today.readLine(), release.readLine());
+        Outcomes outcomes = new Outcomes(today.readLine(), release.readLine());
+        ready = true;
+        return outcomes;
     }
 
     private Outcomes converse(String transports) {
