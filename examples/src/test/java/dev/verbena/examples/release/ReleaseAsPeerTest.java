@@ -93,4 +93,22 @@ class ReleaseAsPeerTest {
                         .both())
                 .containsOnly("closed on " + transport + " after " + NettyEcho.BYTES + " bytes");
     }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"verbs", "ofi:tcp"})
+    void aTransportWithANewLinkFormatGivesWayToTcp(String transport) {
+        Outcomes outcomes = converse(transport + ",tcp");
+
+        assertThat(outcomes.both()).allSatisfy(line -> assertThat(line).startsWith("closed on [tcp, tcp]"));
+        assertThat(outcomes.today()).containsPattern("[{ ]" + transport + "=.*older release");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"verbs", "ofi:tcp"})
+    void withNoCommonLinkFormatTheErrorSaysWhatToAdd(String transport) {
+        Outcomes outcomes = converse(transport);
+
+        assertThat(outcomes.today()).startsWith("NO_TRANSPORT ").contains("older release", "add tcp");
+        assertThat(outcomes.release()).doesNotStartWith("closed");
+    }
 }
