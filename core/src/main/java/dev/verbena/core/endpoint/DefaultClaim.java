@@ -32,6 +32,7 @@ public final class DefaultClaim implements Claim {
     private long cursor;
     private long end;
 
+    private int capacity;
     private int firstLength;
     private int count;
     private int bytes;
@@ -148,16 +149,18 @@ public final class DefaultClaim implements Claim {
         return held;
     }
 
-    private void begin(int capacity) {
+    private void begin(int room) {
+        capacity = room;
         cursor = record + RecordFormat.HEADER_SIZE;
-        end = cursor + capacity;
+        end = cursor + room;
     }
 
     private void endMessage() {
         if (end == NO_MESSAGE) {
             return;
         }
-        int length = (int) (cursor - record) - RecordFormat.HEADER_SIZE;
+        // Most messages fill their capacity, and then the next record need not wait for this one's cursor.
+        int length = cursor == end ? capacity : (int) (cursor - record) - RecordFormat.HEADER_SIZE;
         int size = writer.sizeOf(length);
         if (count == 0) {
             firstLength = length;

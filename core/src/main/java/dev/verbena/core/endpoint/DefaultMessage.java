@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import dev.verbena.Message;
 import dev.verbena.spi.LittleEndian;
+import dev.verbena.spi.RecordFormat;
 import dev.verbena.spi.RecordMemory;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
@@ -13,7 +14,7 @@ import java.util.Objects;
 /// The handler's thread reads by address, since the buffer cannot go while it is in the handler. Any other goes
 /// through the segment's checks.
 public final class DefaultMessage implements Message {
-    private static final int NONE = -1;
+    static final int NONE = -1;
 
     private MemorySegment buffer = MemorySegment.NULL;
     private long thread;
@@ -31,6 +32,11 @@ public final class DefaultMessage implements Message {
     void show(long body, int size) {
         address = body;
         length = size;
+    }
+
+    /// Returns the address after the record that it shows, or that of the first record if it has shown none.
+    long recordEnd(RecordFormat format) {
+        return address - RecordFormat.HEADER_SIZE + (length == NONE ? 0 : format.sizeOf(length));
     }
 
     void leave() {

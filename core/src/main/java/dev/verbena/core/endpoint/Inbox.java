@@ -102,37 +102,52 @@ final class Inbox {
         backlog.clear();
     }
 
-    /// The hot loop. Each header is read once, so a peer that shares the buffer can change a body under the handler
-    /// but not where it lies.
-    private long deliver(ReceiveWindow window, MemorySegment buffer, long from, long end, long firstHeader) {
-        RecordFormat format = window.format();
-        long header = firstHeader;
-        long at = from;
+    private long deliver(ReceiveWindow window, MemorySegment buffer, long from, long end, long header) {
+        long at;
         message.enter(buffer);
+        message.show(from + RecordFormat.HEADER_SIZE, DefaultMessage.NONE);
         try {
-            while (end - at >= RecordFormat.HEADER_SIZE) {
-                int length = lengthAt(format, buffer, at, header);
-                int size = format.sizeOf(length);
-                if (length < 0 || size > end - at) {
-                    break;
-                }
-                message.show(at + RecordFormat.HEADER_SIZE, length);
-                at += size;
-                header += size * format.stampScale();
-                counters.bytesReceived += length;
-                long count = ++counters.messagesReceived;
-                handler.onMessage(endpoint, message);
-                if (held || ((count & (BETWEEN_READINGS - 1)) == 0 && checkSlice())) {
-                    break;
-                }
-            }
+            at = deliverRun(window.format(), buffer, from, end, header);
         } catch (Throwable thrown) {
             endpoint.handlerThrew("onMessage", thrown);
+            at = message.recordEnd(window.format());
         } finally {
             message.leave();
         }
         window.consumed((int) (at - from));
         endpoint.handlerReturned();
+        return at;
+    }
+
+    /// The hot loop. Each header is checked as it was read, so a peer that shares the buffer can change a body under
+    /// the handler but not where it lies.
+    private long deliverRun(RecordFormat format, MemorySegment buffer, long from, long end, long firstHeader) {
+        DefaultMessage view = message;
+        EndpointCounters counts = counters;
+        long at = from;
+        while (end - at >= RecordFormat.HEADER_SIZE) {
+            long header = firstHeader + (at - from) * format.stampScale();
+            int length = lengthAt(format, buffer, at, header);
+            long size = format.sizeOf(length);
+            if (length < 0 || size > end - at) {
+                break;
+            }
+            long word = header + ((long) length << format.lengthShift());
+            long step = size * format.stampScale();
+            // Guessing that the next length is the same spares each message a wait for the header before it.
+            do {
+                VarHandle.acquireFence();
+                view.show(at + RecordFormat.HEADER_SIZE, length);
+                at += size;
+                word += step;
+                counts.bytesReceived += length;
+                long count = ++counts.messagesReceived;
+                handler.onMessage(endpoint, view);
+                if (held || ((count & (BETWEEN_READINGS - 1)) == 0 && checkSlice())) {
+                    return at;
+                }
+            } while (size <= end - at && RecordMemory.getLong(buffer, at) == word);
+        }
         return at;
     }
 

@@ -11,6 +11,9 @@ final class RingWriter {
     /// A claim hides its messages until it is committed, so a longer window would keep the reader waiting.
     private static final int WINDOW = 16 << 10;
 
+    private static final int SMALL = 512;
+    private static final int LINE = 64;
+
     final RecordWriter messages;
 
     private final long base;
@@ -34,17 +37,20 @@ final class RingWriter {
     }
 
     /// Opens the endpoint's window, unless the ring is full or the peer's user has too many messages still to take.
-    boolean lend(int size) {
+    ///
+    /// @param streaming whether the window is likely to be filled at once
+    boolean lend(int size, boolean streaming) {
         reclaim();
         if ((messages.credit() < size && refreshCredit() < size) || !makeRoom(size)) {
             return false;
         }
         long free = Math.min(toEnd(), read + RingLayout.CAPACITY - position) - format.unit();
-        messages.open(
-                RawMemory.ALL,
-                base + RingLayout.offsetOf(position),
-                Math.clamp(WINDOW, size, free),
-                RingLayout.headerOf(format, position, RingLayout.MESSAGE));
+        long start = base + RingLayout.offsetOf(position);
+        long length = Math.clamp(WINDOW, size, free);
+        if (streaming && size <= SMALL) {
+            takeLines(start, length);
+        }
+        messages.open(RawMemory.ALL, start, length, RingLayout.headerOf(format, position, RingLayout.MESSAGE));
         return true;
     }
 
@@ -84,6 +90,15 @@ final class RingWriter {
             publish(RingLayout.WRAP, 0, skipped);
         }
         return true;
+    }
+
+    /// A small send makes so many other stores that the core waits for only a line or two of the ring at a time. A
+    /// store to each line, back to back, fetches them all together.
+    private void takeLines(long start, long length) {
+
+        for (long line = (start + LINE) & -LINE; line < start + length; line += LINE) {
+            RawMemory.setLong(RawMemory.bounded(line), 0);
+        }
     }
 
     private int toEnd() {

@@ -22,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 /// A fence for each message would wait for its cache line. So a send looks at the peer's [SleepFlag] without one,
 /// and the next poll or push looks again with one.
 final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
+    /// This many messages between two polls make a stream.
+    private static final int STREAM_BURST = 8;
+
     private static final int OTHER_RECORDS_PER_POLL = 64;
 
     /// Bounds how long copies can keep the worker from its other endpoints.
@@ -43,6 +46,10 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     private final MemorySegment inbound;
     private final SleepFlag flag;
     private RingReader reader;
+
+    /// The peer's ring's, kept here because every poll looks at it.
+    private RecordWriter messages = new RecordWriter(RingLayout.PACKED, 0, 0);
+
     private @Nullable Peer peer;
     private @Nullable ServedOperations served;
     private @Nullable CopyWatch watch;
@@ -51,6 +58,7 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     private int unsettled;
 
     private long settledMessages;
+    private long lastBurst;
     private int otherRecords;
     private boolean blocked;
     private long copied;
@@ -112,6 +120,7 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
                     address.number());
             var _ = undo.keep();
         }
+        messages = peer().writer().messages;
         driver.device.account.addMapped(RingLayout.SIZE);
         watch = new CopyWatch(inbound.address(), peer().doorbell().pipe, driver.device.watches);
         driver.device.watches.add(watch);
@@ -132,13 +141,14 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
 
     @Override
     public RecordWriter writer() {
-        return peer().writer().messages;
+        return messages;
     }
 
     @Override
     public boolean reserve(int size) {
         wake();
-        return !ended && (peer().writer().lend(size) || block());
+        boolean streaming = Math.max(lastBurst, messages.messages() - settledMessages) >= STREAM_BURST;
+        return !ended && (peer().writer().lend(size, streaming) || block());
     }
 
     @Override
@@ -249,7 +259,7 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
             if (copied > 0 || blocked || served != null) {
                 work += resume();
             }
-            if (work > 0 || unsettled != 0 || writer().messages() != settledMessages) {
+            if (work > 0 || messages.messages() != settledMessages) {
                 settle();
             }
         } catch (Throwable thrown) {
@@ -324,10 +334,13 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     }
 
     private void settle() {
-        long messages = writer().messages();
-        unsettled |= messages != settledMessages ? SleepFlag.DATA : 0;
+        long sent = messages.messages();
+        if (sent != settledMessages) {
+            unsettled |= SleepFlag.DATA;
+            lastBurst = sent - settledMessages;
+        }
         unsettled |= reader.publish() ? SleepFlag.ROOM : 0;
-        settledMessages = messages;
+        settledMessages = sent;
         if (unsettled != 0 && peer().flag().answer(unsettled)) {
             ring();
         }

@@ -407,7 +407,7 @@ public final class DefaultWorker implements Worker {
             }
             int polled = drivers.poll();
             work += polled;
-            if (!sampler.skips(clock.nanos())) {
+            if (!sampler.skipsCoarse(work > 0) && !sampler.skips(clock.nanos())) {
                 long now = System.nanoTime();
                 sampler.saw(now);
                 sockets.pollIfDue(now);

@@ -72,7 +72,8 @@ class RingTest {
 
     private boolean send(byte[] message) {
         RecordWriter out = writer.messages;
-        if (!out.fits(message.length) && !writer.lend(format.sizeOf(message.length))) {
+        if (!out.fits(message.length)
+                && !writer.lend(format.sizeOf(message.length), arrived.isEmpty() && message.length % 2 == 0)) {
             return false;
         }
         RawMemory.setBytes(out.position() + RingLayout.HEADER, message);

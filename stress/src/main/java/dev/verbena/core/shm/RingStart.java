@@ -15,7 +15,7 @@ final class RingStart {
     final SleepFlag flag = SleepFlag.of(memory.address());
 
     RingStart() {
-        writer.lend(16);
+        writer.lend(16, false);
     }
 
     void send(long value) {
