@@ -24,8 +24,8 @@ public final class RecordWriter {
     private long position;
     private long limit;
 
-    /// The next record's header, less its length.
-    private long header;
+    /// The header, less its length, that a record at address 0 would have.
+    private long headerBase;
 
     /// What was left when the window opened.
     private long credit;
@@ -62,7 +62,7 @@ public final class RecordWriter {
         start = address;
         position = address;
         limit = address + Math.min(length, credit);
-        header = firstHeader;
+        headerBase = firstHeader - address * stampScale;
     }
 
     /// Closes the window, and returns how many bytes were written since it was opened or last closed.
@@ -104,7 +104,7 @@ public final class RecordWriter {
 
     /// Returns the header of a message at or after the position.
     public long headerAt(long address, int length) {
-        return header + (address - position) * stampScale + ((long) length << lengthShift);
+        return headerBase + address * stampScale + ((long) length << lengthShift);
     }
 
     /// Adds the message whose bytes follow the position's header, and returns whether the link must flush at once.
@@ -115,15 +115,14 @@ public final class RecordWriter {
     /// Adds a run of records that is whole but for its first header. The reader sees all of it or none.
     public boolean commit(int firstLength, long size, int count, long totalLength) {
         long at = position;
-        long word = header + ((long) firstLength << lengthShift);
-        long nextHeader = header + size * stampScale;
+        long word = headerAt(at, firstLength);
         if (stampScale == 0) {
             RecordMemory.putLong(buffer, at, word);
         } else {
-            publish(at, word, at + size, nextHeader);
+            publish(at, word, at + size, word + size * stampScale);
         }
         position = at + size;
-        header = nextHeader;
+
         messages += count;
         bytes += totalLength;
         return stampScale != 0 && (RawMemory.getLong(RawMemory.bounded(alert)) & 1) != 0;

@@ -50,15 +50,20 @@ final class Outbox {
         return writer;
     }
 
+    // Each send ends its fast path before the slow one begins. If they met again, the compiler would store every
+    // variable on the way, and a stream's rate depends on how few stores lie between one cache line and the next.
+
     boolean send(MemorySegment source, long offset, int length) {
         Turn turn = guard.enter();
         try {
-            boolean fits = fits(length);
-            if (!fits && !makeRoom(length)) {
-                return false;
+            if (!fits(length)) {
+                return makeRoom(length) && opened(send(source, offset, length));
             }
             RecordMemory.put(writer.buffer(), body(), source, offset, length);
-            return committed(writer.commit(length), fits);
+            return commit(length);
+        } catch (RuntimeException unreadable) {
+            shut();
+            throw unreadable;
         } finally {
             turn.exit();
         }
@@ -67,12 +72,11 @@ final class Outbox {
     boolean send(byte[] message) {
         Turn turn = guard.enter();
         try {
-            boolean fits = fits(message.length);
-            if (!fits && !makeRoom(message.length)) {
-                return false;
+            if (!fits(message.length)) {
+                return makeRoom(message.length) && opened(send(message));
             }
             RecordMemory.put(writer.buffer(), body(), message, 0, message.length);
-            return committed(writer.commit(message.length), fits);
+            return commit(message.length);
         } finally {
             turn.exit();
         }
@@ -88,9 +92,9 @@ final class Outbox {
         int length = checkSize((long) headerLength + payloadLength);
         Turn turn = guard.enter();
         try {
-            boolean fits = fits(length);
-            if (!fits && !makeRoom(length)) {
-                return false;
+            if (!fits(length)) {
+                return makeRoom(length)
+                        && opened(send(header, headerOffset, headerLength, payload, payloadOffset, payloadLength));
             }
             if (headerLength > 0) {
                 RecordMemory.put(writer.buffer(), body(), header, headerOffset, headerLength);
@@ -98,7 +102,10 @@ final class Outbox {
             if (payloadLength > 0) {
                 RecordMemory.put(writer.buffer(), body() + headerLength, payload, payloadOffset, payloadLength);
             }
-            return committed(writer.commit(length), fits);
+            return commit(length);
+        } catch (RuntimeException unreadable) {
+            shut();
+            throw unreadable;
         } finally {
             turn.exit();
         }
@@ -146,6 +153,15 @@ final class Outbox {
             flush();
         }
         return true;
+    }
+
+    private boolean commit(int length) {
+        return committed(writer.commit(length), true);
+    }
+
+    /// Follows the send for which the window was opened.
+    private boolean opened(boolean sent) {
+        return sent && committed(false, false);
     }
 
     private void flush() {
