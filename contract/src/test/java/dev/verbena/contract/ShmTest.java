@@ -102,6 +102,28 @@ class ShmTest {
     }
 
     @Test
+    void aFastStreamGetsAWideRingAndGivesItBack() {
+        Client client = connect();
+        client.ask(Peer.COUNT, 1);
+        long usual = fabric.memory().allocated();
+        Listener sink = worker.listen(
+                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+                request -> worker.accept(request, (_, _) -> {}));
+        Client sender = new Client().connect(worker, sink.address());
+        byte[] message = new byte[30_000];
+
+        sender.until(() -> {
+            while (sender.endpoint.send(message)) {}
+            return fabric.memory().allocated() > usual + (3 << 20);
+        });
+
+        sender.until(() -> fabric.memory().allocated() < usual + (3 << 20));
+        sender.send(message);
+        sender.endpoint.close();
+        assertThat(sender.untilClosed()).isNull();
+    }
+
+    @Test
     void aScribbleFailsOnlyItsOwnEndpoint() throws IOException {
         Client bystander = connect();
         List<Long> before = rings();

@@ -11,6 +11,9 @@ public interface LinkOwner {
     /// Returns whether this side made the TCP connection.
     boolean isInitiator();
 
+    /// Returns the newest version of the socket's protocol that the peer speaks.
+    int peerVersion();
+
     /// Returns this end of the TCP socket, whose interface the link should prefer.
     InetSocketAddress localAddress();
 

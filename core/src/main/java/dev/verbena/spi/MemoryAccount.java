@@ -20,13 +20,16 @@ public final class MemoryAccount {
 
     /// Counts memory that is about to be allocated, or throws if that would pass the limit.
     public void allocate(long size) {
-        long before = allocated.getAndUpdate(now -> size <= limit - now ? now + size : now);
-        if (size > limit - before) {
+        if (!tryAllocate(size)) {
             throw new TransportException(
                     TransportException.Kind.RESOURCE,
-                    "could not allocate " + size + " bytes, as the fabric has " + before + " and its memoryLimit is "
-                            + limit + "; close regions, or raise the limit");
+                    "could not allocate " + size + " bytes, as the fabric has " + allocated.get()
+                            + " and its memoryLimit is " + limit + "; close regions, or raise the limit");
         }
+    }
+
+    public boolean tryAllocate(long size) {
+        return size <= limit - allocated.getAndUpdate(now -> size <= limit - now ? now + size : now);
     }
 
     public void free(long size) {

@@ -87,6 +87,7 @@ public final class EndpointFactory implements Connector {
             if (claimed == null) {
                 throw new TransportException(Kind.TIMED_OUT, "the request expired before it was accepted");
             }
+            endpoint.links.clientVersion = request.version();
             endpoint.links.begin(claimed, request.wasChallenged(), () -> {
                 endpoint.admit(limit, Kind.REJECTED);
                 return new ServerHandshake(worker, endpoint.links, terms(worker, options), request);

@@ -31,6 +31,9 @@ final class Links implements StreamOwner, Handshake.Owner {
     private @Nullable ChosenLinks chosen;
     private boolean stuck;
 
+    /// From the preamble, which the listener has read.
+    int clientVersion;
+
     Links(DefaultEndpoint endpoint, boolean initiator) {
         this.endpoint = endpoint;
         this.initiator = initiator;
@@ -131,7 +134,7 @@ final class Links implements StreamOwner, Handshake.Owner {
 
     @Override
     public int peerVersion() {
-        return socket().reader.peerVersion();
+        return initiator ? socket().reader.peerVersion() : clientVersion;
     }
 
     @Override

@@ -35,9 +35,6 @@ public abstract sealed class Handshake permits ClientHandshake, ServerHandshake 
         /// Returns whether the TCP connection is still being made.
         boolean isDialing();
 
-        /// Returns the version in the server's preamble.
-        int peerVersion();
-
         /// Takes over a link that was chosen.
         void keep(Link link);
 

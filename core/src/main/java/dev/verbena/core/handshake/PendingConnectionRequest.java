@@ -105,6 +105,10 @@ public final class PendingConnectionRequest implements ConnectionRequest, Timers
         };
     }
 
+    public int version() {
+        return reader.peerVersion();
+    }
+
     public Hello hello() {
         return requireNonNull(hello);
     }

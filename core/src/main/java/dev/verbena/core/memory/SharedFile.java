@@ -54,7 +54,7 @@ public final class SharedFile {
     public static final int SELF = -1;
 
     /// Only when the kernel refuses to overcommit can touching a new page fail, and then it does so with SIGBUS.
-    private static final boolean MUST_RESERVE = isOvercommitStrict();
+    public static final boolean MUST_RESERVE = isOvercommitStrict();
 
     private static final int OWNER_ONLY = 0b110_000_000;
 

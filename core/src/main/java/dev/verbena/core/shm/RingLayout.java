@@ -21,11 +21,13 @@ final class RingLayout {
     /// The first release starts each record on a line.
     static final RecordFormat LINED = formatOf(64);
 
-    /// A power of two. It is also how much a paused reader may have to keep.
+    /// The credit, which is how much a paused reader may have to keep, and the part of a ring that most links use.
     static final int CAPACITY = 256 << 10;
 
+    /// A ring's size since the second release. Only a [fast stream][WideRings] goes beyond the capacity.
+    static final int WIDE = 4 << 20;
+
     static final int RING = 4096;
-    static final int SIZE = RING + CAPACITY;
 
     /// The reader's: up to where it has read, and the size of the messages that its user is done with.
     static final int READ = 0;
@@ -53,8 +55,8 @@ final class RingLayout {
     private RingLayout() {}
 
     /// Returns where a position lies in the whole memory.
-    static long offsetOf(long position) {
-        return RING + (position & (CAPACITY - 1));
+    static long offsetOf(long position, int ringSize) {
+        return RING + (position & (ringSize - 1));
     }
 
     /// Returns a record's header, less its length. Memory starts as zeros, so the first stamp is 1.

@@ -25,6 +25,7 @@ final class RingReader {
     private static final int BYTES_PER_PUBLICATION = RingLayout.CAPACITY / 8;
 
     private final long base;
+    private final int ringSize;
     private final RecordFormat format;
     private final ReceiveWindow window;
     private long position;
@@ -36,7 +37,8 @@ final class RingReader {
 
     private long header;
 
-    RingReader(long base, RecordFormat format) {
+    RingReader(long base, int ringSize, RecordFormat format) {
+        this.ringSize = ringSize;
         this.base = base;
         this.format = format;
         window = new ReceiveWindow(format, RingLayout.CAPACITY);
@@ -47,13 +49,14 @@ final class RingReader {
         return (RingLayout.acquire(address) ^ header) >>> 32 == 0;
     }
 
-    /// Hands over the next record, which [#hasRecord] has seen, and with a message those that follow it.
-    void read(Handler handler) {
+    /// Hands over the next record, which [#hasRecord] has seen, and with a message those that follow it. Returns the
+    /// bytes of messages.
+    int read(Handler handler) {
         long word = RingLayout.acquire(address);
         int kind = (int) word >>> 24;
         int length = (int) word & 0xFF_FFFF;
         long from = address;
-        long toEnd = base + RingLayout.SIZE - from;
+        long toEnd = base + RingLayout.RING + ringSize - from;
         long size = switch (kind) {
             case RingLayout.MESSAGE ->
                 handler.onMessages(window, from, from + Math.min(toEnd, BYTES_PER_READ), header) - from;
@@ -64,9 +67,13 @@ final class RingReader {
             throw RingLayout.damage("a record of " + length + " bytes is more than there is room for");
         }
         skip(size);
-        if (kind != RingLayout.MESSAGE && kind != RingLayout.WRAP) {
+        if (kind == RingLayout.WRAP) {
+            // The writer frees a wide ring's pages only once it knows that we have left them.
+            published = position - BYTES_PER_PUBLICATION;
+        } else if (kind != RingLayout.MESSAGE) {
             handler.onRecord(kind, from - base + RingLayout.HEADER, length);
         }
+        return kind == RingLayout.MESSAGE ? (int) size : 0;
     }
 
     /// Tells the writer how far we are if that has changed enough, and returns whether it did.
@@ -84,7 +91,7 @@ final class RingReader {
 
     private void skip(long size) {
         position += size;
-        address = base + RingLayout.offsetOf(position);
+        address = base + RingLayout.offsetOf(position, ringSize);
         header = RingLayout.headerOf(format, position, RingLayout.MESSAGE);
     }
 }

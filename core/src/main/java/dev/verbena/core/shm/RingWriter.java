@@ -11,13 +11,18 @@ final class RingWriter {
     /// A claim hides its messages until it is committed, so a longer window would keep the reader waiting.
     private static final int WINDOW = 16 << 10;
 
-    private static final int SMALL = 512;
+    private static final int SMALL = 64;
     private static final int LINE = 64;
 
     final RecordWriter messages;
 
     private final long base;
+    private final int ringSize;
     private final RecordFormat format;
+    private final Runnable atEndOfLap;
+
+    /// How much of the ring a lap uses before it wraps.
+    private int span = RingLayout.CAPACITY;
 
     /// Leaves out what is in the endpoint's window.
     private long position;
@@ -30,7 +35,10 @@ final class RingWriter {
     /// Whether either has moved since [#hasGainedRoom] last said so. A send may be what saw that.
     private boolean moved;
 
-    RingWriter(long base, RecordFormat format) {
+    /// Takes what to run before a short lap wraps, which may call [#widen].
+    RingWriter(long base, int ringSize, RecordFormat format, Runnable atEndOfLap) {
+        this.ringSize = ringSize;
+        this.atEndOfLap = atEndOfLap;
         this.base = base;
         this.format = format;
         messages = new RecordWriter(format, RingLayout.CAPACITY, base + RingLayout.WANTS);
@@ -44,8 +52,8 @@ final class RingWriter {
         if ((messages.credit() < size && refreshCredit() < size) || !makeRoom(size)) {
             return false;
         }
-        long free = Math.min(toEnd(), read + RingLayout.CAPACITY - position) - format.unit();
-        long start = base + RingLayout.offsetOf(position);
+        long free = Math.min(toEnd(), read + ringSize - position) - format.unit();
+        long start = base + RingLayout.offsetOf(position, ringSize);
         long length = Math.clamp(WINDOW, size, free);
         if (streaming && size <= SMALL) {
             takeLines(start, length);
@@ -62,11 +70,29 @@ final class RingWriter {
     /// Returns the address for another record's body, or 0 if there is no room. Nothing is sent until [#commit].
     long reserve(int length) {
         reclaim();
-        return makeRoom(format.sizeOf(length)) ? base + RingLayout.offsetOf(position) + RingLayout.HEADER : 0;
+        return makeRoom(format.sizeOf(length)) ? base + RingLayout.offsetOf(position, ringSize) + RingLayout.HEADER : 0;
     }
 
     void commit(int kind, int length) {
         publish(kind, length, format.sizeOf(length));
+    }
+
+    long position() {
+        return position;
+    }
+
+    void widen() {
+        span = ringSize;
+    }
+
+    /// Goes back to short laps, and returns whether the reader has left the rest of the ring. Call it until it has.
+    boolean narrow() {
+        reclaim();
+        span = RingLayout.CAPACITY;
+        if (toEnd() <= 0 && !wrap(0, true)) {
+            return false;
+        }
+        return refreshRead() >= position - offset();
     }
 
     /// Returns whether the reader has moved on since the last call.
@@ -81,8 +107,16 @@ final class RingWriter {
 
     /// The word after a record must be free too, since publishing may write to it. So no record ends with the ring.
     private boolean makeRoom(int size) {
-        int skipped = size >= toEnd() ? toEnd() : 0;
-        long needed = position + skipped + size + format.unit() - RingLayout.CAPACITY;
+        if (size >= toEnd() && span < ringSize) {
+            atEndOfLap.run();
+        }
+        return wrap(size, size >= toEnd());
+    }
+
+    /// Returns whether a record has room, at the start of the next lap if that is wanted.
+    private boolean wrap(int size, boolean wanted) {
+        int skipped = wanted ? ringSize - offset() : 0;
+        long needed = position + skipped + size + format.unit() - ringSize;
         if (needed > read && needed > refreshRead()) {
             return false;
         }
@@ -102,15 +136,19 @@ final class RingWriter {
     }
 
     private int toEnd() {
-        return RingLayout.CAPACITY - (int) (position & (RingLayout.CAPACITY - 1));
+        return span - offset();
+    }
+
+    private int offset() {
+        return (int) position & (ringSize - 1);
     }
 
     private void publish(int kind, int length, int size) {
         long next = position + size;
         RecordWriter.publish(
-                base + RingLayout.offsetOf(position),
+                base + RingLayout.offsetOf(position, ringSize),
                 RingLayout.headerOf(format, position, kind) | length,
-                base + RingLayout.offsetOf(next),
+                base + RingLayout.offsetOf(next, ringSize),
                 RingLayout.headerOf(format, next, kind));
         position = next;
     }

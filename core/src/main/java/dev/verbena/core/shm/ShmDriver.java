@@ -24,6 +24,7 @@ final class ShmDriver implements Driver {
     final ShmDevice device;
     final Doorbell bell;
     final PeerFiles files;
+    final WideRings wideRings;
     final Namespaces namespaces = Namespaces.ofThisProcess();
     final DescriptorListener listener = new DescriptorListener();
     private final Map<Doorbell.Address, Doorbell.Remote> remotes = new HashMap<>();
@@ -37,6 +38,7 @@ final class ShmDriver implements Driver {
     ShmDriver(ShmDevice device, DriverHost host) {
         this.device = device;
         files = new PeerFiles(host);
+        wideRings = new WideRings(host, device.account);
         try (Undo undo = new Undo()) {
             bell = new Doorbell();
             undo.add(bell::close);

@@ -30,6 +30,9 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     /// Bounds how long copies can keep the worker from its other endpoints.
     private static final int COPIED_PER_POLL = 4 << 20;
 
+    /// What a link's own ring counts as. The writer counts the rest of a wide one.
+    private static final int COST = RingLayout.RING + RingLayout.CAPACITY;
+
     /// The other side's memory.
     ///
     /// @param process 0 for a peer that was reached by socket, whose regions cannot be mapped
@@ -44,7 +47,9 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     private final int number;
     private final SharedFile file;
     private final MemorySegment inbound;
+    private final int ringSize;
     private final SleepFlag flag;
+    private final ReadPause pause = new ReadPause(System::nanoTime);
     private RingReader reader;
 
     /// The peer's ring's, kept here because every poll looks at it.
@@ -53,6 +58,7 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     private @Nullable Peer peer;
     private @Nullable ServedOperations served;
     private @Nullable CopyWatch watch;
+    private WideRings.@Nullable Ring standing;
 
     /// What has happened since the last fence that the peer may be waiting for, as bits of a [SleepFlag].
     private int unsettled;
@@ -60,7 +66,9 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     private long settledMessages;
     private long lastBurst;
     private int otherRecords;
+    private long messagesAtRead;
     private boolean blocked;
+    private boolean blockedInLap;
     private long copied;
     private boolean packed;
     private boolean greeted;
@@ -70,16 +78,17 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
         this.driver = driver;
         this.owner = owner;
         this.number = number;
-        driver.device.account.allocate(RingLayout.SIZE);
+        ringSize = owner.peerVersion() < 2 || SharedFile.MUST_RESERVE ? RingLayout.CAPACITY : RingLayout.WIDE;
+        driver.device.account.allocate(COST);
         try {
-            file = new SharedFile(RingLayout.PURPOSE, RingLayout.SIZE);
+            file = new SharedFile(RingLayout.PURPOSE, RingLayout.RING + ringSize);
         } catch (IOException e) {
-            driver.device.account.free(RingLayout.SIZE);
+            driver.device.account.free(COST);
             throw e;
         }
         inbound = file.pages.segment().asReadOnly();
         flag = SleepFlag.of(inbound.address());
-        reader = new RingReader(inbound.address(), RingLayout.PACKED);
+        reader = new RingReader(inbound.address(), ringSize, RingLayout.PACKED);
         setup = new LinkSetup(this, driver, number, file.ticket);
     }
 
@@ -99,7 +108,7 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     void attach(int process, LinkAddress address) throws IOException {
         packed = address.version() != 1;
         RecordFormat format = packed ? RingLayout.PACKED : RingLayout.LINED;
-        reader = new RingReader(inbound.address(), format);
+        reader = new RingReader(inbound.address(), ringSize, format);
         SharedFile.Ticket ticket = address.ring();
         try (Undo undo = new Undo()) {
             if (ticket.high() == file.ticket.high() && ticket.low() == file.ticket.low()) {
@@ -107,7 +116,8 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
             }
             Pages pages = SharedFile.map(process, ticket, RingLayout.PURPOSE, false);
             undo.add(pages::free);
-            if (pages.segment().byteSize() != RingLayout.SIZE) {
+            long size = pages.segment().byteSize() - RingLayout.RING;
+            if (size != RingLayout.CAPACITY && size != RingLayout.WIDE) {
                 throw RingLayout.damage("its ring has another size");
             }
             long base = pages.segment().address();
@@ -115,13 +125,14 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
                     process == SharedFile.SELF ? 0 : process,
                     pages,
                     SleepFlag.of(base),
-                    new RingWriter(base, format),
+                    new RingWriter(base, (int) size, format, this::onLap),
                     driver.doorbellOf(process, address.bell()),
                     address.number());
             var _ = undo.keep();
         }
         messages = peer().writer().messages;
-        driver.device.account.addMapped(RingLayout.SIZE);
+        standing = driver.wideRings.new Ring(this, peer().pages().segment().address());
+        driver.device.account.addMapped(peer().pages().segment().byteSize());
         watch = new CopyWatch(inbound.address(), peer().doorbell().pipe, driver.device.watches);
         driver.device.watches.add(watch);
         // An empty ring has room, and its first record needs no wrap.
@@ -147,8 +158,7 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     @Override
     public boolean reserve(int size) {
         wake();
-        boolean streaming = Math.max(lastBurst, messages.messages() - settledMessages) >= STREAM_BURST;
-        return !ended && (peer().writer().lend(size, streaming) || block());
+        return !ended && (peer().writer().lend(size, isStreaming()) || block());
     }
 
     @Override
@@ -214,12 +224,13 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
         ended = true;
         driver.forget(this, number);
         file.withdraw();
-        driver.device.account.free(RingLayout.SIZE);
+        driver.device.account.free(COST);
         if (watch == null) {
             file.pages.free();
         } else {
             settle();
-            driver.device.account.addMapped(-RingLayout.SIZE);
+            driver.device.account.addMapped(-peer().pages().segment().byteSize());
+            requireNonNull(standing).close();
             watch.end(file.pages::free);
         }
         if (peer != null) {
@@ -253,8 +264,14 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     int poll() {
         int work = 0;
         try {
-            if (!ended && reader.hasRecord()) {
-                work = read();
+            if (!pause.isOn()) {
+                if (!ended && reader.hasRecord()) {
+                    work = read();
+                } else {
+                    pause.idle();
+                }
+            } else if (messages.messages() == settledMessages) {
+                return 0;
             }
             if (copied > 0 || blocked || served != null) {
                 work += resume();
@@ -297,9 +314,37 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
 
     /// Notes that the peer's ring is full, and returns false.
     boolean block() {
+        blockedInLap = true;
         blocked = true;
         wake();
         return false;
+    }
+
+    RingWriter ringWriter() {
+        return peer().writer();
+    }
+
+    /// As [RingWriter#narrow].
+    boolean narrow() {
+        try {
+            boolean left = !ended && ringWriter().narrow();
+            wrote();
+            return left;
+        } catch (Throwable thrown) {
+            fail(thrown);
+            return false;
+        }
+    }
+
+    private boolean isStreaming() {
+        return Math.max(lastBurst, messages.messages() - settledMessages) >= STREAM_BURST;
+    }
+
+    private void onLap() {
+        if (blockedInLap || isStreaming()) {
+            requireNonNull(standing).onLap();
+        }
+        blockedInLap = false;
     }
 
     /// Announces records that are not messages.
@@ -326,10 +371,13 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     /// Reads one run of messages, or a number of other records.
     private int read() {
         int runs = 0;
+        int bytes = 0;
         otherRecords = 0;
         do {
-            reader.read(this);
+            bytes += reader.read(this);
         } while (++runs == otherRecords && runs < OTHER_RECORDS_PER_POLL && reader.hasRecord());
+        pause.read(bytes, idlePolls == 0 && otherRecords == 0 && messages.messages() == messagesAtRead);
+        messagesAtRead = messages.messages();
         return runs;
     }
 

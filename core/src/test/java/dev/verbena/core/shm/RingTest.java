@@ -29,8 +29,9 @@ class RingTest {
     @AutoClose
     private final Arena arena = Arena.ofConfined();
 
-    private final MemorySegment memory = arena.allocate(RingLayout.SIZE, 4096);
+    private final MemorySegment memory = arena.allocate(RingLayout.RING + RingLayout.WIDE, 4096);
     private final RecordFormat format;
+    private final int ringSize;
     private final Queue<byte[]> arrived = new ArrayDeque<>();
     private RingWriter writer;
     private RingReader reader;
@@ -43,7 +44,7 @@ class RingTest {
         public long onMessages(ReceiveWindow credit, long from, long to, long header) {
             window = credit;
             long length = RawMemory.getLong(from) ^ header;
-            assertThat(to).isLessThanOrEqualTo(memory.address() + RingLayout.SIZE);
+            assertThat(to).isLessThanOrEqualTo(memory.address() + RingLayout.RING + ringSize);
             if (length >>> 24 != 0 || format.sizeOf((int) length) > Math.min(to - from, credit.unspent())) {
                 return from;
             }
@@ -61,13 +62,14 @@ class RingTest {
 
     RingTest(boolean packed) {
         format = packed ? RingLayout.PACKED : RingLayout.LINED;
+        ringSize = packed ? RingLayout.WIDE : RingLayout.CAPACITY;
         reset();
     }
 
     private void reset() {
-        memory.fill((byte) 0);
-        writer = new RingWriter(memory.address(), format);
-        reader = new RingReader(memory.address(), format);
+        memory.asSlice(0, RingLayout.RING + RingLayout.CAPACITY).fill((byte) 0);
+        writer = new RingWriter(memory.address(), ringSize, format, () -> {});
+        reader = new RingReader(memory.address(), ringSize, format);
     }
 
     private boolean send(byte[] message) {
@@ -105,12 +107,20 @@ class RingTest {
         Random random = new Random(seed);
         Queue<byte[]> sent = new ArrayDeque<>();
         for (int step = 0; step <= 4000; step++) {
+            if (random.nextInt(400) == 0) {
+                writer.widen();
+            } else if (random.nextInt(400) == 0 && writer.narrow()) {
+                // As the kernel would, once the pages are given back.
+                memory.asSlice(RingLayout.RING + RingLayout.CAPACITY).fill((byte) 0);
+            }
             byte[] message = new byte[random.nextInt(1 + (1 << random.nextInt(17)))];
             random.nextBytes(message);
             if (random.nextInt(5) == 0 ? request(message) : send(message)) {
                 sent.add(message);
             } else {
-                assertThat(sent).as("what fills a ring that refused").isNotEmpty();
+                assertThat(!sent.isEmpty() || reader.hasRecord())
+                        .as("a ring that refused has records")
+                        .isTrue();
             }
             read(step == 4000 ? Integer.MAX_VALUE : random.nextInt(40) == 0 ? random.nextInt(80) : 0);
             while (!arrived.isEmpty()) {
@@ -124,7 +134,7 @@ class RingTest {
     void anOldBodyThatImitatesTheNextLapsRecordsIsNotTakenForThem() {
         byte[] imitation = new byte[4096 - RingLayout.HEADER];
         for (int at = format.unit(); at < 4096; at += format.unit()) {
-            long word = RingLayout.headerOf(format, RingLayout.CAPACITY + at, RingLayout.MESSAGE);
+            long word = RingLayout.headerOf(format, ringSize + at, RingLayout.MESSAGE);
             MemorySegment.ofArray(imitation).set(LittleEndian.LONG, at - RingLayout.HEADER, word);
         }
         send(imitation);
@@ -162,7 +172,7 @@ class RingTest {
             read(1);
             long next = format.sizeOf(length);
             long word = RingLayout.headerOf(format, next, random.nextInt(8)) | random.nextInt(1 << random.nextInt(25));
-            memory.set(JAVA_LONG, RingLayout.offsetOf(next), word);
+            memory.set(JAVA_LONG, RingLayout.offsetOf(next, ringSize), word);
             try {
                 read(1);
             } catch (TransportException damage) {

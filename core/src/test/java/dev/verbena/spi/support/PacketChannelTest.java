@@ -159,6 +159,11 @@ class PacketChannelTest {
         }
 
         @Override
+        public int peerVersion() {
+            return 2;
+        }
+
+        @Override
         public int earlierAttempts() {
             return 0;
         }

@@ -10,8 +10,8 @@ import java.lang.foreign.MemorySegment;
 final class RingStart {
     private final MemorySegment memory = Arena.ofAuto().allocate(RingLayout.RING + 256, 64);
 
-    final RingWriter writer = new RingWriter(memory.address(), RingLayout.PACKED);
-    final RingReader reader = new RingReader(memory.address(), RingLayout.PACKED);
+    final RingWriter writer = new RingWriter(memory.address(), RingLayout.CAPACITY, RingLayout.PACKED, () -> {});
+    final RingReader reader = new RingReader(memory.address(), RingLayout.CAPACITY, RingLayout.PACKED);
     final SleepFlag flag = SleepFlag.of(memory.address());
 
     RingStart() {
