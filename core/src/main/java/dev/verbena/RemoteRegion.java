@@ -11,7 +11,7 @@ public sealed interface RemoteRegion extends AutoCloseable permits DefaultRemote
 
     Access access();
 
-    /// Refuses new operations. Those in flight go on.
+    /// Refuses new operations. Those in flight go on. On `gga` it also frees a firmware object.
     @Override
     void close();
 }

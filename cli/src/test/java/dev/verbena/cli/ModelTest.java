@@ -20,7 +20,7 @@ class ModelTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"mlx5, roce, 0b", "gga, ib, 2f"})
+    @CsvSource({"mlx5, roce, 0a", "gga, ib, 2f"})
     void aRealFileIsCopiedAndNothingLeaks(
             String transport, String link, String opcode, @TempDir Path served, @TempDir Path folder)
             throws IOException {

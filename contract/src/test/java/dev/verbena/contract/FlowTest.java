@@ -164,10 +164,7 @@ class FlowTest extends Contract {
 
         pair.near.endpoint.read(local, 0, remote, 0, 64, 0);
         pair.far.endpoint.send(new byte[1000]);
-        if (transport.equals("verbs")) {
-            // The reader is not polled, so the owner has only its adapter's event. DEVX queue pairs raise none.
-            pair.far.untilClosed();
-        }
+
         pair.until(() -> pair.near.closed && pair.far.closed);
         assertThat(pair.near.cause).hasMessageFindingMatch("share (that )?is closed");
         assertThat(pair.far.cause).hasMessageFindingMatch("share (that )?is closed");

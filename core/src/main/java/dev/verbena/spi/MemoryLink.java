@@ -34,6 +34,12 @@ public interface MemoryLink extends Link {
 
     /// A link's handle on remote memory, such as a key or an alias object.
     interface RemoteKey {
+        /// Returns whether to keep it after its remote regions have closed, because it is dear to make and cheap to
+        /// hold.
+        default boolean isWorthKeeping() {
+            return false;
+        }
+
         /// Called once, when no piece uses it or just after the link is destroyed.
         default void release() {}
     }

@@ -7,6 +7,7 @@ import dev.verbena.Access;
 import dev.verbena.Fabric;
 import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
+import dev.verbena.Share;
 import dev.verbena.TransportException;
 import dev.verbena.core.memory.Key;
 import dev.verbena.lab.ModelControl;
@@ -95,6 +96,23 @@ class TransportsOnModel extends OnModel {
 
         assertThat(ModelControl.objects()).isEqualTo(before);
         assertThat(ggaSecretOf(first)).hasSize(32).isNotEqualTo(ggaSecretOf(second));
+    }
+
+    @Test
+    void anOwnerLearnsFromItsAdapterWhyItsSendWasFlushed() {
+        joined.connect("verbs@mlx5_0", "verbs@mlx5_1");
+        Share share = joined.server.fabric.allocate(64).share(Access.READ);
+        RemoteRegion remote = joined.client.endpoint.remote(share.key());
+        share.close();
+
+        joined.client.endpoint.read(joined.client.fabric.allocate(64), 0, remote, 0, 64, 0);
+        // The reader is not polled, so it cannot tell the owner.
+        while (joined.server.failure == null) {
+            joined.server.endpoint.send(new byte[1000]);
+            joined.server.worker.await(Duration.ofMillis(1));
+        }
+
+        assertThat(joined.server.failure).hasMessageContaining("the peer used a share that is closed");
     }
 
     private static byte[] ggaSecretOf(byte[] key) {

@@ -129,7 +129,8 @@ class StandInTest {
             }
             try (Pair pair = new Pair("ofi:strict")) {
                 MemorySegment jammed = MemorySegment.ofArray(new byte[80]);
-                Pair.until(() -> pair.failure != null || pair.client.send(jammed), pair.near, pair.far);
+                assertThat(pair.client.send(jammed)).isTrue();
+                Pair.until(() -> pair.failure != null, pair.near, pair.far);
                 System.out.println(pair.failure.kind() + ": " + pair.failure.getMessage());
             }
         }

@@ -292,7 +292,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         try {
             handler.onCompletion(this, completion);
         } catch (Throwable thrown) {
-            handlerThrew("onCompletion", thrown);
+            handlerThrew(Failure.Callback.COMPLETION, thrown);
         }
         handlerReturned();
         roomMayExist();
@@ -317,7 +317,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
     @Override
     public void fail(Throwable thrown) {
         if (state.compareTo(State.ENDING) < 0) {
-            failure.set(thrown, null);
+            failure.set(thrown, Failure.Callback.NONE);
             enter(State.ENDING);
         }
     }
@@ -400,7 +400,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         try {
             handler.onConnected(this);
         } catch (Throwable thrown) {
-            handlerThrew("onConnected", thrown);
+            handlerThrew(Failure.Callback.CONNECTED, thrown);
         }
         handlerReturned();
     }
@@ -428,7 +428,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         }
     }
 
-    void handlerThrew(String method, Throwable thrown) {
+    void handlerThrew(Failure.Callback method, Throwable thrown) {
         if (state.compareTo(State.ENDING) < 0) {
             failure.set(thrown, method);
             enter(State.ENDING);
@@ -469,7 +469,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
     /// Messages that wait only for their turn are still delivered.
     private void peerLost(TransportException reason) {
         if ((state == State.OPEN || state == State.CLOSING) && !paused && !inbox.isEmpty()) {
-            failure.set(reason, null);
+            failure.set(reason, Failure.Callback.NONE);
             enter(State.LINGERING);
         } else if (state != State.LINGERING) {
             fail(reason);
@@ -534,7 +534,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         try {
             handler.onWritable(this);
         } catch (Throwable thrown) {
-            handlerThrew("onWritable", thrown);
+            handlerThrew(Failure.Callback.WRITABLE, thrown);
         }
         handlerReturned();
     }
@@ -581,7 +581,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         try {
             handler.onClosed(this, cause);
         } catch (Throwable thrown) {
-            handlerThrew("onClosed", thrown);
+            handlerThrew(Failure.Callback.CLOSED, thrown);
         }
         handlerReturned();
     }

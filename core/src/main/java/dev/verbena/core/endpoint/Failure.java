@@ -7,11 +7,27 @@ import org.jspecify.annotations.Nullable;
 
 /// What ended an endpoint. It is noted without allocating, and put into words later.
 final class Failure {
+    /// The handler's methods. They are not strings, since the first use of a literal allocates.
+    enum Callback {
+        CONNECTED("onConnected"),
+        MESSAGE("onMessage"),
+        COMPLETION("onCompletion"),
+        WRITABLE("onWritable"),
+        CLOSED("onClosed"),
+        NONE("");
+
+        private final String method;
+
+        Callback(String method) {
+            this.method = method;
+        }
+    }
+
     private @Nullable Throwable thrown;
-    private @Nullable String handlerMethod;
+    private Callback callback = Callback.NONE;
 
     /// Logs what a handler threw when its endpoint had already failed.
-    static void logLate(String method, Throwable thrown) {
+    static void logLate(Callback method, Throwable thrown) {
         try {
             Failures.LOG.log(System.Logger.Level.WARNING, ofHandler(method, thrown), thrown);
         } catch (VirtualMachineError unloggable) {
@@ -19,10 +35,9 @@ final class Failure {
         }
     }
 
-    /// Takes the name of the handler's method that threw, or null if the user's code is not to blame.
-    void set(Throwable cause, @Nullable String method) {
+    void set(Throwable cause, Callback from) {
         thrown = cause;
-        handlerMethod = method;
+        callback = from;
     }
 
     boolean isSet() {
@@ -32,8 +47,8 @@ final class Failure {
     /// Returns null if nothing has failed.
     @Nullable
     TransportException explain() {
-        if (thrown != null && handlerMethod != null) {
-            return new TransportException(Kind.HANDLER, ofHandler(handlerMethod, thrown), thrown);
+        if (thrown != null && callback != Callback.NONE) {
+            return new TransportException(Kind.HANDLER, ofHandler(callback, thrown), thrown);
         }
         return switch (thrown) {
             case null -> null;
@@ -47,8 +62,8 @@ final class Failure {
         };
     }
 
-    private static String ofHandler(String method, Throwable thrown) {
-        return "the handler's " + method + " threw " + describe(thrown);
+    private static String ofHandler(Callback callback, Throwable thrown) {
+        return "the handler's " + callback.method + " threw " + describe(thrown);
     }
 
     /// A user's exception may have a message that throws.

@@ -86,7 +86,7 @@ final class Inbox {
                 }
             }
         } catch (Throwable thrown) {
-            endpoint.handlerThrew("onMessage", thrown);
+            endpoint.handlerThrew(Failure.Callback.MESSAGE, thrown);
         } finally {
             message.leave();
         }
@@ -109,7 +109,7 @@ final class Inbox {
         try {
             at = deliverRun(window.format(), buffer, from, end, header);
         } catch (Throwable thrown) {
-            endpoint.handlerThrew("onMessage", thrown);
+            endpoint.handlerThrew(Failure.Callback.MESSAGE, thrown);
             at = message.recordEnd(window.format());
         } finally {
             message.leave();

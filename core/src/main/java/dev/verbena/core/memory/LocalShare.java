@@ -6,7 +6,6 @@ import dev.verbena.TransportException;
 import dev.verbena.ffi.Lifetime;
 import dev.verbena.ffi.Undo;
 import dev.verbena.spi.Device;
-import dev.verbena.spi.Memory;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -37,13 +36,53 @@ public final class LocalShare implements Share {
         /// Kept, because a closed export has none.
         final byte[] descriptor;
 
+        /// What the device has in place of a file's pages, if it cannot be given those.
+        @Nullable
+        LocalRegion copy;
+
         private boolean closed;
 
-        Exported(Device device, Memory memory, long from) {
+        Exported(Device device) {
             this.device = device;
-            export = device.export(memory, from, length, access);
+            // A provider that copies in software would crash on a file that had shrunk.
+            export = region.mayShrink() && device.revocation() != Device.Revocation.IMMEDIATE
+                    ? exportCopy()
+                    : exportPages();
             descriptor = export.descriptor();
             table.account.addPinned(device.pins() ? length : 0);
+        }
+
+        /// Before Linux 6.2, an adapter cannot pin a file that is mapped read-only.
+        private Device.Export exportPages() {
+            try {
+                return device.export(region, offset, length, access);
+            } catch (TransportException refused) {
+                if (!region.mayShrink()) {
+                    throw refused;
+                }
+                return exportCopy();
+            }
+        }
+
+        private Device.Export exportCopy() {
+            try (Undo undo = new Undo()) {
+                LocalRegion made = LocalRegion.allocatePrivate(table, length);
+                undo.add(made::close);
+                if (!region.tryCopy(offset, made.segment(), 0, length)) {
+                    throw new TransportException(TransportException.Kind.ACCESS, Verdict.FILE_SHRANK_TEXT);
+                }
+                Device.Export ofCopy = device.export(made, 0, length, access);
+                var _ = undo.keep();
+                copy = made;
+                return ofCopy;
+            }
+        }
+
+        /// Frees the copy, once no operation on the closed export can still be under way.
+        void release() {
+            if (copy != null) {
+                copy.close();
+            }
         }
 
         void close() {
@@ -60,24 +99,9 @@ public final class LocalShare implements Share {
         private final Exported exported;
         private final Runnable recall;
 
-        /// A provider that copies in software would crash on a file that had shrunk, so it is given a copy.
-        private final @Nullable LocalRegion copy;
-
         private Lease(Device device, Runnable recall) {
             this.recall = recall;
-            copy = region.mayShrink() && device.revocation() != Device.Revocation.IMMEDIATE
-                    ? LocalRegion.allocatePrivate(table, length)
-                    : null;
-            try (Undo undo = new Undo()) {
-                if (copy != null) {
-                    undo.add(copy::close);
-                    if (!region.tryCopy(offset, copy.segment(), 0, length)) {
-                        throw new TransportException(TransportException.Kind.ACCESS, Verdict.FILE_SHRANK_TEXT);
-                    }
-                }
-                exported = copy != null ? new Exported(device, copy, 0) : new Exported(device, region, offset);
-                var _ = undo.keep();
-            }
+            exported = new Exported(device);
         }
 
         public byte[] descriptor() {
@@ -92,13 +116,11 @@ public final class LocalShare implements Share {
                 leases.remove(this);
                 exported.close();
                 if (!confirmed && exported.device.revocation() == Device.Revocation.NONE) {
-                    Objects.requireNonNullElse(copy, region).neverReuse();
-                    outOfControl |= copy == null;
+                    Objects.requireNonNullElse(exported.copy, region).neverReuse();
+                    outOfControl |= exported.copy == null;
                 }
             }
-            if (copy != null) {
-                copy.close();
-            }
+            exported.release();
             lifetime.release();
         }
     }
@@ -116,7 +138,7 @@ public final class LocalShare implements Share {
         try {
             for (Device device : table.devices()) {
                 if (region.suits(device)) {
-                    share.exports.add(share.new Exported(device, region, offset));
+                    share.exports.add(share.new Exported(device));
                 }
             }
         } catch (RuntimeException e) {
@@ -180,6 +202,7 @@ public final class LocalShare implements Share {
         }
         table.remove(secret);
         exports.forEach(Exported::close);
+        exports.forEach(Exported::release);
         for (Lease lease : leases) {
             // A device that cannot refuse a stale key hangs on one, or reports a read that moved nothing.
             if (lease.exported.device.revocation() != Device.Revocation.NONE) {

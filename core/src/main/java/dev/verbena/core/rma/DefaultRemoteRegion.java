@@ -3,6 +3,7 @@ package dev.verbena.core.rma;
 import dev.verbena.Access;
 import dev.verbena.RemoteRegion;
 import dev.verbena.core.memory.Key;
+import dev.verbena.ffi.ThreadGuard.Turn;
 import dev.verbena.spi.Transfer;
 import java.util.Objects;
 
@@ -18,6 +19,7 @@ public final class DefaultRemoteRegion implements RemoteRegion {
         this.memory = memory;
         this.imported = imported;
         claims = imported.claims;
+        imported.addRegion();
     }
 
     @Override
@@ -32,7 +34,15 @@ public final class DefaultRemoteRegion implements RemoteRegion {
 
     @Override
     public void close() {
-        closed = true;
+        Turn turn = memory.guard.enter();
+        try {
+            if (!closed) {
+                closed = true;
+                imported.removeRegion();
+            }
+        } finally {
+            turn.exit();
+        }
     }
 
     /// Returns itself, unless the user may not start this access.
@@ -53,6 +63,7 @@ public final class DefaultRemoteRegion implements RemoteRegion {
     ImportedKey imported() {
         if (imported.isEvicted()) {
             imported = memory.importOf(imported.encoded);
+            imported.addRegion();
         }
         return imported;
     }

@@ -1,5 +1,7 @@
 package dev.verbena.core.rma;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.verbena.Access;
 import dev.verbena.TransportException;
 import dev.verbena.core.memory.Key;
@@ -25,6 +27,7 @@ final class ImportedKey {
     private boolean grantedWrite;
     private @Nullable TransportException failure;
     private int users;
+    private int regions;
     private boolean evicted;
     private boolean released;
 
@@ -83,6 +86,16 @@ final class ImportedKey {
     void evict() {
         evicted = true;
         releaseIfUnused();
+    }
+
+    void addRegion() {
+        regions++;
+    }
+
+    void removeRegion() {
+        if (--regions == 0 && !leased && !requireNonNull(key).isWorthKeeping()) {
+            evict();
+        }
     }
 
     void use() {

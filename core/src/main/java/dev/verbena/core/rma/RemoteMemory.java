@@ -55,7 +55,7 @@ public final class RemoteMemory {
     /// How many keys an endpoint keeps imported, besides those that operations are using.
     private static final int KEYS_KEPT = 4096;
 
-    private final ThreadGuard guard;
+    final ThreadGuard guard;
 
     private final Owner owner;
     private final ShareTable shares;

@@ -99,6 +99,11 @@ final class RemoteRange implements MemoryLink.RemoteKey {
     }
 
     @Override
+    public boolean isWorthKeeping() {
+        return true;
+    }
+
+    @Override
     public void release() {
         Stream.of(table, slab).filter(Objects::nonNull).forEach(PeerMappings.Mapping::release);
         table = null;

@@ -12,12 +12,12 @@ final class ClockSampler {
     private long lastPrecise;
     private int skipped;
     private int toSkip;
-    private int unread;
+    private boolean unread;
 
     /// Returns whether a poll may leave out even the coarse clock. One that delivered has an answer waiting on it.
     boolean skipsCoarse(boolean worked) {
-        unread = toSkip > 0 && unread < (worked ? 2 : 1) ? unread + 1 : 0;
-        return unread > 0;
+        unread = worked && toSkip > 0 && !unread;
+        return unread;
     }
 
     boolean skips(long coarseNanos) {

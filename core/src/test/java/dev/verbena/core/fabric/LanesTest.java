@@ -105,12 +105,11 @@ class LanesTest {
         remote.close();
         assertThat(engine.aliases).hasValue(1);
         until(() -> events.size() == 1);
-        assertThat(engine.aliases).as("kept for the next use of the key").hasValue(1);
+        assertThat(engine.aliases).hasValue(0);
         assertThat(target.segment().mismatch(source.segment())).isEqualTo(-1);
         assertThat(client.send(MemorySegment.NULL)).isTrue();
         fabric.close();
         assertThat(events).containsExactly("done", "message", "closed", "closed");
-        assertThat(engine.aliases).hasValue(0);
         assertThat(engine.links).hasValue(0);
     }
 

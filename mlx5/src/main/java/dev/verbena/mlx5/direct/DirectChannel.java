@@ -27,6 +27,7 @@ public final class DirectChannel implements RawChannel {
 
     /// In a class of its own, so that it is linked only once the library is known to be there.
     private static final class Reader {
+        static final MethodHandle TRY_EVENT = Mlx5dv.mlx5dv_devx_get_event.handle();
         static final MethodHandle GET_EVENT = Mlx5dv.mlx5dv_devx_get_event.handleForErrno();
     }
 
@@ -81,7 +82,15 @@ public final class DirectChannel implements RawChannel {
 
     @Override
     public long next() {
-        return read() < 0 ? 0 : event.get(JAVA_LONG, mlx5dv_devx_async_event_hdr.cookie.offset());
+        long size;
+        try {
+            size = (long) Reader.TRY_EVENT.invokeExact(channel, event.address(), event.byteSize());
+        } catch (Throwable t) {
+            throw Downcalls.rethrow(t);
+        }
+        // Events without data cannot overflow, so no error is lost by reading twice.
+        boolean empty = size < 0 && (ErrnoBlock.noteIfEmpty(errno) || read() < 0);
+        return empty ? 0 : event.get(JAVA_LONG, mlx5dv_devx_async_event_hdr.cookie.offset());
     }
 
     @Override
