@@ -111,6 +111,9 @@ class FilesTest extends Contract {
                     .isFalse();
             assertThat(reader.ask(Peer.COUNT, 1)).isZero();
         }
+        // This reader had the whole file open before it was cut.
+        assertThat(peerReads(client, region.share(90_000, 150_000, Access.READ).key(), 150_000))
+                .isFalse();
         assertThat(peerReads(client, region.share(0, 100_100, Access.READ).key(), 100_100))
                 .isTrue();
         assertPeerHas(client, 0, 100_100);

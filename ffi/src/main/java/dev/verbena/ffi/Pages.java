@@ -60,7 +60,7 @@ public final class Pages {
         }
     }
 
-    /// Maps a file that cannot shrink.
+    /// Maps a file. Unless it cannot shrink, only the JVM's own copy may touch the pages.
     ///
     /// @throws IOException if the system refuses
     public Pages(int descriptor, long size, boolean writable) throws IOException {

@@ -179,13 +179,7 @@ public final class LocalRegion implements Region, Memory {
 
     /// Copies from memory that [#mayShrink], and returns false if the file no longer has the range.
     boolean tryCopy(long offset, MemorySegment target, long targetOffset, long length) {
-        try {
-            MemorySegment.copy(segment, offset, target, targetOffset, length);
-            surfaceFault();
-            return reaches(offset + length);
-        } catch (InternalError fault) {
-            return false;
-        }
+        return MappedFile.tryCopy(segment, offset, target, targetOffset, length) && reaches(offset + length);
     }
 
     boolean reaches(long end) {
@@ -252,12 +246,6 @@ public final class LocalRegion implements Region, Memory {
     private void destroy() {
         registrations.close();
         lender.takeBack(reusable);
-    }
-
-    /// The JVM reports a fault in a mapping late, but no later than the return from the next native method.
-    @SuppressWarnings("ThreadPriorityCheck")
-    private static void surfaceFault() {
-        Thread.yield();
     }
 
     private static LocalRegion of(ShareTable table, Pages pages, boolean mappable) {

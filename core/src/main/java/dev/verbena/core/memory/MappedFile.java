@@ -78,6 +78,20 @@ public final class MappedFile {
         return String.valueOf(attributes.fileKey());
     }
 
+    /// Copies from a mapping of a file, and returns false if a page of it has gone. The JVM turns SIGBUS in its own
+    /// copy into an error, which it throws late, but no later than the return from the next native method.
+    @SuppressWarnings("ThreadPriorityCheck")
+    public static boolean tryCopy(
+            MemorySegment mapping, long offset, MemorySegment target, long targetOffset, long length) {
+        try {
+            MemorySegment.copy(mapping, offset, target, targetOffset, length);
+            Thread.yield();
+            return true;
+        } catch (InternalError fault) {
+            return false;
+        }
+    }
+
     /// Returns whether the file still reaches an offset of the mapping. Its last page reads as zeros past its end.
     boolean reaches(long end) {
         try {

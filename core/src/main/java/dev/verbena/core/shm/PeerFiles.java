@@ -3,86 +3,72 @@ package dev.verbena.core.shm;
 import static dev.verbena.ffi.libc.Fcntl.O_PATH;
 import static dev.verbena.ffi.libc.Fcntl.O_RDONLY;
 import static dev.verbena.ffi.libc.Libc.O_CLOEXEC;
+import static java.util.Objects.requireNonNull;
 
 import dev.verbena.core.memory.MappedFile;
-import dev.verbena.ffi.Downcalls;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.ffi.libc.Fcntl;
 import dev.verbena.ffi.libc.Libc;
 import dev.verbena.spi.DriverHost;
+import dev.verbena.spi.MemoryAccount;
 import java.io.IOException;
-import java.lang.invoke.MethodHandle;
 import java.nio.file.Path;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.LinkedHashMap;
+import java.util.SequencedMap;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /// The peers' shared files that a worker has read lately. Belongs to the worker's thread.
 ///
-/// They are read and not mapped, because a mapping of a file that has shrunk raises SIGBUS. Each is closed within a
-/// second, so that a deleted file's space is not held.
+/// Each is closed within two seconds of its last read, so that a deleted file's space is not held.
 final class PeerFiles {
     /// A file, and the device and inode that the owner has open.
     record Name(String path, String identity) {}
 
     private static final int MOST = 32;
-    private static final long HOLD_NANOS = 1_000_000_000;
-    private static final MethodHandle PREAD = Libc.pread.handle();
+    private static final long SWEEP_NANOS = 1_000_000_000;
 
     private final DriverHost host;
-    private final Map<Name, Integer> open = new HashMap<>();
-    private long held = -1;
+    private final MemoryAccount account;
+    private final SequencedMap<Name, PeerFile> open = new LinkedHashMap<>(16, 0.75f, true);
+    private final Predicate<PeerFile> closeIfUnused = PeerFile::closeIfUnused;
+    private long sinceSweep = -1;
 
-    PeerFiles(DriverHost host) {
+    PeerFiles(DriverHost host, MemoryAccount account) {
         this.host = host;
+        this.account = account;
     }
 
-    /// Returns -1 if the file has been moved or deleted, or cannot be opened.
-    int descriptorOf(Name name) {
-        Integer known = open.get(name);
+    /// Returns null if the file has been moved or deleted, or cannot be opened.
+    @Nullable
+    PeerFile find(Name name) {
+        PeerFile known = open.get(name);
         if (known != null) {
             return known;
         }
         if (open.size() == MOST) {
-            close();
+            requireNonNull(open.pollFirstEntry()).getValue().close();
         }
-        if (held < 0) {
+        if (sinceSweep < 0) {
             host.repeat(this::tick);
-            held = 0;
+            sinceSweep = 0;
         }
         int descriptor = tryOpen(name);
-        if (descriptor >= 0) {
-            open.put(name, descriptor);
-        }
-        return descriptor;
-    }
-
-    /// Returns false if the file does not have the whole range.
-    static boolean read(int descriptor, long offset, long address, long length) {
-        try {
-            for (long done = 0, count; done < length; done += count) {
-                count = (long) PREAD.invokeExact(descriptor, address + done, length - done, offset + done);
-                if (count <= 0) {
-                    return false;
-                }
-            }
-            return true;
-        } catch (Throwable t) {
-            throw Downcalls.rethrow(t);
-        }
+        return descriptor < 0 ? null : open.computeIfAbsent(name, _ -> new PeerFile(descriptor, account));
     }
 
     void close() {
-        open.values().forEach(descriptor -> Libc.close.call(descriptor));
+        open.values().forEach(PeerFile::close);
         open.clear();
     }
 
     private boolean tick(long elapsedNanos) {
-        held += elapsedNanos;
-        if (held >= HOLD_NANOS) {
-            close();
-            held = -1;
+        sinceSweep += elapsedNanos;
+        if (sinceSweep >= SWEEP_NANOS) {
+            open.values().removeIf(closeIfUnused);
+            sinceSweep = open.isEmpty() ? -1 : 0;
         }
-        return held >= 0;
+        return sinceSweep >= 0;
     }
 
     /// The path is only looked at until it is known to be the owner's file: opening a device can itself do harm.

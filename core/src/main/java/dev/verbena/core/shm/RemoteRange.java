@@ -63,7 +63,7 @@ final class RemoteRange implements MemoryLink.RemoteKey {
 
     /// Returns whether [#apply] can be used, as long as nothing else is asked of the files first.
     boolean isDirect(PeerFiles files) {
-        direct = direct && (file == null || files.descriptorOf(file) >= 0);
+        direct = direct && (file == null || files.find(file) != null);
         return direct;
     }
 
@@ -89,7 +89,7 @@ final class RemoteRange implements MemoryLink.RemoteKey {
         }
         if (file == null) {
             copy(share, there, local, here, length);
-        } else if (!PeerFiles.read(files.descriptorOf(file), offset + there, local.address() + here, length)) {
+        } else if (!requireNonNull(files.find(file)).read(offset + there, local, here, length)) {
             require(Verdict.FILE_SHRANK);
         }
         // If this process was stopped meanwhile, the owner may have given up waiting and stored other bytes.

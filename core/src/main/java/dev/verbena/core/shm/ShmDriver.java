@@ -37,7 +37,7 @@ final class ShmDriver implements Driver {
 
     ShmDriver(ShmDevice device, DriverHost host) {
         this.device = device;
-        files = new PeerFiles(host);
+        files = new PeerFiles(host, device.account);
         wideRings = new WideRings(host, device.account);
         try (Undo undo = new Undo()) {
             bell = new Doorbell();
