@@ -24,6 +24,9 @@ final class TcpLink implements MessageLink, MemoryLink, FrameReader.Receiver {
     private static final int FIRST_WINDOW = 256 << 10;
 
     private static final int LARGE_WINDOW = 4 << 20;
+    /// Credit that goes out with a message needs no system call of its own later.
+    private static final int CREDIT_WORTH_CARRYING = FIRST_WINDOW / 8;
+
     private static final int LARGEST_FRAME = Frames.HEADER_SIZE + MAX_MESSAGE_SIZE;
 
     private final StreamOwner owner;
@@ -73,6 +76,9 @@ final class TcpLink implements MessageLink, MemoryLink, FrameReader.Receiver {
         }
         int type = messages.credit() - size < LARGEST_FRAME ? DataFrames.MESSAGE_ON_LAST_CREDIT : DataFrames.MESSAGE;
         owner.needsFlush();
+        if (window.owed() >= CREDIT_WORTH_CARRYING) {
+            returnCredit();
+        }
         if (writer.lend(messages, size, LARGEST_FRAME, type)) {
             return true;
         }
@@ -111,9 +117,8 @@ final class TcpLink implements MessageLink, MemoryLink, FrameReader.Receiver {
         if (responder != null) {
             responder.answer();
         }
-        if (window.isDue() && owner.expectsMessages() && writer.reserve(0) >= 0) {
-            writer.commit(DataFrames.CREDIT, window.owed(), 0);
-            window.paid();
+        if (window.isDue()) {
+            returnCredit();
         }
         owner.flushNow();
     }
@@ -160,6 +165,13 @@ final class TcpLink implements MessageLink, MemoryLink, FrameReader.Receiver {
         reader.continueAt((int) (end - base));
         if (window.isDue()) {
             owner.needsFlush();
+        }
+    }
+
+    private void returnCredit() {
+        if (owner.expectsMessages() && writer.reserve(0) >= 0) {
+            writer.commit(DataFrames.CREDIT, window.owed(), 0);
+            window.paid();
         }
     }
 
