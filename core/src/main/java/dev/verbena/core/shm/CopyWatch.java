@@ -48,15 +48,17 @@ final class CopyWatch {
         return !over && RingLayout.getVolatile(ring + RingLayout.COPYING) == digest && peerLives();
     }
 
-    /// Keeps the peer from starting another copy, and frees the ring once the last has ended. The pipe is still open.
-    synchronized void end(Runnable free) {
+    /// Keeps the peer from starting another copy, and returns true if none is under way. Otherwise the ring is ours to
+    /// free once that has ended. The pipe is still open.
+    synchronized boolean end(Runnable free) {
         RingLayout.exchange(ring + RingLayout.ENDED, 1);
         boolean busy = isBusy();
         pipe = busy ? (int) Fcntl.fcntl.call(pipe, Fcntl.F_DUPFD_CLOEXEC, 0) : -1;
-        freeRing = free;
+        freeRing = busy ? free : () -> {};
         if (!busy) {
             close();
         }
+        return !busy;
     }
 
     /// Stops watching a link that has ended.

@@ -24,6 +24,7 @@ final class ShmDriver implements Driver {
     final ShmDevice device;
     final Doorbell bell;
     final PeerFiles files;
+    final RingUnmapper unmapper;
     final WideRings wideRings;
     final Namespaces namespaces = Namespaces.ofThisProcess();
     final DescriptorListener listener = new DescriptorListener();
@@ -37,6 +38,7 @@ final class ShmDriver implements Driver {
 
     ShmDriver(ShmDevice device, DriverHost host) {
         this.device = device;
+        unmapper = new RingUnmapper(host);
         files = new PeerFiles(host, device.account);
         wideRings = new WideRings(host, device.account);
         try (Undo undo = new Undo()) {
@@ -106,6 +108,7 @@ final class ShmDriver implements Driver {
 
     @Override
     public void close() {
+        unmapper.close();
         files.close();
         listener.close();
         bell.close();

@@ -231,11 +231,13 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
             settle();
             driver.device.account.addMapped(-peer().pages().segment().byteSize());
             requireNonNull(standing).close();
-            watch.end(file.pages::free);
+            if (watch.end(file.pages::free)) {
+                driver.unmapper.free(file.pages);
+            }
         }
         if (peer != null) {
             peer.writer().reclaim();
-            peer.pages().free();
+            driver.unmapper.free(peer.pages());
             driver.release(peer.doorbell());
         }
     }
