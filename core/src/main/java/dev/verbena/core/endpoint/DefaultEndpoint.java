@@ -516,6 +516,8 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         }
         if (state == State.CLOSING && operations.isEmpty()) {
             closeHandshake.advance(links.socket(), outbox.writer().messages(), counters.messagesReceived);
+            // The goodbye goes before the credit that closing has freed, or the peer would take that for room.
+            links.flushNow();
         }
         if (state == State.ENDING) {
             return;

@@ -6,30 +6,22 @@ import java.util.ArrayDeque;
 
 /// Unmaps the rings of links that have ended. Belongs to the worker's thread.
 ///
-/// Each takes up to a millisecond on a virtual machine. When thousands close at once, most of that work waits, or the
-/// last of them would pass their close timeout behind it.
+/// Each takes up to a millisecond on a virtual machine. While a worker has thousands of links that work waits, or
+/// when all close at once the last would pass their close timeout behind it.
 final class RingUnmapper {
-    private static final int AT_ONCE = 128;
-    private static final long BURST_NANOS = 1_000_000_000;
+    private static final int CROWD = 2048;
     private static final int MOST_WAITING = 16_384;
     private static final int PER_TICK = 16;
 
     private final DriverHost host;
     private final ArrayDeque<Pages> waiting = new ArrayDeque<>();
-    private long burstStart;
-    private int inBurst;
 
     RingUnmapper(DriverHost host) {
         this.host = host;
     }
 
-    void free(Pages ring) {
-        long now = System.nanoTime();
-        if (now - burstStart > BURST_NANOS) {
-            burstStart = now;
-            inBurst = 0;
-        }
-        if (++inBurst <= AT_ONCE || waiting.size() == MOST_WAITING) {
+    void free(Pages ring, int liveLinks) {
+        if (liveLinks <= CROWD || waiting.size() == MOST_WAITING) {
             ring.free();
             return;
         }

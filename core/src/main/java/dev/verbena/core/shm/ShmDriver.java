@@ -1,6 +1,7 @@
 package dev.verbena.core.shm;
 
 import dev.verbena.TransportException;
+import dev.verbena.ffi.Pages;
 import dev.verbena.ffi.Undo;
 import dev.verbena.spi.Driver;
 import dev.verbena.spi.DriverHost;
@@ -24,7 +25,7 @@ final class ShmDriver implements Driver {
     final ShmDevice device;
     final Doorbell bell;
     final PeerFiles files;
-    final RingUnmapper unmapper;
+    private final RingUnmapper unmapper;
     final WideRings wideRings;
     final Namespaces namespaces = Namespaces.ofThisProcess();
     final DescriptorListener listener = new DescriptorListener();
@@ -139,6 +140,10 @@ final class ShmDriver implements Driver {
             remotes.values().remove(doorbell);
             doorbell.close();
         }
+    }
+
+    void unmap(Pages ring) {
+        unmapper.free(ring, numbers.cardinality());
     }
 
     void forget(ShmLink link, int number) {

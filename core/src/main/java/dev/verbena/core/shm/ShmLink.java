@@ -232,12 +232,12 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
             driver.device.account.addMapped(-peer().pages().segment().byteSize());
             requireNonNull(standing).close();
             if (watch.end(file.pages::free)) {
-                driver.unmapper.free(file.pages);
+                driver.unmap(file.pages);
             }
         }
         if (peer != null) {
             peer.writer().reclaim();
-            driver.unmapper.free(peer.pages());
+            driver.unmap(peer.pages());
             driver.release(peer.doorbell());
         }
     }
