@@ -197,7 +197,7 @@
               <JAVA_HOME>${java.home}</JAVA_HOME>
             </environmentVariables>
             <systemPropertyVariables>
-              <verbena.root>${maven.multiModuleProjectDirectory}</verbena.root>
+              <verbena.lab.root>${maven.multiModuleProjectDirectory}</verbena.lab.root>
               <junit.jupiter.execution.timeout.default>120s</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
           </configuration>

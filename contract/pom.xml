@@ -56,7 +56,7 @@
               <!-- This starts the guest early, and the other JVM takes the rest meanwhile. -->
               <runOrder>reversealphabetical</runOrder>
               <systemPropertyVariables>
-                <verbena.contract.transports>${contract.transports}</verbena.contract.transports>
+                <verbena.lab.contract.transports>${contract.transports}</verbena.lab.contract.transports>
               </systemPropertyVariables>
             </configuration>
           </execution>
@@ -72,7 +72,7 @@
               <systemPropertyVariables>
                 <verbena.shm.regions>0</verbena.shm.regions>
                 <verbena.lab.quickStart>true</verbena.lab.quickStart>
-                <verbena.contract.transports>shm</verbena.contract.transports>
+                <verbena.lab.contract.transports>shm</verbena.lab.contract.transports>
               </systemPropertyVariables>
             </configuration>
           </execution>
@@ -86,7 +86,7 @@
               <excludedGroups>runs-once</excludedGroups>
               <reportNameSuffix>layered</reportNameSuffix>
               <systemPropertyVariables>
-                <verbena.contract.transports>ofi:tcp;ofi_rxm</verbena.contract.transports>
+                <verbena.lab.contract.transports>ofi:tcp;ofi_rxm</verbena.lab.contract.transports>
               </systemPropertyVariables>
             </configuration>
           </execution>
@@ -102,7 +102,7 @@
               <systemPropertyVariables>
                 <verbena.library.fabric>${env.VERBENA_LAB_LIBFABRIC2}</verbena.library.fabric>
                 <verbena.lab.quickStart>true</verbena.lab.quickStart>
-                <verbena.contract.transports>ofi:tcp ofi:shm</verbena.contract.transports>
+                <verbena.lab.contract.transports>ofi:tcp ofi:shm</verbena.lab.contract.transports>
               </systemPropertyVariables>
             </configuration>
           </execution>
@@ -116,9 +116,9 @@
               <excludedGroups>runs-once</excludedGroups>
               <reportNameSuffix>hardware-rules</reportNameSuffix>
               <systemPropertyVariables>
-                <verbena.contract.standIn>true</verbena.contract.standIn>
+                <verbena.lab.contract.standIn>true</verbena.lab.contract.standIn>
                 <verbena.lab.quickStart>true</verbena.lab.quickStart>
-                <verbena.contract.transports>ofi:strict ofi:strict_endpoint</verbena.contract.transports>
+                <verbena.lab.contract.transports>ofi:strict ofi:strict_endpoint</verbena.lab.contract.transports>
               </systemPropertyVariables>
             </configuration>
           </execution>
@@ -134,7 +134,7 @@
               <argLine>--illegal-native-access=deny</argLine>
               <systemPropertyVariables>
                 <verbena.lab.quickStart>true</verbena.lab.quickStart>
-                <verbena.contract.transports>tcp</verbena.contract.transports>
+                <verbena.lab.contract.transports>tcp</verbena.lab.contract.transports>
               </systemPropertyVariables>
             </configuration>
           </execution>

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Sourced by run-tests. Builds the jars of the release that pom.xml's api.baseline names, once, and exports their
 # folder as VERBENA_LAB_RELEASE. Sets api_check to the Maven arguments that compare the exported API with that
-# release's, or with that of the commit in VERBENA_API_BASELINE.
+# release's, or with that of the commit in VERBENA_LAB_BASELINE.
 
 build_baseline() { # COMMIT FOLDER
   local sources module
@@ -22,7 +22,7 @@ find_baseline() { # REVISION
   local commit
   if ! commit=$(git rev-parse -q --verify "$1^{commit}"); then
     echo "The baseline '$1' is not in this clone; fetch it with git fetch --unshallow." >&2
-    [[ -z ${CI:-}${VERBENA_API_BASELINE:-} ]] || exit 1
+    [[ -z ${CI:-}${VERBENA_LAB_BASELINE:-} ]] || exit 1
     echo "Leaving out everything that needs it." >&2
     return 1
   fi
@@ -33,7 +33,7 @@ find_baseline() { # REVISION
 api_check=()
 if find_baseline "$(sed -n 's:.*<api.baseline>\(.*\)</api.baseline>.*:\1:p' pom.xml)"; then
   export VERBENA_LAB_RELEASE=$baseline_jars
-  [[ -z ${VERBENA_API_BASELINE:-} ]] || find_baseline "$VERBENA_API_BASELINE"
+  [[ -z ${VERBENA_LAB_BASELINE:-} ]] || find_baseline "$VERBENA_LAB_BASELINE"
   # shellcheck disable=SC2034
   api_check=(-Dapi.baseline.folder="$baseline_jars")
 fi

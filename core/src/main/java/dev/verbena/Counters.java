@@ -1,6 +1,8 @@
 package dev.verbena;
 
 import dev.verbena.core.diagnostics.CountersSnapshot;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /// What one endpoint had done at some moment. Immutable.
 public sealed interface Counters permits CountersSnapshot {
@@ -27,4 +29,21 @@ public sealed interface Counters permits CountersSnapshot {
 
     /// Returns how often a call found no room, and so returned false.
     long refusals();
+
+    /// Returns the lanes for remote memory, including any that have failed, or none before the endpoint has
+    /// connected.
+    List<Rail> rails();
+
+    /// What one lane for remote memory had done.
+    @SuppressWarnings("exports")
+    sealed interface Rail permits CountersSnapshot.Rail {
+        Lane lane();
+
+        /// Returns how much this side has read and written through it.
+        long bytes();
+
+        /// Returns why it failed, so that the other rails took over, or null.
+        @Nullable
+        String failure();
+    }
 }

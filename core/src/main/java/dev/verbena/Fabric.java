@@ -74,6 +74,10 @@ public sealed interface Fabric extends AutoCloseable permits DefaultFabric {
     void close();
 
     /// A fabric's options. Belongs to one thread.
+    ///
+    /// Each can also be given as a property, such as `-Dverbena.traffic.class=106`, or as a variable, such as
+    /// `VERBENA_TRAFFIC_CLASS`. The method wins, and then the property. A bad value throws
+    /// `IllegalArgumentException`.
     sealed interface Builder permits DefaultFabricBuilder {
         /// Names the transports to use, in order of preference. No other is used, and the peer's fabric
         /// must allow the same one.
@@ -81,10 +85,46 @@ public sealed interface Fabric extends AutoCloseable permits DefaultFabric {
         /// Names take any letter case, and one string may hold several, separated by commas.
         Builder transports(String... names);
 
-        /// Names the device for RDMA transports. By default they follow the interface of the TCP socket.
+        /// Names the devices for RDMA transports, each with or without a port, such as `mlx5_0:1,mlx5_2`.
+        ///
+        /// Several ports are used together: large reads and writes are split across them, and connections
+        /// spread their messages. By default a connection takes the port of its TCP socket, or else the fastest
+        /// and nearest.
         Builder device(String name);
 
-        /// Sets how long connecting may take, 10 s by default. Each transport gets a third of it to prove its path.
+        /// Sets the traffic class, which is the DSCP times 4 plus the ECN bits. On RoCE v2 the default is the
+        /// port's own, or else 106. Elsewhere it is 0.
+        Builder trafficClass(int value);
+
+        /// Sets the service level, which on RoCE is the VLAN priority. It is 0 by default.
+        Builder serviceLevel(int level);
+
+        /// Sets the InfiniBand partition by its key, not its index. The default is the first with full membership.
+        Builder partitionKey(int key);
+
+        /// Sets which of a port's GIDs to use. By default RoCE v2 and the socket's own address are preferred.
+        Builder gidIndex(int index);
+
+        /// Sets the most that a packet carries, for a switch that passes less than the ports do.
+        Builder mtu(int bytes);
+
+        /// Sets how often an adapter sends a packet again before it gives up, 7 by default and at the most.
+        Builder retries(int count);
+
+        /// Sets how long an adapter waits before each retry, 1 s by default. It is rounded up to what the adapter
+        /// has.
+        Builder retryTimeout(Duration timeout);
+
+        /// Sets whether an adapter may store data out of order, which is faster on some processors. It is on by
+        /// default, and changes no promise of [Endpoint].
+        Builder relaxedOrdering(boolean wanted);
+
+        /// Sets whether an adapter reads behind its writes to make them visible, which is on by default. Without
+        /// that, a completed write is visible only to what follows a later message on the same endpoint.
+        Builder flushWrites(boolean wanted);
+
+        /// Sets how long connecting may take, 10 s by default. The ports of all adapters together get a tenth
+        /// of it to prove a path, and any other transport a third.
         Builder connectTimeout(Duration timeout);
 
         /// Sets how long an operation may make no progress before its endpoint fails, 30 s by default.
@@ -96,6 +136,9 @@ public sealed interface Fabric extends AutoCloseable permits DefaultFabric {
 
         /// Sets how long [Endpoint#close] may take to deliver what it accepted, 5 s by default.
         Builder closeTimeout(Duration timeout);
+
+        /// Sets the secret that peers must prove, under the rules of [#secretFile].
+        Builder secret(String secret);
 
         /// Names a file with the secret that peers must prove, in place of the variable `VERBENA_SECRET`.
         ///
@@ -110,9 +153,17 @@ public sealed interface Fabric extends AutoCloseable permits DefaultFabric {
         /// and so does a connection that needs more.
         Builder memoryLimit(long bytes);
 
+        /// Sets a setting by its name and its text, such as `traffic.class` and `106`, for a program that has a
+        /// configuration of its own.
+        Builder set(String name, String value);
+
+        /// Returns every setting as [#open] would have it now.
+        List<Setting> settings();
+
         /// Opens the fabric, and loads the native libraries of its transports.
         ///
-        /// @throws IllegalArgumentException if a name is no transport's, or the secret is unreadable or short
+        /// @throws IllegalArgumentException if a name is no transport's, a setting has a bad value, or the
+        ///     secret is unreadable or short
         /// @throws TransportException if none of the named transports works on this host
         Fabric open();
     }

@@ -18,4 +18,7 @@ public sealed interface Lane permits DefaultLane {
 
     /// Returns the device's name, or the empty string if the transport has none.
     String device();
+
+    /// Returns the number of the device's port, or 0 if it has none.
+    int port();
 }

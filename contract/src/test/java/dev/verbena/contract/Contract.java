@@ -69,12 +69,13 @@ abstract class Contract {
     }
 
     static List<String> transports() throws IOException {
-        if (Boolean.getBoolean("verbena.contract.standIn") && System.getProperty("verbena.library.fabric") == null) {
+        if (Boolean.getBoolean("verbena.lab.contract.standIn")
+                && System.getProperty("verbena.library.fabric") == null) {
             System.setProperty(
                     "verbena.library.fabric",
                     Lab.strictLibfabric(Files.createDirectories(Lab.root().resolve("contract/target"))));
         }
-        return List.of(System.getProperty("verbena.contract.transports").split(" ", -1));
+        return List.of(System.getProperty("verbena.lab.contract.transports").split(" ", -1));
     }
 
     @BeforeEach

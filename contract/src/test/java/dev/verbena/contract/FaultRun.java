@@ -45,7 +45,7 @@ final class FaultRun implements AutoCloseable {
     void play(String transports, String faults, int count) {
         String[] names = transports.split(",", -1);
         String[] kinds = faults.split(",", -1);
-        long first = Long.getLong("verbena.faults.seed", 1);
+        long first = Long.getLong("verbena.lab.faults.seed", 1);
         for (int i = 0; i < count; i++) {
             Plan plan =
                     new Plan(Fault.valueOf(kinds[i / names.length % kinds.length]), names[i % names.length], first + i);

@@ -14,7 +14,7 @@ class FaultsOnRxe {
         String host = Guest.IPV4.getHostAddress();
         // Root may pin any amount.
         try (FaultRun run = new FaultRun(host, host, List.of("setpriv", "--bounding-set=-ipc_lock"))) {
-            int times = Integer.getInteger("verbena.faults.times", 1);
+            int times = Integer.getInteger("verbena.lab.faults.times", 1);
             run.play("verbs,ofi:verbs", "NO_MEMLOCK,CLOSE_FROM_THREAD,FREEZE,ABORT,CLOSE_IN_HANDLER", 2 * times);
             run.play("verbs", "LINK_DOWN", times);
             // Once the link has gone down under one of its connections, rxe's connection manager times out, even for

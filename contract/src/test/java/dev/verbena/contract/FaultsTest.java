@@ -16,12 +16,13 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/// A seeded share of the faults. `-Dverbena.faults.times=N` runs N times as many, and `verbena.faults.seed` others.
+/// A seeded share of the faults. `-Dverbena.lab.faults.times=N` runs N times as many, and `verbena.lab.faults.seed`
+/// others.
 @Tag("slow")
 @Tag("runs-once")
 @Timeout(value = 30, unit = TimeUnit.MINUTES)
 class FaultsTest {
-    static final int TIMES = Integer.getInteger("verbena.faults.times", 1);
+    static final int TIMES = Integer.getInteger("verbena.lab.faults.times", 1);
 
     /// A kill costs a new JVM, so the cheap ones come more often.
     private static final String ON_A_HOST = "NONE,KILL,FREEZE,ABORT,CLOSE_IN_HANDLER,CLOSE_FROM_THREAD,NO_DESCRIPTORS,"
@@ -65,7 +66,7 @@ class FaultsTest {
         try (Model model = new Model("ib")) {
             List<String> command =
                     new ArrayList<>(JVM.command(FaultRun.class, "mlx5,gga", ON_A_HOST, 14 * TIMES, LOOPBACK, LOOPBACK));
-            command.add(1, "-Dverbena.contract.peerDevice=mlx5_1");
+            command.add(1, "-Dverbena.lab.contract.peerDevice=mlx5_1");
             expect(14 * TIMES, model.inside(command));
         }
     }

@@ -26,8 +26,8 @@ class ModelTest {
         // Only the peers start quickly, since the test for garbage wants the optimizing compiler.
         Jvm jvm = new Jvm()
                 .property("verbena.lab.quickStart", true)
-                .property("verbena.contract.transports", transports)
-                .property("verbena.contract.peerDevice", "mlx5_1");
+                .property("verbena.lab.contract.transports", transports)
+                .property("verbena.lab.contract.peerDevice", "mlx5_1");
         try (Model model = new Model(link)) {
             assertThat(model.run(jvm, Contract.suite())).isPositive();
         }

@@ -48,7 +48,7 @@ final class PeerMain {
 
     private static Fabric open(String transports) {
         Fabric.Builder options = Contract.patient().transports(transports);
-        String device = System.getProperty("verbena.contract.peerDevice");
+        String device = System.getProperty("verbena.lab.contract.peerDevice");
         return (device == null ? options : options.device(device)).open();
     }
 

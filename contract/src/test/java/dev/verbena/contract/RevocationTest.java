@@ -22,9 +22,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 
-/// Closing a share while a peer uses it. `-Dverbena.races=N` sets how many races are run.
+/// Closing a share while a peer uses it. `-Dverbena.lab.races=N` sets how many races are run.
 class RevocationTest extends Contract {
-    private static final int RACES = Integer.getInteger("verbena.races", Lab.isExhaustive() ? 10_000 : 100 / SLOWNESS);
+    private static final int RACES =
+            Integer.getInteger("verbena.lab.races", Lab.isExhaustive() ? 10_000 : 100 / SLOWNESS);
     private static final int SIZE = 512 << 10;
 
     @Test

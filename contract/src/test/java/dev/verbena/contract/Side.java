@@ -45,7 +45,7 @@ final class Side implements AutoCloseable {
                 .stallTimeout(plan.timeout())
                 .closeTimeout(plan.timeout())
                 .livenessTimeout(Duration.ofSeconds(plan.fault() == Fault.BLACKOUT ? 2 : 15));
-        String device = System.getProperty("verbena.contract.peerDevice");
+        String device = System.getProperty("verbena.lab.contract.peerDevice");
         fabric = (device == null || strike == null ? options : options.device(device)).open();
         worker = fabric.newWorker();
         traffic = new Traffic(dialer, this::step);

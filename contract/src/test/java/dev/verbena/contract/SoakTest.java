@@ -16,11 +16,11 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/// A short soak. `-Dverbena.soak.full` runs 34,000 connections and 34 million messages on each transport.
+/// A short soak. `-Dverbena.lab.soak.full` runs 34,000 connections and 34 million messages on each transport.
 @Tag("slow")
 @Tag("runs-once")
 class SoakTest {
-    private static final boolean FULL = Boolean.getBoolean("verbena.soak.full");
+    private static final boolean FULL = Boolean.getBoolean("verbena.lab.soak.full");
     private static final long SLACK_KIB = FULL ? 4096 : 1024;
 
     private static Jvm measured() {

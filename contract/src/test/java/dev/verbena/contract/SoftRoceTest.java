@@ -21,8 +21,9 @@ class SoftRoceTest {
     void theSuitePassesInTheGuest() {
         Jvm jvm = new Jvm()
                 .property(
-                        "verbena.contract.transports",
-                        System.getProperty("verbena.contract.guest", Lab.isExhaustive() ? "verbs ofi:verbs" : "verbs"));
+                        "verbena.lab.contract.transports",
+                        System.getProperty(
+                                "verbena.lab.contract.guest", Lab.isExhaustive() ? "verbs ofi:verbs" : "verbs"));
         assertThat(Guest.run(
                         jvm,
                         List.of(GuestRehearsal.class),

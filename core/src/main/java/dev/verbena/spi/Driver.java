@@ -1,5 +1,7 @@
 package dev.verbena.spi;
 
+import org.jspecify.annotations.Nullable;
+
 /// One transport's queues on one worker. Only the worker's thread calls it.
 public interface Driver {
     /// What a driver tells a worker that wants to sleep.
@@ -17,10 +19,12 @@ public interface Driver {
         }
     }
 
-    /// Opens this side of a path. The connecting side opens first.
+    /// Opens this side of a path. The connecting side opens first. One owner may have several links at once.
     ///
+    /// @param port one of [Transport#ports]. It is null if there are none, and for a client of the first release,
+    ///     whose port the server must match by itself.
     /// @throws dev.verbena.TransportException if this transport cannot serve the connection
-    Link newLink(LinkOwner owner);
+    Link newLink(LinkOwner owner, @Nullable Port port);
 
     /// Reports finished work to the links' owners, and returns how much there was.
     int poll();

@@ -1,6 +1,7 @@
 package dev.verbena.spi;
 
 import dev.verbena.TransportException;
+import org.jspecify.annotations.Nullable;
 
 /// One connection's path over one transport: a [MessageLink], a [MemoryLink] or both, as [Transport#roles] says.
 ///
@@ -18,9 +19,9 @@ public interface Link {
     /// Returns what the other side needs in order to reach this one.
     byte[] address();
 
-    /// Returns whether, if this link is not proved, the client should open another on a different port.
-    default boolean hasAlternative() {
-        return false;
+    /// Says why the link has not been proved yet, with the remedy, if it knows more than that nothing has come.
+    default @Nullable String delay() {
+        return null;
     }
 
     /// Connects, and calls [LinkOwner#proved] once something has come from the other side.

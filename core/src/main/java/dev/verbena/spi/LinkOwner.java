@@ -17,9 +17,6 @@ public interface LinkOwner {
     /// Returns this end of the TCP socket, whose interface the link should prefer.
     InetSocketAddress localAddress();
 
-    /// Returns how many links of this transport the client has already tried, while it opens another.
-    int earlierAttempts();
-
     void proved(Link link);
 
     /// Takes a run of messages. It stops at the first record that has another header, is not whole, or is beyond the
@@ -44,9 +41,10 @@ public interface LinkOwner {
     /// Asks for a call of [Link#flush] before the worker finishes its next poll or sleeps.
     void needsFlush();
 
-    /// Ends the connection for a cause that the link knows.
+    /// Ends the link for a cause that it knows. The connection ends too, unless the kind is `DEVICE` and other
+    /// rails can take over.
     void failed(Link link, Throwable cause);
 
-    /// Ends the connection soon. The link has seen only a symptom, and the socket usually brings the cause.
+    /// As [#failed], but soon. The link has seen only a symptom, and the socket usually brings the cause.
     void disconnected(Link link, Supplier<TransportException> symptom);
 }

@@ -20,6 +20,16 @@ public interface MemoryLink extends Link {
     /// Returns the most that one call of [#post] may move.
     long maxPieceSize();
 
+    /// Makes this one of several rails, before anything is posted. Messages may go by another link, so every write
+    /// must be visible by itself when it is reported, whatever the settings say.
+    default void becomeRail() {}
+
+    /// Returns whether, once both ends have destroyed the link, none of its pieces can land any more. Only then can
+    /// another rail take them over.
+    default boolean endsWithDestroy() {
+        return false;
+    }
+
     /// Prepares to reach memory that the peer's device exported.
     ///
     /// @param descriptor the peer's [Device.Export#descriptor], so not to be trusted

@@ -1,6 +1,7 @@
 package dev.verbena.spi;
 
-/// An operation on remote memory, already checked against its regions' bounds and rights.
+/// An operation on remote memory, already checked against its regions' bounds and rights. It stays as it is until
+/// its last piece is done.
 public interface Transfer {
     /// What a transfer does.
     enum Kind {

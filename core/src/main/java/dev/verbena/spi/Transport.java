@@ -1,6 +1,7 @@
 package dev.verbena.spi;
 
 import dev.verbena.Lane;
+import java.net.InetAddress;
 import java.util.List;
 import java.util.Set;
 
@@ -23,6 +24,22 @@ public interface Transport {
     /// Returns the devices that are open from the start, so that even the first keys cover them.
     default List<Device> devices() {
         return List.of();
+    }
+
+    /// Returns the ports that are up and that the settings allow, in the host's own order. It is asked for each
+    /// connection, on the worker's thread. A transport that needs no port, such as `tcp`, returns none.
+    ///
+    /// @param socket this end of the connection's TCP socket
+    /// @throws dev.verbena.TransportException if it needs a port and none is up, with the reason and the remedy
+    default List<Port> ports(InetAddress socket) {
+        return List.of();
+    }
+
+    /// Judges a path from one of its ports to one of the peer's.
+    ///
+    /// @param peerAddress the peer's [Port#address], so not to be trusted
+    default Port.Reach reach(Port own, byte[] peerAddress) {
+        return Port.Reach.ROUTED;
     }
 
     Driver newDriver(DriverHost host);

@@ -40,11 +40,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/// Seeded damage to all that a peer can send. `-Dverbena.fuzz.times=N` runs N times as many cases.
+/// Seeded damage to all that a peer can send. `-Dverbena.lab.fuzz.times=N` runs N times as many cases.
 ///
 /// A parser may refuse or accept. It must not throw anything unforeseen, hang, or touch memory that was not shared.
 class FuzzTest {
-    private static final int TIMES = Integer.getInteger("verbena.fuzz.times", 1);
+    private static final int TIMES = Integer.getInteger("verbena.lab.fuzz.times", 1);
     private static final int SHARED = 256;
 
     @RegisterExtension

@@ -13,16 +13,16 @@ public final class Lab {
 
     /// Returns the root of the checkout.
     public static Path root() {
-        String root = System.getProperty("verbena.root");
+        String root = System.getProperty("verbena.lab.root");
         if (root == null) {
-            throw new IllegalStateException("verbena.root is not set; run the tests with ./run-tests");
+            throw new IllegalStateException("verbena.lab.root is not set; run the tests with ./run-tests");
         }
         return Path.of(root);
     }
 
     /// Returns whether this run has time for everything. See [Exhaustive].
     public static boolean isExhaustive() {
-        return Boolean.getBoolean("verbena.all");
+        return Boolean.getBoolean("verbena.lab.all");
     }
 
     /// Returns whether tests on libfabric 2.x should run. In CI they always should.

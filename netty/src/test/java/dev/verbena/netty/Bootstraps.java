@@ -12,8 +12,8 @@ import java.util.concurrent.ThreadFactory;
 
 /// Bootstraps on Verbena, in the shapes that Netty's test suite asks for.
 final class Bootstraps {
-    private static final List<String> TRANSPORTS =
-            List.of(System.getProperty("verbena.netty.transports", "tcp shm").split(" ", -1));
+    private static final List<String> TRANSPORTS = List.of(
+            System.getProperty("verbena.lab.netty.transports", "tcp shm").split(" ", -1));
 
     /// Some of Netty's tests block one end's thread, so the two ends never share one.
     private static final EventLoopGroup SERVERS =

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Timeout;
 @Timeout(value = 20, unit = TimeUnit.MINUTES)
 class OtherTransportsTest {
     private static Jvm over(String transports) {
-        return new Jvm().quickStart().property("verbena.netty.transports", transports);
+        return new Jvm().quickStart().property("verbena.lab.netty.transports", transports);
     }
 
     @Test

@@ -18,19 +18,20 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.openjdk.jcstress.Main;
 
-/// Runs this module's jcstress tests. `-Dverbena.stress.only=PATTERN` picks among them, and
-/// `-Dverbena.stress.millis` sets how long each runs.
+/// Runs this module's jcstress tests. `-Dverbena.lab.stress.only=PATTERN` picks among them, and
+/// `-Dverbena.lab.stress.millis` sets how long each runs.
 @Tag("slow")
 @Timeout(value = 1, unit = TimeUnit.HOURS)
 class StressTest {
-    private static final int MILLIS = Integer.getInteger("verbena.stress.millis", Lab.isExhaustive() ? 10_000 : 1000);
+    private static final int MILLIS =
+            Integer.getInteger("verbena.lab.stress.millis", Lab.isExhaustive() ? 10_000 : 1000);
 
     @TempDir
     Path folder;
 
     @Test
     void noTestSeesAForbiddenOutcome() {
-        run(System.getProperty("verbena.stress.only", "."), "--enable-native-access=ALL-UNNAMED");
+        run(System.getProperty("verbena.lab.stress.only", "."), "--enable-native-access=ALL-UNNAMED");
     }
 
     @Test

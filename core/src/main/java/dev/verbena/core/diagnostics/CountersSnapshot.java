@@ -1,6 +1,9 @@
 package dev.verbena.core.diagnostics;
 
 import dev.verbena.Counters;
+import dev.verbena.Lane;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /// A copy of an endpoint's counts.
 public record CountersSnapshot(
@@ -12,5 +15,9 @@ public record CountersSnapshot(
         long operationsFailed,
         long bytesRead,
         long bytesWritten,
-        long refusals)
-        implements Counters {}
+        long refusals,
+        List<Counters.Rail> rails)
+        implements Counters {
+    /// A copy of one rail's.
+    public record Rail(Lane lane, long bytes, @Nullable String failure) implements Counters.Rail {}
+}

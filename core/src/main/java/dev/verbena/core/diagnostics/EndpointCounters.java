@@ -4,6 +4,8 @@ import dev.verbena.Counters;
 import dev.verbena.spi.RecordWriter;
 import dev.verbena.spi.Transfer;
 import java.lang.invoke.VarHandle;
+import java.util.List;
+import java.util.function.LongFunction;
 
 /// An endpoint's running counts. Only the worker's thread writes them, with plain stores.
 public final class EndpointCounters {
@@ -26,7 +28,7 @@ public final class EndpointCounters {
         bytesWritten += kind == Transfer.Kind.WRITE ? length : 0;
     }
 
-    public Counters snapshot(RecordWriter sent) {
+    public Counters snapshot(RecordWriter sent, LongFunction<List<Counters.Rail>> rails) {
         VarHandle.acquireFence();
         return new CountersSnapshot(
                 sent.messages(),
@@ -37,6 +39,7 @@ public final class EndpointCounters {
                 operationsFailed,
                 bytesRead,
                 bytesWritten,
-                refusals);
+                refusals,
+                rails.apply(bytesRead + bytesWritten));
     }
 }

@@ -18,6 +18,12 @@ public final class Failures {
         return (host.contains(":") ? "[" + host + "]" : host) + ":" + address.getPort();
     }
 
+    /// Quotes a user's text on one line, shortened if it is very long.
+    public static String quote(String text) {
+        String shown = text.length() > 200 ? text.substring(0, 200) + "..." : text;
+        return "'" + shown.replaceAll("[\\p{Cc}\\p{Cf}]", "?") + "'";
+    }
+
     public static String reason(Throwable failure) {
         return Objects.requireNonNullElse(
                 failure.getMessage(), failure.getClass().getSimpleName());

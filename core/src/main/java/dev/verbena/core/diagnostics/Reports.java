@@ -1,6 +1,7 @@
 package dev.verbena.core.diagnostics;
 
 import dev.verbena.Endpoint;
+import dev.verbena.Lane;
 import dev.verbena.TransportException;
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
@@ -27,6 +28,16 @@ public final class Reports {
         }
         if (isRecording()) {
             FlightEvents.connected(endpoint, initiator, handshakeNanos);
+        }
+    }
+
+    public static void lostRail(Endpoint endpoint, Lane lane, String reason) {
+        String what = "lost the rail for " + lane + " to " + Failures.show(endpoint.remoteAddress());
+        LOG.log(Level.WARNING, what + ", and the others take over: " + reason);
+        if (isRecording()) {
+            FlightEvents.failed(
+                    endpoint.remoteAddress(),
+                    new TransportException(TransportException.Kind.DEVICE, what + ": " + reason));
         }
     }
 

@@ -15,7 +15,6 @@ import dev.verbena.core.diagnostics.EndpointCounters;
 import dev.verbena.core.diagnostics.Failures;
 import dev.verbena.core.diagnostics.Reports;
 import dev.verbena.core.handshake.ChosenLinks;
-import dev.verbena.core.rma.OperationQueue;
 import dev.verbena.core.rma.RemoteMemory;
 import dev.verbena.core.wire.Abort;
 import dev.verbena.core.wire.Frames;
@@ -25,6 +24,7 @@ import dev.verbena.core.worker.Timers;
 import dev.verbena.ffi.ThreadGuard.Turn;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Encoder;
+import dev.verbena.spi.Link;
 import dev.verbena.spi.MessageLink;
 import dev.verbena.spi.Transfer;
 import java.lang.foreign.MemorySegment;
@@ -105,13 +105,15 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
 
     @Override
     public List<Lane> lanes() {
-        ChosenLinks chosen = links.chosen();
-        return chosen == null ? List.of() : chosen.lanes();
+        return memory == null ? List.of() : memory.rails.lanes();
     }
 
     @Override
     public Lane lane(Lane.Role role) {
-        return connected(links.chosen()).lane(role);
+        return memory().rails.lanes().stream()
+                .filter(lane -> lane.role() == role)
+                .findFirst()
+                .orElseThrow();
     }
 
     @Override
@@ -122,7 +124,8 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
 
     @Override
     public Counters counters() {
-        return counters.snapshot(outbox.writer());
+        RemoteMemory opened = memory;
+        return counters.snapshot(outbox.writer(), bytes -> opened == null ? List.of() : opened.rails.counters(bytes));
     }
 
     @Override
@@ -132,12 +135,12 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
 
     @Override
     public boolean hasAtomics() {
-        return connected(links.chosen()).memory().hasAtomics();
+        return memory().rails.hasAtomics();
     }
 
     @Override
     public boolean needsPeerProgress() {
-        return connected(links.chosen()).memory().needsPeerProgress();
+        return memory().rails.needsPeerProgress();
     }
 
     @Override
@@ -299,6 +302,16 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
     }
 
     @Override
+    public void discard(Link link) {
+        links.discard(link);
+    }
+
+    @Override
+    public void lostRail(Lane lane, String reason) {
+        Reports.lostRail(this, lane, reason);
+    }
+
+    @Override
     public void schedule() {
         if (state != State.CLOSED) {
             worker.schedule(this);
@@ -374,7 +387,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
                 again |= deadlines.tick(elapsedNanos, memory == null ? null : memory.operations);
             }
             if (state == State.CONNECTING) {
-                links.handshake().tick(elapsedNanos);
+                links.handshake().tick();
             }
         } catch (Throwable thrown) {
             fail(thrown);
@@ -460,7 +473,10 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
             switch (type) {
                 case Frames.GOODBYE -> closeHandshake.onGoodbye(body);
                 case Frames.DONE -> closeHandshake.onDone();
-                case Frames.ANSWER, Frames.PROVED, Frames.DECLINE -> {} // Late news of an abandoned attempt.
+                case Frames.ANSWER,
+                        Frames.PROVED,
+                        Frames.DECLINE,
+                        Frames.ECHO -> {} // Late news of an abandoned attempt.
                 default -> memory().onFrame(type, argument, body);
             }
         }
@@ -496,9 +512,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
     }
 
     private void advance() {
-        OperationQueue operations = memory().operations;
-        operations.post();
-        operations.complete();
+        memory().advance();
         // A handler that is only behind may still answer the messages that it has yet to see.
         if (state == State.OPEN
                 && (paused || inbox.isEmpty())
@@ -514,7 +528,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
             roomSeen = false;
             reportWritable();
         }
-        if (state == State.CLOSING && operations.isEmpty()) {
+        if (state == State.CLOSING && memory().operations.isEmpty()) {
             closeHandshake.advance(links.socket(), outbox.writer().messages(), counters.messagesReceived);
             // The goodbye goes before the credit that closing has freed, or the peer would take that for room.
             links.flushNow();

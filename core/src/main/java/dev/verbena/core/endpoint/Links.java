@@ -78,7 +78,8 @@ final class Links implements StreamOwner, Handshake.Owner {
     }
 
     void flush() {
-        requireNonNull(chosen).flush();
+        requireNonNull(chosen).messages().flush();
+        endpoint.memory().rails.flush();
         socket().flush();
     }
 
@@ -90,17 +91,11 @@ final class Links implements StreamOwner, Handshake.Owner {
             socket.close(unexplained ? new TransportException(Kind.CANCELLED, "it closed while connecting") : failure);
             socket = null;
         }
-        while (handshake != null || !kept.isEmpty()) {
-            Handshake unfinished = handshake;
-            handshake = null;
+        handshake = null;
+        while (!kept.isEmpty()) {
             try {
-                if (unfinished != null) {
-                    unfinished.abandon();
-                } else {
-                    kept.remove().destroy();
-                }
+                discard(kept.getFirst());
             } catch (Throwable thrown) {
-                stuck = true;
                 Failures.LOG.log(System.Logger.Level.WARNING, "destroying a link failed", thrown);
             }
         }
@@ -109,6 +104,17 @@ final class Links implements StreamOwner, Handshake.Owner {
     @Override
     public void keep(Link link) {
         kept.add(link);
+    }
+
+    @Override
+    public void discard(Link link) {
+        kept.remove(link);
+        try {
+            link.destroy();
+        } catch (RuntimeException | Error thrown) {
+            stuck = true;
+            throw thrown;
+        }
     }
 
     @Override
@@ -148,11 +154,6 @@ final class Links implements StreamOwner, Handshake.Owner {
     }
 
     @Override
-    public int earlierAttempts() {
-        return handshake == null ? 0 : handshake.earlierAttempts;
-    }
-
-    @Override
     public void proved(Link link) {
         if (handshake != null) {
             handshake.proved(link);
@@ -176,7 +177,7 @@ final class Links implements StreamOwner, Handshake.Owner {
 
     @Override
     public void pieceDone(int transferId, long value, @Nullable TransportException failure) {
-        endpoint.memory().operations.pieceDone(transferId, value, failure);
+        endpoint.memory().pieceDone(transferId, value, failure);
         endpoint.schedule();
     }
 
@@ -194,7 +195,7 @@ final class Links implements StreamOwner, Handshake.Owner {
     public void failed(Link link, Throwable cause) {
         if (handshake != null && cause instanceof TransportException known && handshake.failed(link, known)) {
             endpoint.schedule();
-        } else {
+        } else if (!failsOver(link, () -> cause)) {
             endpoint.fail(cause);
         }
     }
@@ -203,10 +204,16 @@ final class Links implements StreamOwner, Handshake.Owner {
     public void disconnected(Link link, Supplier<TransportException> symptom) {
         if (handshake != null && handshake.failed(link, symptom.get())) {
             endpoint.schedule();
-        } else if (expectsMessages()) {
+        } else if (expectsMessages() && !failsOver(link, symptom)) {
             endpoint.deadlines.linkBroke(symptom);
             endpoint.watch();
         }
+    }
+
+    private boolean failsOver(Link link, Supplier<? extends Throwable> cause) {
+        return chosen != null
+                && chosen.rails().size() > 1
+                && endpoint.memory().rails.failOver(link, cause);
     }
 
     @Override

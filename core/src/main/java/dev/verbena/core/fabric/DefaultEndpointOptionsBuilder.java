@@ -2,6 +2,8 @@ package dev.verbena.core.fabric;
 
 import dev.verbena.EndpointOptions;
 import dev.verbena.core.endpoint.DefaultEndpointOptions;
+import dev.verbena.core.settings.Option;
+import dev.verbena.core.settings.Values;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -15,13 +17,13 @@ public final class DefaultEndpointOptionsBuilder implements EndpointOptions.Buil
 
     @Override
     public EndpointOptions.Builder transports(String... names) {
-        transports = DefaultFabricBuilder.parseNames(names);
+        transports = names.length == 0 ? List.of() : Values.names(String.join(",", names));
         return this;
     }
 
     @Override
     public EndpointOptions.Builder connectTimeout(Duration timeout) {
-        connectTimeout = DefaultFabricBuilder.atLeast(Duration.ofMillis(1), timeout, "connect");
+        connectTimeout = Option.CONNECT_TIMEOUT.parse(Values.show(timeout), "connectTimeout");
         return this;
     }
 

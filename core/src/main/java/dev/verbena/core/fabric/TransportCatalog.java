@@ -1,6 +1,7 @@
 package dev.verbena.core.fabric;
 
 import dev.verbena.TransportStatus;
+import dev.verbena.core.diagnostics.Failures;
 import dev.verbena.core.shm.ShmProvider;
 import dev.verbena.core.tcp.TcpProvider;
 import dev.verbena.spi.TransportProvider;
@@ -9,6 +10,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.ServiceLoader;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /// The transport providers on the module or class path, in their automatic order.
 public final class TransportCatalog {
@@ -40,11 +42,23 @@ public final class TransportCatalog {
                 .toList();
     }
 
+    /// Throws for a name that is no transport's.
+    ///
+    /// @param source the property or the variable that gave the names, if one did
+    void requireKnown(List<String> names, @Nullable String source) {
+        for (String name : names) {
+            if (providers.stream().noneMatch(provider -> provider.owns(name))) {
+                throw new IllegalArgumentException((source == null ? "" : "in " + source + ", ")
+                        + "there is no transport named " + Failures.quote(name) + "; use "
+                        + providers.stream().map(TransportProvider::pattern).collect(Collectors.joining(" or ")));
+            }
+        }
+    }
+
     TransportProvider providerOf(String name) {
         return providers.stream()
                 .filter(provider -> provider.owns(name))
                 .findFirst()
-                .orElseThrow(() -> new IllegalArgumentException("there is no transport named '" + name + "'; use "
-                        + providers.stream().map(TransportProvider::pattern).collect(Collectors.joining(" or "))));
+                .orElseThrow();
     }
 }

@@ -4,6 +4,7 @@ import dev.verbena.Lane;
 import dev.verbena.TransportException;
 import dev.verbena.core.handshake.Selection;
 import dev.verbena.core.memory.ShareTable;
+import dev.verbena.core.path.PortChooser;
 import dev.verbena.spi.Settings;
 import dev.verbena.spi.Transport;
 import java.util.EnumSet;
@@ -22,7 +23,7 @@ final class Transports implements Selection.Source {
     private final TransportCatalog catalog;
     private final Settings settings;
     private final ShareTable shares;
-    private final Map<String, Transport> opened = new LinkedHashMap<>();
+    private final Map<String, PortChooser> opened = new LinkedHashMap<>();
     private final Map<List<String>, Selection> selections = new HashMap<>();
 
     /// Empty if any may be used.
@@ -32,7 +33,6 @@ final class Transports implements Selection.Source {
         this.catalog = catalog;
         this.settings = settings;
         this.shares = shares;
-        requireKnown(names);
         usual = choose(names);
         if (!names.isEmpty()) {
             allowed.addAll(names);
@@ -42,7 +42,7 @@ final class Transports implements Selection.Source {
 
     @Override
     public void requireKnown(List<String> names) {
-        names.forEach(catalog::providerOf);
+        catalog.requireKnown(names, null);
     }
 
     @Override
@@ -56,7 +56,7 @@ final class Transports implements Selection.Source {
     }
 
     synchronized void close() {
-        opened.values().forEach(Transport::close);
+        opened.values().forEach(ports -> ports.transport.close());
     }
 
     private Selection choose(List<String> names) {
@@ -76,15 +76,15 @@ final class Transports implements Selection.Source {
         return selection;
     }
 
-    private Transport open(String name) {
+    private PortChooser open(String name) {
         if (!allowed.isEmpty() && !allowed.contains(name)) {
             throw new TransportException(
                     TransportException.Kind.NO_TRANSPORT, "the fabric's list leaves it out; name it there too");
         }
         return opened.computeIfAbsent(name, _ -> {
             Transport transport = catalog.providerOf(name).open(name, settings);
-            transport.devices().forEach(shares::numberOf);
-            return transport;
+            transport.devices().forEach(shares::putInKeys);
+            return new PortChooser(transport, settings.adapters().devices());
         });
     }
 }

@@ -6,25 +6,13 @@ import dev.verbena.spi.MessageLink;
 import java.util.List;
 import java.util.Map;
 
-/// What a handshake settled. The two links are usually one.
-///
-/// @param peerDevice the number of the peer's memory device in its keys
+/// What a handshake settled. There is usually one rail, whose link carries the messages too.
 public record ChosenLinks(
-        MessageLink messages,
-        MemoryLink memory,
-        long peerFabric,
-        int peerDevice,
-        List<Lane> lanes,
-        Map<String, String> passedOver) {
-    public Lane lane(Lane.Role role) {
-        return lanes.stream().filter(lane -> lane.role() == role).findFirst().orElseThrow();
-    }
-
-    @SuppressWarnings("ReferenceEquality")
-    public void flush() {
-        messages.flush();
-        if (memory != messages) {
-            memory.flush();
-        }
-    }
+        MessageLink messages, Lane messageLane, List<Rail> rails, long peerFabric, Map<String, String> passedOver) {
+    /// A link for remote memory.
+    ///
+    /// @param peerDevice the number of the peer's device in its keys
+    /// @param transfers whether it takes reads and writes
+    /// @param atomics whether it takes this side's atomics
+    public record Rail(MemoryLink link, Lane lane, int peerDevice, boolean transfers, boolean atomics) {}
 }

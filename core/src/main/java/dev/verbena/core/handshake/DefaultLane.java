@@ -4,9 +4,10 @@ import dev.verbena.Lane;
 import java.util.Locale;
 
 /// A lane.
-public record DefaultLane(Lane.Role role, String transport, String device) implements Lane {
+public record DefaultLane(Lane.Role role, String transport, String device, int port) implements Lane {
     @Override
     public String toString() {
-        return role.name().toLowerCase(Locale.ROOT) + " over " + transport + (device.isEmpty() ? "" : " on " + device);
+        return role.name().toLowerCase(Locale.ROOT) + " over " + transport + (device.isEmpty() ? "" : " on " + device)
+                + (port > 1 ? ":" + port : "");
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.verbena.Lane;
 import dev.verbena.TransportException;
 import dev.verbena.core.diagnostics.Failures;
+import dev.verbena.core.path.PortList;
 import dev.verbena.core.wire.Frames;
 import dev.verbena.core.worker.DefaultWorker;
 import dev.verbena.spi.Decoder;
@@ -16,15 +17,15 @@ import dev.verbena.spi.MessageLink;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/// Finds a link for each lane. The client tries its transports in order, and the server follows.
+/// Finds links for each lane. The client tries its transports in order, and the server follows.
 ///
 /// Frames carry the number of their attempt, so that late news of an abandoned one is ignored.
 public abstract sealed class Handshake permits ClientHandshake, ServerHandshake {
@@ -35,8 +36,11 @@ public abstract sealed class Handshake permits ClientHandshake, ServerHandshake 
         /// Returns whether the TCP connection is still being made.
         boolean isDialing();
 
-        /// Takes over a link that was chosen.
+        /// Takes a link, which it destroys when the endpoint ends.
         void keep(Link link);
+
+        /// Destroys a link that it was given.
+        void discard(Link link);
 
         void open(ChosenLinks chosen);
     }
@@ -44,24 +48,8 @@ public abstract sealed class Handshake permits ClientHandshake, ServerHandshake 
     /// What one connection may use, and how long it may take.
     public record Terms(Selection selection, Duration timeout) {}
 
-    /// One try at one transport.
-    static final class Attempt {
-        final Selection.Candidate candidate;
-        final Link link;
-        final Set<Lane.Role> roles;
-        int peerDevice;
-        boolean started;
-        boolean proved;
-
-        @Nullable
-        String failure;
-
-        Attempt(Selection.Candidate candidate, Link link, Set<Lane.Role> roles) {
-            this.candidate = candidate;
-            this.link = link;
-            this.roles = roles;
-        }
-    }
+    /// How many attempts one connection may make.
+    static final int MOST_ATTEMPTS = 256;
 
     final DefaultWorker worker;
     final Owner owner;
@@ -70,14 +58,14 @@ public abstract sealed class Handshake permits ClientHandshake, ServerHandshake 
     public final long startedAt = System.nanoTime();
     final Map<String, String> passedOver = new LinkedHashMap<>();
     final Set<Lane.Role> missing = EnumSet.allOf(Lane.Role.class);
+
+    /// Those whose links are open and not yet chosen, by number.
+    final Map<Integer, Attempt> attempts = new LinkedHashMap<>();
+
     long peerFabric;
-    int number;
-    public int earlierAttempts;
-
-    @Nullable
-    Attempt current;
-
-    private final Map<Lane.Role, Attempt> chosen = new EnumMap<>(Lane.Role.class);
+    private final List<ChosenLinks.Rail> rails = new ArrayList<>();
+    private @Nullable MessageLink messages;
+    private @Nullable Lane messageLane;
 
     Handshake(DefaultWorker worker, Owner owner, Terms terms) {
         this.worker = worker;
@@ -88,85 +76,109 @@ public abstract sealed class Handshake permits ClientHandshake, ServerHandshake 
 
     public abstract void onFrame(int type, int argument, Decoder body);
 
-    /// Acts on what the current link reported. Links are never destroyed inside their own reports.
+    /// Acts on what the links reported. Links are never destroyed inside their own reports.
     public abstract void advance();
 
-    public void tick(long elapsedNanos) {}
+    public void tick() {}
 
     /// Says what the handshake is waiting for, as the cause of a timeout.
     public abstract String delay();
 
-    @SuppressWarnings("ReferenceEquality")
     public final void proved(Link link) {
-        if (current != null && current.link == link) {
-            current.proved = true;
-        }
+        attemptOf(link).ifPresent(attempt -> attempt.proved = true);
     }
 
     /// Returns false if the link is one that was already chosen.
-    @SuppressWarnings("ReferenceEquality")
     public final boolean failed(Link link, TransportException cause) {
-        if (current == null || current.link != link) {
-            return false;
-        }
-        current.failure = Failures.reason(cause);
-        return true;
+        Optional<Attempt> found = attemptOf(link);
+        found.filter(attempt -> attempt.failure == null).ifPresent(attempt -> attempt.failure = Failures.reason(cause));
+        return found.isPresent();
     }
 
-    final Attempt open(Selection.Candidate candidate, Set<Lane.Role> roles) {
-        current = new Attempt(candidate, worker.drivers.newLink(candidate.name(), candidate.transport(), owner), roles);
-        return current;
+    /// The first release knows nothing of ports, and makes one attempt at a time.
+    final boolean peerIsFirstRelease() {
+        return owner.peerVersion() < 2;
+    }
+
+    final @Nullable PortList portsOf(Selection.Candidate candidate) {
+        return candidate.ports().choose(owner.localAddress().getAddress(), owner.isInitiator());
+    }
+
+    final void open(Attempt attempt, int number) {
+        Selection.Candidate candidate = attempt.candidate;
+        Link link = worker.drivers.newLink(candidate.name(), candidate.transport(), owner, attempt.port);
+        owner.keep(link);
+        attempt.link = link;
+        attempt.number = number;
+        attempts.put(number, attempt);
     }
 
     /// Appends what the peer needs in order to start its side.
     final Encoder describe(Attempt attempt, Encoder out) {
-        return out.int16(worker.shares.numberOf(attempt.link.device())).bytes(attempt.link.address());
+        return out.int16(worker.shares.numberOf(attempt.link().device()))
+                .bytes(attempt.link().address());
     }
 
-    final void start(Attempt attempt, Decoder description) {
-        attempt.peerDevice = description.int16();
-        attempt.started = true;
-        attempt.link.start(description.bytes());
-    }
-
-    public final void abandon() {
-        if (current != null) {
-            Link link = current.link;
-            current = null;
-            link.destroy();
+    final void abandon(Attempt attempt) {
+        if (attempt.link != null) {
+            owner.discard(release(attempt));
         }
     }
 
-    final void choose(Attempt attempt) {
-        attempt.roles.forEach(role -> chosen.put(role, attempt));
-        missing.removeAll(attempt.roles);
-        owner.keep(attempt.link);
-        current = null;
+    final void abandonAll() {
+        List.copyOf(attempts.values()).forEach(this::abandon);
+    }
+
+    /// Takes a link for some of [Attempt]'s uses.
+    final void choose(Attempt attempt, int uses) {
+        Link link = release(attempt);
+        if ((uses & Attempt.MESSAGES) != 0) {
+            messages = (MessageLink) link;
+            messageLane = laneOf(attempt, link, Lane.Role.MESSAGES);
+        }
+        if ((uses & Attempt.MEMORY) != 0) {
+            int ownAtomics = owner.isInitiator() ? Attempt.CLIENT_ATOMICS : Attempt.SERVER_ATOMICS;
+            rails.add(new ChosenLinks.Rail(
+                    (MemoryLink) link,
+                    laneOf(attempt, link, Lane.Role.MEMORY),
+                    attempt.peerDevice,
+                    (uses & Attempt.TRANSFERS) != 0,
+                    (uses & ownAtomics) != 0));
+        }
+        worker.shares.putInKeys(link.device());
+        missing.removeAll(Attempt.rolesOf(uses & ~(Attempt.CLIENT_ATOMICS | Attempt.SERVER_ATOMICS)));
     }
 
     final void finish() {
-        Attempt messages = requireNonNull(chosen.get(Lane.Role.MESSAGES));
-        Attempt memory = requireNonNull(chosen.get(Lane.Role.MEMORY));
-        List<Lane> lanes = new ArrayList<>();
-        chosen.forEach((role, attempt) -> lanes.add(new DefaultLane(
-                role, attempt.candidate.name(), attempt.link.device().name())));
+        abandonAll();
         owner.open(new ChosenLinks(
-                (MessageLink) messages.link,
-                (MemoryLink) memory.link,
+                requireNonNull(messages),
+                requireNonNull(messageLane),
+                List.copyOf(rails),
                 peerFabric,
-                memory.peerDevice,
-                List.copyOf(lanes),
                 Collections.unmodifiableMap(passedOver)));
-    }
-
-    static int bitOf(Lane.Role role) {
-        return switch (role) {
-            case MESSAGES -> 1;
-            case MEMORY -> 2;
-        };
     }
 
     static TransportException outOfTurn(int type) {
         return Frames.violation("a frame of type " + type + " at the wrong point of the handshake");
+    }
+
+    private Link release(Attempt attempt) {
+        Link link = attempt.link();
+        attempt.link = null;
+        attempts.remove(attempt.number);
+        return link;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private Optional<Attempt> attemptOf(Link link) {
+        return attempts.values().stream()
+                .filter(attempt -> attempt.link == link)
+                .findFirst();
+    }
+
+    private static Lane laneOf(Attempt attempt, Link link, Lane.Role role) {
+        return new DefaultLane(
+                role, attempt.candidate.name(), link.device().name(), attempt.port == null ? 0 : attempt.port.number());
     }
 }

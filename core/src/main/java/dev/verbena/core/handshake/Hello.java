@@ -12,7 +12,7 @@ record Hello(long fabricId, byte[] nonce, List<Offer> offers) {
     /// A transport, and the one that it speaks as, which is usually itself.
     record Offer(String name, String protocol) {}
 
-    private static final int MOST_TRANSPORTS = 32;
+    static final int MOST_TRANSPORTS = 32;
 
     Encoder encode() {
         Encoder out = new Encoder().int64(fabricId).bytes(nonce).int8(offers.size());

@@ -18,7 +18,6 @@ import java.security.MessageDigest;
 import java.text.Normalizer;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
-import org.jspecify.annotations.Nullable;
 
 /// A shared secret, which each side proves by signing both sides' nonces. Immutable.
 public record Secret(SecretKeySpec key) {
@@ -32,11 +31,6 @@ public record Secret(SecretKeySpec key) {
     enum Side {
         CLIENT,
         SERVER
-    }
-
-    public static @Nullable Secret fromEnvironment() {
-        String text = System.getenv("VERBENA_SECRET");
-        return text == null || text.isEmpty() ? null : of(text, "VERBENA_SECRET");
     }
 
     public static Secret fromFile(Path file) {
@@ -88,7 +82,7 @@ public record Secret(SecretKeySpec key) {
         return "a secret";
     }
 
-    private static Secret of(String text, String source) {
+    public static Secret of(String text, String source) {
         String secret = Normalizer.normalize(text.strip(), Normalizer.Form.NFC);
         // The JDK puts this in place of whatever the locale cannot decode, which would make many secrets equal.
         if (secret.contains("\uFFFD")) {

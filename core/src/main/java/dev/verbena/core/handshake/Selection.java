@@ -3,6 +3,7 @@ package dev.verbena.core.handshake;
 import dev.verbena.Lane;
 import dev.verbena.TransportException;
 import dev.verbena.core.diagnostics.Failures;
+import dev.verbena.core.path.PortChooser;
 import dev.verbena.spi.Transport;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -27,14 +28,19 @@ public final class Selection {
     }
 
     /// A transport, and the lanes that it may be chosen for.
-    public record Candidate(String name, Transport transport, Set<Lane.Role> roles) {
+    public record Candidate(String name, PortChooser ports, Set<Lane.Role> roles) {
+        Transport transport() {
+            return ports.transport;
+        }
+
         Hello.Offer offer() {
-            return new Hello.Offer(name, protocol(transport.linkFormat()));
+            return new Hello.Offer(name, protocol(transport().linkFormat()));
         }
 
         /// The first release takes any link address for one that it can read, so a later format needs another name.
         private String protocol(int format) {
-            return (transport.speaksAs().isEmpty() ? name : transport.speaksAs()) + (format == 1 ? "" : "/" + format);
+            return (transport().speaksAs().isEmpty() ? name : transport().speaksAs())
+                    + (format == 1 ? "" : "/" + format);
         }
     }
 
@@ -48,15 +54,15 @@ public final class Selection {
                 .collect(Collectors.joining(", "));
     }
 
-    public void add(String name, Set<Lane.Role> allowed, Supplier<Transport> opener) {
+    public void add(String name, Set<Lane.Role> allowed, Supplier<PortChooser> opener) {
         if (find(name) != null) {
             return;
         }
         try {
-            Transport transport = opener.get();
+            PortChooser ports = opener.get();
             Set<Lane.Role> roles = EnumSet.copyOf(allowed);
-            roles.retainAll(transport.roles());
-            usable.add(new Candidate(name, transport, roles));
+            roles.retainAll(ports.transport.roles());
+            usable.add(new Candidate(name, ports, roles));
         } catch (TransportException e) {
             unusable.put(name, Failures.reason(e));
         }

@@ -3,8 +3,10 @@ package dev.verbena.core.memory;
 import dev.verbena.spi.Device;
 import dev.verbena.spi.MemoryAccount;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +20,7 @@ public final class ShareTable {
     private final long fabricId = Secrets.next();
     private final Map<Long, LocalShare> shares = new ConcurrentHashMap<>();
     private final List<Device> devices = new ArrayList<>();
+    private final Set<Device> inKeys = new LinkedHashSet<>();
 
     public ShareTable(MemoryAccount account) {
         this.account = account;
@@ -27,7 +30,7 @@ public final class ShareTable {
         return fabricId;
     }
 
-    /// Returns the number that stands for a device in keys made from now on.
+    /// Returns the number that stands for a device in keys.
     public synchronized int numberOf(Device device) {
         if (device.revocation() != Device.Revocation.IMMEDIATE) {
             return LEASED;
@@ -38,12 +41,19 @@ public final class ShareTable {
         return devices.indexOf(device);
     }
 
+    /// Has later shares exported on a device. One that was only tried is spared that cost.
+    public synchronized void putInKeys(Device device) {
+        if (numberOf(device) != LEASED) {
+            inKeys.add(device);
+        }
+    }
+
     public @Nullable LocalShare find(long secret) {
         return shares.get(secret);
     }
 
     synchronized List<Device> devices() {
-        return List.copyOf(devices);
+        return List.copyOf(inKeys);
     }
 
     void add(long secret, LocalShare share) {

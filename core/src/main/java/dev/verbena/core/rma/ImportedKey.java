@@ -9,6 +9,7 @@ import dev.verbena.core.wire.Frames;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.MemoryLink;
 import dev.verbena.spi.Transfer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// What a link has set up for one key. If the key has nothing for the link's device, it is leased from its owner.
@@ -68,13 +69,13 @@ final class ImportedKey {
         return failure;
     }
 
-    void grant(MemoryLink link, Decoder body) {
+    void grant(Rails rails, Decoder body) {
         if (key != null) {
             throw Frames.violation("it granted a lease twice");
         }
         grantedSize = body.int64();
         grantedWrite = body.int8() != 0;
-        key = link.importKey(body.bytes());
+        key = rails.importKey(Stream.generate(body::bytes).limit(rails.count()).toList());
     }
 
     void revoke(String reason) {

@@ -11,6 +11,8 @@ import dev.verbena.spi.Device;
 import dev.verbena.spi.Encoder;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /// The shares that one endpoint's peer has leased.
 ///
@@ -22,13 +24,15 @@ final class Leases {
 
     private final RemoteMemory.Owner owner;
     private final DefaultWorker worker;
-    private final Device device;
-    private final Map<Integer, LocalShare.Lease> held = new HashMap<>();
+    private final Rails rails;
 
-    Leases(RemoteMemory.Owner owner, DefaultWorker worker, Device device) {
+    /// Each has a lease for each rail, or null for a rail that has failed.
+    private final Map<Integer, LocalShare.@Nullable Lease[]> held = new HashMap<>();
+
+    Leases(RemoteMemory.Owner owner, DefaultWorker worker, Rails rails) {
         this.owner = owner;
         this.worker = worker;
-        this.device = device;
+        this.rails = rails;
     }
 
     void onLease(int id, Decoder body) {
@@ -40,39 +44,67 @@ final class Leases {
             revoke(id, "more than " + MOST + " remote regions are open; close some");
             return;
         }
-        LocalShare.Lease lease;
-        try {
-            lease = share == null ? null : share.lease(device, () -> worker.post(() -> revoke(id, CLOSED)));
-        } catch (TransportException e) {
-            revoke(id, Failures.reason(e));
-            return;
-        }
-        if (share == null || lease == null) {
+        if (share == null) {
             revoke(id, CLOSED);
             return;
         }
-        held.put(id, lease);
+        LocalShare.@Nullable Lease[] leases = new LocalShare.Lease[rails.count()];
+        held.put(id, leases);
         Encoder grant = new Encoder().int64(share.size()).int8(share.access() == Access.READ_WRITE ? 1 : 0);
-        owner.sendControl(Frames.GRANT, id, grant.bytes(lease.descriptor()));
-    }
-
-    void onReturn(int id) {
-        LocalShare.Lease lease = held.remove(id);
-        if (lease != null) {
-            lease.end(true);
+        try {
+            for (int rail = 0; rail < leases.length; rail++) {
+                grant.bytes(lease(share, id, rail, leases));
+            }
+            owner.sendControl(Frames.GRANT, id, grant);
+        } catch (TransportException e) {
+            onReturn(id);
+            revoke(id, Failures.reason(e));
         }
     }
 
-    /// Ends every lease. The link has been destroyed.
+    void onReturn(int id) {
+        LocalShare.@Nullable Lease[] leases = held.remove(id);
+        for (int rail = 0; leases != null && rail < leases.length; rail++) {
+            end(leases, rail, true);
+        }
+    }
+
+    /// Ends the leases on a rail that has been destroyed.
+    void endOn(int rail) {
+        held.values().forEach(leases -> end(leases, rail, false));
+    }
+
+    /// Ends every lease. The links have been destroyed.
     void endAll(boolean peerHasFinished) {
-        for (var each = held.values().iterator(); each.hasNext(); ) {
-            LocalShare.Lease lease = each.next();
-            each.remove();
-            try {
-                lease.end(peerHasFinished);
-            } catch (RuntimeException e) {
-                Failures.LOG.log(System.Logger.Level.WARNING, "releasing a region failed", e);
+        for (LocalShare.@Nullable Lease[] leases : held.values()) {
+            IntStream.range(0, leases.length).forEach(rail -> end(leases, rail, peerHasFinished));
+        }
+        held.clear();
+    }
+
+    /// Returns the descriptor, which is empty for a rail that has failed.
+    private byte[] lease(LocalShare share, int id, int rail, LocalShare.@Nullable Lease[] leases) {
+        Device device = rails.deviceOf(rail);
+        if (device == null) {
+            return new byte[0];
+        }
+        LocalShare.Lease lease = share.lease(device, () -> worker.post(() -> revoke(id, CLOSED)));
+        if (lease == null) {
+            throw new TransportException(TransportException.Kind.ACCESS, CLOSED);
+        }
+        leases[rail] = lease;
+        return lease.descriptor();
+    }
+
+    private static void end(LocalShare.@Nullable Lease[] leases, int rail, boolean confirmed) {
+        LocalShare.Lease lease = leases[rail];
+        leases[rail] = null;
+        try {
+            if (lease != null) {
+                lease.end(confirmed);
             }
+        } catch (RuntimeException e) {
+            Failures.LOG.log(System.Logger.Level.WARNING, "releasing a region failed", e);
         }
     }
 

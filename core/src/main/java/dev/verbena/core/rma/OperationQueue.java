@@ -8,7 +8,6 @@ import dev.verbena.core.diagnostics.Failures;
 import dev.verbena.core.memory.LocalRegion;
 import dev.verbena.ffi.Lifetime;
 import dev.verbena.spi.Device;
-import dev.verbena.spi.MemoryLink;
 import org.jspecify.annotations.Nullable;
 
 /// An endpoint's reads, writes, atomics and flushes, from acceptance to completion.
@@ -21,7 +20,7 @@ public final class OperationQueue {
 
     private final RemoteMemory.Owner owner;
     private final Lifetime worker;
-    private final MemoryLink link;
+    private final Rails rails;
     private final EndpointCounters counters;
     private final Operation completion = new Operation(-1);
     private final @Nullable Operation[] ring = new Operation[CAPACITY];
@@ -31,11 +30,11 @@ public final class OperationQueue {
     private boolean progressed;
     private long stalledNanos;
 
-    OperationQueue(RemoteMemory.Owner owner, Lifetime worker, MemoryLink link, EndpointCounters counters) {
+    OperationQueue(RemoteMemory.Owner owner, Lifetime worker, Rails rails, EndpointCounters counters) {
         this.worker = worker;
         this.owner = owner;
         this.counters = counters;
-        this.link = link;
+        this.rails = rails;
     }
 
     public boolean isEmpty() {
@@ -47,7 +46,7 @@ public final class OperationQueue {
     }
 
     public boolean hasUnposted() {
-        return unposted != next;
+        return unposted != next || rails.hasOrphans();
     }
 
     /// Returns the next slot, cleared, for the caller to fill and [#submit].
@@ -86,14 +85,15 @@ public final class OperationQueue {
         return true;
     }
 
-    /// Gives the link as much as it takes.
+    /// Gives the rails as much as they take.
     public void post() {
+        rails.postOrphans(this);
         while (unposted != next && post(at(unposted))) {
             unposted++;
         }
     }
 
-    public void pieceDone(int id, long value, @Nullable TransportException failure) {
+    void pieceDone(int id, long value, @Nullable TransportException failure) {
         Operation operation = at(id);
         operation.piecesInFlight--;
         operation.value = value;
@@ -112,7 +112,7 @@ public final class OperationQueue {
 
     /// Ends every operation. The link has been destroyed, unless it is stuck.
     public void cancelAll(TransportException cause, boolean stuck) {
-        boolean peerMayGoOn = stuck || link.device().revocation() == Device.Revocation.NONE;
+        boolean peerMayGoOn = stuck || rails.device().revocation() == Device.Revocation.NONE;
         for (boolean failing = false; oldest != next; ) {
             Operation operation = at(oldest);
             if (operation.piecesInFlight > 0 && peerMayGoOn && operation.region != null) {
@@ -144,9 +144,9 @@ public final class OperationQueue {
             if (operation.failure != null) {
                 break;
             }
-            long piece = Math.min(operation.length - operation.posted, link.maxPieceSize());
+            long piece = Math.min(operation.length - operation.posted, rails.maxPieceSize());
             try {
-                if (target.key() == null || !link.post(operation, operation.posted, piece)) {
+                if (target.key() == null || !rails.post(operation, operation.posted, piece)) {
                     return false;
                 }
                 operation.posted += piece;

@@ -18,7 +18,7 @@ import dev.verbena.ffi.ThreadGuard;
 import dev.verbena.ffi.ThreadGuard.Turn;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Encoder;
-import dev.verbena.spi.MemoryLink;
+import dev.verbena.spi.Link;
 import dev.verbena.spi.Transfer;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -27,6 +27,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.SequencedMap;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
 
 /// One endpoint's reach into its peer's memory: it opens keys, and checks and queues the user's operations.
 public final class RemoteMemory {
@@ -48,9 +50,15 @@ public final class RemoteMemory {
         void watch();
 
         void fail(Throwable cause);
+
+        /// Destroys a link before the endpoint ends.
+        void discard(Link link);
+
+        void lostRail(Lane lane, String reason);
     }
 
     public final OperationQueue operations;
+    public final Rails rails;
 
     /// How many keys an endpoint keeps imported, besides those that operations are using.
     private static final int KEYS_KEPT = 4096;
@@ -60,8 +68,9 @@ public final class RemoteMemory {
     private final Owner owner;
     private final ShareTable shares;
     private final ChosenLinks chosen;
-    private final MemoryLink link;
+
     private final Leases leases;
+    private final IntConsumer endLeasesOn;
     private final Map<Integer, ImportedKey> byId = new HashMap<>();
 
     /// The key that was opened longest ago comes first.
@@ -74,9 +83,10 @@ public final class RemoteMemory {
         this.chosen = chosen;
         guard = worker.guard;
         shares = worker.shares;
-        link = chosen.memory();
-        operations = new OperationQueue(owner, worker.lifetime, link, counters);
-        leases = new Leases(owner, worker, link.device());
+        rails = new Rails(owner, chosen);
+        operations = new OperationQueue(owner, worker.lifetime, rails, counters);
+        leases = new Leases(owner, worker, rails);
+        endLeasesOn = leases::endOn;
     }
 
     /// Returns what a region was opened on, and throws unless that is the user's.
@@ -104,15 +114,15 @@ public final class RemoteMemory {
             throw new TransportException(
                     TransportException.Kind.ACCESS, "the key is not from this peer's fabric; ask the peer for its key");
         }
-        byte[] descriptor = key.descriptors().get(chosen.peerDevice());
+
         int id = nextId++;
-        var made = new ImportedKey(this, id, encoded, key, descriptor == null ? null : link.importKey(descriptor));
+        var made = new ImportedKey(this, id, encoded, key, rails.importKey(key));
         byId.put(id, made);
         recent.put(ByteBuffer.wrap(encoded), made);
         if (recent.size() > KEYS_KEPT) {
             requireNonNull(recent.pollFirstEntry()).getValue().evict();
         }
-        if (descriptor == null) {
+        if (made.leased) {
             owner.sendControl(Frames.LEASE, id, new Encoder().int64(key.secret()));
         }
         return made;
@@ -132,7 +142,7 @@ public final class RemoteMemory {
         Turn turn = guard.enter();
         try {
             DefaultRemoteRegion target = ((DefaultRemoteRegion) remote).check(kind, remoteOffset, length);
-            if (local.gpu() != null && !local.suits(link.device())) {
+            if (local.gpu() != null && !local.suits(rails.device())) {
                 throw new UnsupportedOperationException(
                         transport() + " cannot reach a GPU's memory; use verbs, mlx5 or gga, or copy it to the host");
             }
@@ -152,7 +162,7 @@ public final class RemoteMemory {
             Transfer.Kind kind, RemoteRegion remote, long offset, long expected, long operand, long token) {
         Turn turn = guard.enter();
         try {
-            if (!link.hasAtomics()) {
+            if (!rails.hasAtomics()) {
                 throw new UnsupportedOperationException(transport() + " has no atomics; ask hasAtomics() first");
             }
             var _ = of(remote, owner);
@@ -173,14 +183,26 @@ public final class RemoteMemory {
         return operations.isFull() ? owner.noRoom() : operations.submit(operations.prepare(token));
     }
 
+    /// Posts what waits, and reports what has finished.
+    public void advance() {
+        rails.retireFailed(endLeasesOn);
+        operations.post();
+        operations.complete();
+    }
+
+    public void pieceDone(int id, long value, @Nullable TransportException failure) {
+        rails.pieceDone(operations, id, value, failure);
+    }
+
     public void onFrame(int type, int id, Decoder body) {
         // A grant or a revocation may cross our return of the lease, and then concerns nobody.
         Optional<ImportedKey> region = Optional.ofNullable(byId.get(id));
         switch (type) {
             case Frames.LEASE -> leases.onLease(id, body);
             case Frames.RETURN -> leases.onReturn(id);
-            case Frames.GRANT -> region.ifPresent(open -> open.grant(link, body));
+            case Frames.GRANT -> region.ifPresent(open -> open.grant(rails, body));
             case Frames.REVOKE -> region.ifPresent(open -> open.revoke(body.text()));
+            case Frames.RAIL_DOWN -> rails.onRailDown(id, body.text());
             default -> throw Frames.violation("a frame of type " + type);
         }
     }
@@ -202,6 +224,6 @@ public final class RemoteMemory {
     }
 
     private String transport() {
-        return chosen.lane(Lane.Role.MEMORY).transport();
+        return chosen.rails().getFirst().lane().transport();
     }
 }

@@ -7,6 +7,7 @@ import dev.verbena.spi.Driver;
 import dev.verbena.spi.DriverHost;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
+import dev.verbena.spi.Port;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -53,7 +54,7 @@ final class ShmDriver implements Driver {
     }
 
     @Override
-    public Link newLink(LinkOwner owner) {
+    public Link newLink(LinkOwner owner, @Nullable Port port) {
         int number = numbers.nextClearBit(0);
         ShmLink link;
         try {

@@ -7,11 +7,13 @@ import dev.verbena.spi.Driver;
 import dev.verbena.spi.DriverHost;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
+import dev.verbena.spi.Port;
 import dev.verbena.spi.Transport;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
 
 /// The `tcp` transport of one fabric. It has no queues of its own: the worker polls the sockets.
 final class TcpTransport implements Transport {
@@ -35,7 +37,7 @@ final class TcpTransport implements Transport {
         Semaphore largeWindows = new Semaphore(LARGE_WINDOWS_PER_WORKER);
         return new Driver() {
             @Override
-            public Link newLink(LinkOwner owner) {
+            public Link newLink(LinkOwner owner, @Nullable Port port) {
                 return new TcpLink((StreamOwner) owner, device, largeWindows);
             }
 

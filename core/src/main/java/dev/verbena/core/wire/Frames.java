@@ -9,8 +9,8 @@ import dev.verbena.spi.MessageLink;
 ///
 /// A frame is a type byte, a 24-bit body length, a 32-bit argument and the body.
 public final class Frames {
-    /// The newest version that this release speaks. Each side states its own, and both use the lower. The
-    /// frames of 1 and 2 are the same, but 2 knows the links of format 2.
+    /// The newest version that this release speaks. Each side states its own, and both use the lower. Version 2
+    /// adds ports, rails and the links of format 2.
     public static final int VERSION = 2;
 
     public static final int HEADER_SIZE = 8;
@@ -27,6 +27,9 @@ public final class Frames {
 
     public static final int CHALLENGE = 9;
     public static final int PROOF = 10;
+    public static final int PORTS = 11;
+    public static final int ECHO = 12;
+
     public static final int GOODBYE = 16;
     public static final int DONE = 17;
     public static final int ABORT = 18;
@@ -35,6 +38,7 @@ public final class Frames {
     public static final int GRANT = 25;
     public static final int REVOKE = 26;
     public static final int RETURN = 27;
+    public static final int RAIL_DOWN = 28;
 
     /// Types from here on are the `tcp` transport's data.
     public static final int FIRST_DATA_TYPE = 32;

@@ -10,11 +10,13 @@ import dev.verbena.spi.DriverHost;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
 import dev.verbena.spi.Memory;
+import dev.verbena.spi.Port;
 import dev.verbena.spi.Transport;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
 
 /// One worker's drivers, each opened at its first link.
 public final class Drivers implements DriverHost {
@@ -30,10 +32,10 @@ public final class Drivers implements DriverHost {
         this.poller = poller;
     }
 
-    public Link newLink(String name, Transport transport, LinkOwner owner) {
+    public Link newLink(String name, Transport transport, LinkOwner owner, @Nullable Port port) {
         Driver driver = byName.computeIfAbsent(name, _ -> transport.newDriver(this));
         all = byName.values().toArray(Driver[]::new);
-        return driver.newLink(owner);
+        return driver.newLink(owner, port);
     }
 
     int poll() {

@@ -3,6 +3,7 @@ package dev.verbena.core.diagnostics;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.verbena.Access;
+import dev.verbena.Lane;
 import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
 import dev.verbena.Share;
@@ -58,9 +59,13 @@ class ReportsTest {
         client.endpoint.read(local, 0, remote, 0, 30, 0);
         lab.until(() -> client.completions.size() == 5);
 
-        assertThat(client.endpoint.counters()).isEqualTo(new CountersSnapshot(1, 7, 0, 0, 4, 1, 30, 20, 0));
+        Lane lane = client.endpoint.lane(Lane.Role.MEMORY);
+        assertThat(client.endpoint.counters())
+                .isEqualTo(new CountersSnapshot(
+                        1, 7, 0, 0, 4, 1, 30, 20, 0, List.of(new CountersSnapshot.Rail(lane, 50, null))));
         assertThat(server.accepted.getLast().endpoint.counters())
-                .isEqualTo(new CountersSnapshot(0, 0, 1, 7, 0, 0, 0, 0, 0));
+                .isEqualTo(new CountersSnapshot(
+                        0, 0, 1, 7, 0, 0, 0, 0, 0, List.of(new CountersSnapshot.Rail(lane, 0, null))));
         while (client.endpoint.send(local.segment())) {
             assertThat(client.endpoint.counters().refusals()).isZero();
         }

@@ -5,92 +5,28 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.verbena.Access;
-import dev.verbena.Completion;
 import dev.verbena.Endpoint;
-import dev.verbena.EndpointHandler;
 import dev.verbena.Fabric;
 import dev.verbena.Lane;
-import dev.verbena.Listener;
-import dev.verbena.Message;
 import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
 import dev.verbena.TransportException;
-import dev.verbena.Worker;
-import dev.verbena.core.endpoint.EndpointLimit;
-import dev.verbena.core.tcp.TcpProvider;
-import dev.verbena.spi.MemoryAccount;
-import dev.verbena.spi.Settings;
+import dev.verbena.core.worker.DefaultWorker;
 import java.lang.foreign.MemorySegment;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.Map;
-import java.util.function.BooleanSupplier;
-import org.junit.jupiter.api.AfterEach;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /// Choosing, where the lanes differ or a path does not work.
-class LanesTest {
-    private final List<Object> events = new ArrayList<>();
-    private Fabric fabric;
-    private Worker worker;
-    private Endpoint server;
-
-    private final EndpointHandler recorder = new EndpointHandler() {
-        @Override
-        public void onMessage(Endpoint endpoint, Message message) {
-            events.add("message");
-        }
-
-        @Override
-        public void onCompletion(Endpoint endpoint, Completion completion) {
-            events.add(completion.failure() == null ? "done" : completion.failure());
-        }
-
-        @Override
-        public void onClosed(Endpoint endpoint, TransportException cause) {
-            events.add(cause == null ? "closed" : cause);
-        }
-    };
-
-    private Endpoint connect(CopyEngine engine, String... names) {
-        Duration timeout = Duration.ofMillis(1500);
-        Settings settings =
-                new Settings(null, timeout, timeout, Duration.ofSeconds(2), timeout, new MemoryAccount(Long.MAX_VALUE));
-        fabric = new DefaultFabric(
-                settings,
-                new TransportCatalog(List.of(engine, new TcpProvider())),
-                List.of(names),
-                new EndpointLimit(null, 100));
-        worker = fabric.newWorker();
-        Listener listener = worker.listen(
-                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
-                request -> server = worker.accept(request, recorder));
-        Endpoint client = worker.connect(listener.address(), recorder);
-        until(() -> !events.isEmpty() || (server != null && server.isConnected()));
-        return client;
-    }
-
-    private void until(BooleanSupplier condition) {
-        while (!condition.getAsBoolean() && !Thread.currentThread().isInterrupted()) {
-            worker.await(Duration.ofMillis(10));
-        }
-    }
-
-    @AfterEach
-    void close() {
-        if (fabric != null) {
-            fabric.close();
-        }
-    }
+class LanesTest extends OnEngines {
 
     @Test
     void aMemoryOnlyTransportNamedAloneLeavesMessagesAutomatic() {
-        CopyEngine engine = new CopyEngine(CopyEngine.Path.WORKS);
+        CopyEngine engine = new CopyEngine("dma", CopyEngine.Path.WORKS);
         Endpoint client = connect(engine, "dma");
         assertThat(client.lanes())
                 .map(String::valueOf)
@@ -110,31 +46,94 @@ class LanesTest {
         assertThat(client.send(MemorySegment.NULL)).isTrue();
         fabric.close();
         assertThat(events).containsExactly("done", "message", "closed", "closed");
-        assertThat(engine.links).hasValue(0);
+        assertThat(engine.links).isEmpty();
     }
 
     @ParameterizedTest
-    @CsvSource({"BREAKS, 'on the server, another adapter'", "SILENT, nothing came through it within 500 ms"})
+    @CsvSource({"BREAKS, 'on the server, another adapter'", "SILENT, nothing came through it within 200 ms"})
     void aPathThatIsNotProvedFallsToTheNextWithItsReason(CopyEngine.Path path, String reason) {
-        CopyEngine engine = new CopyEngine(path);
-        Endpoint client = connect(engine, "dma", "tcp");
+        CopyEngine engine = new CopyEngine("dma", path);
+        Endpoint client = connect(engine, "dma,tcp");
         assertThat(client.lanes()).extracting(Lane::transport).containsOnly("tcp");
         assertThat(client.passedOver()).isEqualTo(Map.of("dma", reason)).isEqualTo(server.passedOver());
-        assertThat(engine.links).hasValue(0);
+        assertThat(engine.links).isEmpty();
     }
 
     @Test
     void aTransportsOtherPortsAreTriedBeforeTheNextTransport() {
-        CopyEngine engine = new CopyEngine(CopyEngine.Path.BREAKS_ON_THE_FIRST_PORT);
-        Endpoint client = connect(engine, "dma", "tcp");
+        CopyEngine engine = new CopyEngine("dma", CopyEngine.Path.BREAKS, CopyEngine.Path.WORKS);
+        Endpoint client = connect(engine, "dma,tcp");
         assertThat(client.lane(Lane.Role.MEMORY).transport()).isEqualTo("dma");
         assertThat(client.passedOver()).isEmpty();
-        assertThat(engine.links).hasValue(2);
+        assertThat(engine.links).hasSize(2);
+    }
+
+    @Test
+    void deadPortsOfAllTransportsAreTriedTogetherAndNamed() {
+        CopyEngine.Path[] dead = Collections.nCopies(8, CopyEngine.Path.SILENT).toArray(CopyEngine.Path[]::new);
+        CopyEngine first = new CopyEngine("dma", dead);
+        CopyEngine second = new CopyEngine("other", dead);
+        open("dma,other,tcp", first, second);
+        boolean[] together = {false};
+        ((DefaultWorker) worker).timers.watch(_ -> {
+            together[0] = first.links.size() == 16 && second.links.size() == 16;
+            return !together[0];
+        });
+        Endpoint client = connect();
+        assertThat(together[0]).isTrue();
+        assertThat(client.lanes()).extracting(Lane::transport).containsOnly("tcp");
+        assertThat(client.passedOver().get("other"))
+                .contains("from engine0:1 to engine0:1, ", "engine7:1: nothing came");
+        assertThat(first.links).isEmpty();
+    }
+
+    @Test
+    void aLaterTransportThatWorksWaitsForAnEarlierOne() {
+        open(
+                "dma,other,tcp",
+                new CopyEngine("dma", CopyEngine.Path.SILENT),
+                new CopyEngine("other", CopyEngine.Path.WORKS));
+        Endpoint client = connect();
+        assertThat(client.lane(Lane.Role.MEMORY).transport()).isEqualTo("other");
+        assertThat(client.passedOver()).containsOnlyKeys("dma");
+    }
+
+    @Test
+    void theSocketsPortComesFirstAndThenTheFastestAndTheNearest() {
+        CopyEngine.Path works = CopyEngine.Path.WORKS;
+        CopyEngine engine = new CopyEngine("dma", works, works, works);
+        engine.engines.get(1).speed = 400_000;
+        engine.engines.get(1).distance = 1;
+        engine.engines.get(2).speed = 400_000;
+        open("dma", engine);
+        assertThat(connect().lane(Lane.Role.MEMORY).device()).isEqualTo("engine2");
+        engine.engines.get(0).hasSocket = true;
+        assertThat(railsOf(connect())).containsExactly("engine0");
+    }
+
+    @Test
+    void connectionsSpreadAmongEqualPortsAndTheirAtomicsDoNot() {
+        CopyEngine.Path works = CopyEngine.Path.WORKS;
+        CopyEngine engine = new CopyEngine("dma", works, works, works);
+        engine.engines.get(0).up = false;
+        open("dma", engine);
+        byte[] key = fabric.allocate(8).share(Access.READ_WRITE).key();
+        Set<String> used = new HashSet<>();
+        for (int i = 0; i < 6; i++) {
+            Endpoint client = connect();
+            used.add(client.lane(Lane.Role.MEMORY).device());
+            assertThat(client.fetchAndAdd(client.remote(key), 0, 1, 0)).isTrue();
+            assertThat(server.fetchAndAdd(server.remote(key), 0, 1, 0)).isTrue();
+            until(() -> events.size() == 2);
+            engine.engines.get(0).up = true;
+        }
+        assertThat(used).hasSize(3);
+        assertThat(engine.engines).extracting(each -> each.atomics).containsExactly(0, 12, 0);
     }
 
     @Test
     void tcpIsNotUsedForMemoryUnlessItIsAllowed() {
-        connect(new CopyEngine(CopyEngine.Path.BREAKS), "dma");
+        connect(new CopyEngine("dma", CopyEngine.Path.BREAKS), "dma");
         until(() -> events.size() == 2);
         assertThat(events)
                 .allSatisfy(event -> assertThat((TransportException) event)
@@ -143,7 +142,7 @@ class LanesTest {
 
     @Test
     void closingAFabricKeepsItsSharesUntilItsEndpointsHaveFinished() {
-        Endpoint client = connect(new CopyEngine(CopyEngine.Path.WORKS), "tcp");
+        Endpoint client = connect(new CopyEngine("dma", CopyEngine.Path.WORKS), "tcp");
         Region region = fabric.allocate(16 << 20);
         assertThat(client.read(
                         region, 0, client.remote(region.share(Access.READ).key()), 0, region.size(), 0))

@@ -164,11 +164,6 @@ class PacketChannelTest {
         }
 
         @Override
-        public int earlierAttempts() {
-            return 0;
-        }
-
-        @Override
         public boolean expectsMessages() {
             return true;
         }

@@ -42,11 +42,6 @@ final class GgaLink implements MemoryLink {
     }
 
     @Override
-    public boolean hasAlternative() {
-        return path.hasAlternative();
-    }
-
-    @Override
     public byte[] address() {
         try {
             return path.portAddress()

@@ -3,13 +3,16 @@ package dev.verbena.mlx5.transport;
 import dev.verbena.Lane;
 import dev.verbena.spi.Driver;
 import dev.verbena.spi.DriverHost;
+import dev.verbena.spi.Port;
 import dev.verbena.spi.Transport;
 import dev.verbena.verbs.transport.Adapter;
 import dev.verbena.verbs.transport.AdapterDriver;
 import dev.verbena.verbs.transport.AdapterList;
 import dev.verbena.verbs.transport.CompletionQueues;
 import dev.verbena.verbs.transport.RcPath;
+import java.net.InetAddress;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -33,10 +36,15 @@ final class GgaTransport implements Transport {
     }
 
     @Override
+    public List<Port> ports(InetAddress socket) {
+        return adapterList.ports(socket);
+    }
+
+    @Override
     public Driver newDriver(DriverHost host) {
         return new AdapterDriver<CompletionQueues>(
                 adapter -> new CompletionQueues(adapter, host, GgaEndpoint.DEPTH, 0, _ -> {}),
-                (driver, owner) -> new GgaLink(this, driver, new RcPath(adapterList, owner), owner));
+                (driver, owner, port) -> new GgaLink(this, driver, new RcPath(adapterList, owner, port), owner));
     }
 
     @Override

@@ -5,7 +5,9 @@ import dev.verbena.spi.Driver;
 import dev.verbena.spi.DriverHost;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
+import dev.verbena.spi.Port;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /// One provider on one worker: at least one queue for each interface that its links use.
 final class OfiDriver implements Driver {
@@ -19,7 +21,7 @@ final class OfiDriver implements Driver {
     }
 
     @Override
-    public Link newLink(LinkOwner owner) {
+    public Link newLink(LinkOwner owner, @Nullable Port port) {
         try {
             return new OfiLink(
                     queueAt(transport.interfaceFor(owner.localAddress().getAddress())), owner);

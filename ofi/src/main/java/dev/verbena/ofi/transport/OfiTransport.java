@@ -43,10 +43,13 @@ final class OfiTransport implements Transport {
         traits = ProviderTraits.of(sample);
         List<String> names =
                 infos.stream().map(FabricInfo::domainName).distinct().toList();
-        if (settings.device() != null && !names.contains(settings.device())) {
+        if (!settings.adapters().devices().isEmpty()
+                && !names.contains(settings.adapters().devices().getFirst().toString())) {
             throw new TransportException(
                     TransportException.Kind.NO_TRANSPORT,
-                    "it has no device '" + settings.device() + "'; name " + String.join(" or ", names));
+                    "it has no device '"
+                            + settings.adapters().devices().getFirst().toString() + "'; name "
+                            + String.join(" or ", names));
         }
     }
 
@@ -102,8 +105,9 @@ final class OfiTransport implements Transport {
 
     private FabricInfo choose(InetAddress local) {
         List<FabricInfo> infos = List.of();
-        if (settings.device() != null) {
-            infos = Libfabric.discover(hints().domain(settings.device()));
+        if (!settings.adapters().devices().isEmpty()) {
+            infos = Libfabric.discover(
+                    hints().domain(settings.adapters().devices().getFirst().toString()));
         } else if (sample.provider().equals("shm")) {
             // The default name is the process id, which another container or host may have too.
             infos = Libfabric.discover(hints().source("verbena-" + UUID.randomUUID(), null));

@@ -4,11 +4,12 @@ import dev.verbena.TransportException;
 import dev.verbena.spi.Driver;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
+import dev.verbena.spi.Port;
 import dev.verbena.verbs.VerbsException;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.function.BiFunction;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /// A transport on one worker: a set of queues for each adapter that its links use.
 public final class AdapterDriver<P extends AdapterDriver.Part> implements Driver {
@@ -21,12 +22,17 @@ public final class AdapterDriver<P extends AdapterDriver.Part> implements Driver
         void close();
     }
 
+    /// Opens a transport's own kind of link.
+    public interface LinkMaker<P extends Part> {
+        Link open(AdapterDriver<P> driver, LinkOwner owner, @Nullable Port port);
+    }
+
     private final Function<Adapter, P> partMaker;
-    private final BiFunction<AdapterDriver<P>, LinkOwner, Link> linkMaker;
+    private final LinkMaker<P> linkMaker;
     private final Map<Adapter, P> byAdapter = new HashMap<>();
     private Part[] all = {};
 
-    public AdapterDriver(Function<Adapter, P> partMaker, BiFunction<AdapterDriver<P>, LinkOwner, Link> linkMaker) {
+    public AdapterDriver(Function<Adapter, P> partMaker, LinkMaker<P> linkMaker) {
         this.partMaker = partMaker;
         this.linkMaker = linkMaker;
     }
@@ -45,9 +51,9 @@ public final class AdapterDriver<P extends AdapterDriver.Part> implements Driver
     }
 
     @Override
-    public Link newLink(LinkOwner owner) {
+    public Link newLink(LinkOwner owner, @Nullable Port port) {
         try {
-            return linkMaker.apply(this, owner);
+            return linkMaker.open(this, owner, port);
         } catch (VerbsException e) {
             throw translate(e);
         }

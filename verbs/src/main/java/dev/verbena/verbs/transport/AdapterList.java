@@ -2,6 +2,8 @@ package dev.verbena.verbs.transport;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.verbena.spi.DeviceName;
+import dev.verbena.spi.Port;
 import dev.verbena.verbs.DeviceAttributes;
 import dev.verbena.verbs.DeviceInfo;
 import dev.verbena.verbs.PortAttributes;
@@ -9,6 +11,7 @@ import dev.verbena.verbs.Verbs;
 import dev.verbena.verbs.VerbsDevice;
 import dev.verbena.verbs.VerbsException;
 import dev.verbena.verbs.binding.Ibverbs;
+import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
@@ -21,8 +24,8 @@ public final class AdapterList {
     private final List<String> problems = new ArrayList<>();
     private final List<String> details = new ArrayList<>();
 
-    /// Opens one named device, or all of them.
-    AdapterList(@Nullable String only, Function<String, VerbsDevice> opener) {
+    /// Opens the named devices, or all of them.
+    AdapterList(List<DeviceName> only, Function<String, VerbsDevice> opener) {
         VerbsException missing = Verbs.unavailabilityCause();
         if (missing != null) {
             problems.add(requireNonNull(missing.getMessage()));
@@ -33,12 +36,12 @@ public final class AdapterList {
         details.add("memlock: " + (limit.isEmpty() ? "unlimited" : limit.getAsLong() + " bytes may be pinned"));
         List<DeviceInfo> devices = Verbs.devices();
         devices.stream()
-                .filter(device -> only == null || only.equals(device.name()))
+                .filter(device -> only.isEmpty() || only.stream().anyMatch(name -> name.matches(device.name())))
                 .forEach(device -> add(device, opener));
         if (adapters.isEmpty() && problems.isEmpty()) {
             problems.add(
-                    only != null
-                            ? "it has no device '" + only + "'; this host has " + devices
+                    !only.isEmpty()
+                            ? "it has no device '" + only.getFirst() + "'; this host has " + devices
                             : "libibverbs finds no RDMA device; it needs an adapter, its kernel driver and ibverbs-providers");
         }
     }
@@ -48,6 +51,23 @@ public final class AdapterList {
         return adapters.stream()
                 .flatMap(adapter -> LocalPort.of(adapter).stream())
                 .toList();
+    }
+
+    public List<Port> ports(InetAddress socket) {
+        List<Port> ports = LocalPort.forClient(localPorts(), socket).stream()
+                .map(port -> new Port(
+                        port.device(),
+                        port.port(),
+                        0,
+                        0,
+                        false,
+                        adapterOf(port).limits.hasAtomics(),
+                        new byte[0]))
+                .toList();
+        if (ports.isEmpty()) {
+            throw RcPath.unreachable("no port is active; check the cable and `ip link`");
+        }
+        return ports;
     }
 
     Adapter adapterOf(LocalPort localPort) {

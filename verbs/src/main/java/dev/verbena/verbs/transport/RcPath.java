@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.verbena.TransportException;
 import dev.verbena.spi.LinkOwner;
+import dev.verbena.spi.Port;
 import dev.verbena.verbs.QueuePair;
 import dev.verbena.verbs.QueuePair.State;
 import dev.verbena.verbs.QueuePairAttributes;
@@ -25,36 +26,30 @@ public final class RcPath {
 
     private final AdapterList adapterList;
     private final LinkOwner owner;
-    private final boolean hasAlternative;
+    private final @Nullable Port port;
+
     private @Nullable LocalPort localPort;
     private @Nullable Adapter adapter;
 
-    public RcPath(AdapterList adapterList, LinkOwner owner) {
+    public RcPath(AdapterList adapterList, LinkOwner owner, @Nullable Port port) {
         this.adapterList = adapterList;
         this.owner = owner;
-        List<LocalPort> localPorts = owner.isInitiator()
-                ? LocalPort.forClient(
-                        adapterList.localPorts(), owner.localAddress().getAddress())
-                : List.of();
-        hasAlternative = owner.earlierAttempts() + 1 < localPorts.size();
-        if (owner.isInitiator() && owner.earlierAttempts() >= localPorts.size()) {
-            throw unreachable("no port is active; check the cable and `ip link`");
+        this.port = port;
+        if (owner.isInitiator()) {
+            localPort = LocalPort.forClient(candidates(), owner.localAddress().getAddress()).stream()
+                    .findFirst()
+                    .orElseThrow(() -> unreachable("no port is active; check the cable and `ip link`"));
         }
-        localPort = owner.isInitiator() ? localPorts.get(owner.earlierAttempts()) : null;
     }
 
     public static TransportException unreachable(String reason) {
         return new TransportException(TransportException.Kind.NO_TRANSPORT, reason);
     }
 
-    public boolean hasAlternative() {
-        return hasAlternative;
-    }
-
     /// Settles on a port for a peer, among the adapters that suit it, and returns false if there is none.
     public boolean face(PortAddress peer, Predicate<Adapter> suitable) {
         if (localPort == null) {
-            List<LocalPort> localPorts = adapterList.localPorts().stream()
+            List<LocalPort> localPorts = candidates().stream()
                     .filter(each -> suitable.test(adapterList.adapterOf(each)))
                     .toList();
             localPort = LocalPort.forServer(localPorts, owner.localAddress().getAddress(), peer)
@@ -99,6 +94,12 @@ public final class RcPath {
                 .ackTimeout(ACK_TIMEOUT)
                 .retries(7)
                 .notReadyRetries(7));
+    }
+
+    private List<LocalPort> candidates() {
+        return adapterList.localPorts().stream()
+                .filter(each -> port == null || (each.device().equals(port.device()) && each.port() == port.number()))
+                .toList();
     }
 
     private LocalPort localPort() {

@@ -45,14 +45,14 @@ public abstract class RcProvider implements TransportProvider {
 
     @Override
     public final List<DefaultTransportStatus> survey() {
-        AdapterList adapterList = new AdapterList(null, this::openDevice);
+        AdapterList adapterList = new AdapterList(List.of(), this::openDevice);
         adapterList.close();
         return List.of(report(adapterList));
     }
 
     @Override
     public final Transport open(String asked, Settings settings) {
-        AdapterList adapterList = new AdapterList(settings.device(), this::openDevice);
+        AdapterList adapterList = new AdapterList(settings.adapters().devices(), this::openDevice);
         String obstacle = adapterList.obstacle();
         if (obstacle != null) {
             adapterList.close();

@@ -39,11 +39,6 @@ final class VerbsLink implements MessageLink, MemoryLink {
     }
 
     @Override
-    public boolean hasAlternative() {
-        return path.hasAlternative();
-    }
-
-    @Override
     public byte[] address() {
         try {
             return path.portAddress()

@@ -3,9 +3,12 @@ package dev.verbena.verbs.transport;
 import dev.verbena.Lane;
 import dev.verbena.spi.Driver;
 import dev.verbena.spi.DriverHost;
+import dev.verbena.spi.Port;
 import dev.verbena.spi.Transport;
 import dev.verbena.spi.support.PacketChannel;
+import java.net.InetAddress;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
 
 /// Messages and memory over RC, for one fabric, on whatever queues its devices make.
@@ -34,10 +37,15 @@ public final class VerbsTransport implements Transport {
     }
 
     @Override
+    public List<Port> ports(InetAddress socket) {
+        return adapterList.ports(socket);
+    }
+
+    @Override
     public Driver newDriver(DriverHost host) {
         return new AdapterDriver<WorkerQueues>(
                 adapter -> new WorkerQueues(adapter, host),
-                (driver, owner) -> new VerbsLink(driver, new RcPath(adapterList, owner), owner));
+                (driver, owner, port) -> new VerbsLink(driver, new RcPath(adapterList, owner, port), owner));
     }
 
     @Override

@@ -1,0 +1,75 @@
+package dev.verbena.core.path;
+
+import dev.verbena.spi.DeviceName;
+import dev.verbena.spi.Port;
+import dev.verbena.spi.Transport;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/// Ranks one transport's ports for each of a fabric's connections. Thread-safe.
+public final class PortChooser {
+    /// Nearness depends on the thread, so it has no part in choosing the home.
+    private static final Comparator<Port> ON_ANY_THREAD =
+            Comparator.comparing((Port port) -> !port.hasSocket()).thenComparingLong(port -> -port.speed());
+
+    private static final Comparator<Port> BEST_FIRST = ON_ANY_THREAD.thenComparingInt(Port::distance);
+
+    public final Transport transport;
+    private final List<DeviceName> named;
+
+    /// It stays while it is up, so that a port which comes up later does not draw new connections' atomics away.
+    private String home = "";
+
+    private int dialed;
+    private int accepted;
+
+    public PortChooser(Transport transport, List<DeviceName> named) {
+        this.transport = transport;
+        this.named = named;
+    }
+
+    /// Returns null if the transport needs no port.
+    ///
+    /// @throws dev.verbena.TransportException if it needs one, and none is up
+    public @Nullable PortList choose(InetAddress socket, boolean initiator) {
+        List<Port> up = transport.ports(socket);
+        return up.isEmpty() ? null : rank(up, initiator);
+    }
+
+    private synchronized PortList rank(List<Port> up, boolean initiator) {
+        int turn = (initiator ? dialed++ : accepted++) & 0xFFFF;
+        boolean listed = named.size() > 1;
+        Comparator<Port> order = listed ? Comparator.comparingInt(this::placeInList) : BEST_FIRST;
+        List<Port> ports = new ArrayList<>(
+                up.stream().sorted(order).limit(PortList.MOST_PORTS).toList());
+        Port best = ports.getFirst();
+        Port forAtomics = !listed && best.hasSocket() ? best : homeAmong(ports, listed ? order : ON_ANY_THREAD);
+        int equallyGood = listed
+                ? ports.size()
+                : (int) ports.stream()
+                        .filter(port -> order.compare(port, best) == 0)
+                        .count();
+        if (!listed) {
+            Collections.rotate(ports.subList(0, equallyGood), -turn);
+        }
+        return new PortList(List.copyOf(ports), listed, equallyGood, ports.indexOf(forAtomics), turn);
+    }
+
+    private Port homeAmong(List<Port> ports, Comparator<Port> order) {
+        Port found = Collections.min(
+                ports,
+                Comparator.comparing((Port port) -> !port.name().equals(home)).thenComparing(order));
+        home = found.name();
+        return found;
+    }
+
+    private int placeInList(Port port) {
+        return (int) named.stream()
+                .takeWhile(name -> !name.matches(port.device(), port.number()))
+                .count();
+    }
+}
