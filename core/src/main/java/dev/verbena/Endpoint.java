@@ -52,7 +52,8 @@ public sealed interface Endpoint extends AutoCloseable permits DefaultEndpoint {
     /// Returns what the endpoint has done so far. Safe from any thread, where it may lag, and after closing.
     Counters counters();
 
-    /// Returns the size of the largest message, at least 64 KiB. Larger data goes by read and write.
+    /// Returns the size of the largest message that the peer takes, which is its [Fabric.Builder#maxMessageSize].
+    /// Until the endpoint has connected, it is the default.
     int maxMessageSize();
 
     /// Returns whether [#fetchAndAdd] and [#compareAndSwap] work.
@@ -83,7 +84,17 @@ public sealed interface Endpoint extends AutoCloseable permits DefaultEndpoint {
             long payloadOffset,
             int payloadLength);
 
-    /// Claims room for a message of up to a capacity, to be written in place.
+    /// Sends part of a region as one message. This is an operation, with a completion, and a large message is read
+    /// straight from the region. It completes only once the peer has taken it, which a paused peer does not.
+    boolean send(Region source, long offset, int length, long token);
+
+    /// Has the message that [EndpointHandler#onLargeMessage] announced stored in a region, with no copy in between.
+    /// The range is on loan until that message's `onMessage`, or `onClosed`.
+    ///
+    /// @throws IllegalStateException unless it is called in `onLargeMessage`, or in a pause that began there
+    void receiveInto(Region target, long offset);
+
+    /// Claims room for a message of up to a capacity, to be written in place. The default limit applies.
     ///
     /// @return null where `send` would return false
     @Nullable

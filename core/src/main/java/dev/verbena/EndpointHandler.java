@@ -15,6 +15,12 @@ public interface EndpointHandler {
     /// Delivers a message, which is valid only until this returns.
     void onMessage(Endpoint endpoint, Message message);
 
+    /// Announces that the next message is larger than the default limit, so that the handler may call
+    /// [Endpoint#receiveInto]. Otherwise it goes to memory of the endpoint's. Either way [#onMessage] follows.
+    ///
+    /// @param length what the peer claims, which is within this fabric's limit
+    default void onLargeMessage(Endpoint endpoint, int length) {}
+
     /// Ends an operation. The completion is valid only until this returns.
     default void onCompletion(Endpoint endpoint, Completion completion) {}
 

@@ -149,6 +149,10 @@ public sealed interface Fabric extends AutoCloseable permits DefaultFabric {
         /// Sets how many endpoints the fabric may have at once, 65,536 by default. Further ones fail at once.
         Builder maxEndpoints(int most);
 
+        /// Sets the size of the largest message that peers may send to this fabric, which they learn when
+        /// connecting. It is 64 KiB and 256 bytes by default and at the least.
+        Builder maxMessageSize(int bytes);
+
         /// Sets the most that [MemoryUsage#allocated] may be, with no limit by default. Past it, allocating fails,
         /// and so does a connection that needs more.
         Builder memoryLimit(long bytes);

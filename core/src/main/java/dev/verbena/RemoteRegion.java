@@ -2,7 +2,7 @@ package dev.verbena;
 
 import dev.verbena.core.rma.DefaultRemoteRegion;
 
-/// A peer's shared range, as one endpoint sees it. Belongs to that endpoint's worker.
+/// A peer's shared range, as one endpoint sees it. Thread-safe.
 ///
 /// It needs no closing. The endpoint keeps what it set up for the keys that it has used last, so opening a key
 /// again is cheap, and lets go of the rest by itself.

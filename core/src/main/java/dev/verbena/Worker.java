@@ -3,13 +3,16 @@ package dev.verbena;
 import dev.verbena.core.worker.DefaultWorker;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
 
 /// One thread's queues. All work, and every call to a handler, happens inside [#poll] and [#await].
 ///
 /// A worker and its endpoints belong to one thread at a time. Another thread may take over between
 /// calls, which costs some microseconds; a call that overlaps another thread's throws
-/// `IllegalStateException`. [#wakeUp] and [#close] are safe from any thread.
-public sealed interface Worker extends AutoCloseable permits DefaultWorker {
+/// `IllegalStateException`. [#execute], [#schedule], [#wakeUp] and [#close] are safe from any thread.
+public sealed interface Worker extends Executor, AutoCloseable permits DefaultWorker {
     Fabric fabric();
 
     /// Starts to connect, and never blocks. The handler gets `onConnected`, or `onClosed` with the cause.
@@ -49,7 +52,8 @@ public sealed interface Worker extends AutoCloseable permits DefaultWorker {
     /// interrupted. The interrupt status is kept.
     ///
     /// It first polls for up to 250 µs, but only while work has lately come that soon, and never on a
-    /// virtual thread. It gives way to other threads that want the core.
+    /// virtual thread. It gives way to other threads that want the core. A virtual thread that sleeps here is
+    /// parked, and frees its carrier.
     int await(Duration timeout);
 
     /// Like [#await(Duration)], but always polls for the given time before it sleeps. That time counts
@@ -57,6 +61,19 @@ public sealed interface Worker extends AutoCloseable permits DefaultWorker {
     ///
     /// @throws IllegalArgumentException if the spin time is negative
     int await(Duration timeout, Duration spinTime);
+
+    /// Runs a task in the next poll, under the rules for handlers. Tasks run in order, and one that throws is
+    /// logged. A task that was accepted runs even if the worker is closed first.
+    ///
+    /// @throws RejectedExecutionException if the worker is closed
+    @Override
+    void execute(Runnable task);
+
+    /// Runs a task as [#execute] does, in the first poll after a delay. Closing the worker cancels it.
+    ///
+    /// @return a future whose `cancel` is safe from any thread, and never interrupts
+    /// @throws RejectedExecutionException if the worker is closed
+    Future<?> schedule(Runnable task, Duration delay);
 
     /// Makes the current or the next [#await] return.
     void wakeUp();

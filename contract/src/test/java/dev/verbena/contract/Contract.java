@@ -54,6 +54,7 @@ abstract class Contract {
         return new Class<?>[] {
             ConnectingTest.class,
             MessagesTest.class,
+            LargeMessagesTest.class,
             ClaimsTest.class,
             FlowTest.class,
             MemoryTest.class,

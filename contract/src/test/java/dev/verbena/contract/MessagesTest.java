@@ -34,7 +34,7 @@ class MessagesTest extends Contract {
         }
         assertThatThrownBy(() -> client.send(new byte[limit + 1]))
                 .isInstanceOf(IllegalArgumentException.class)
-                .hasMessageContaining("move large data with read or write");
+                .hasMessageContaining("VERBENA_MAX_MESSAGE_SIZE at the receiver");
     }
 
     @Test

@@ -17,6 +17,7 @@ import java.util.concurrent.atomic.AtomicLong;
 /// It obeys lines on its standard input, until that ends:
 ///
 /// - `listen TRANSPORTS HOST` serves [Peer]s, and prints `listening PORT`.
+/// - `large TRANSPORTS HOST` does the same, and takes large messages.
 /// - `close HOST PORT` closes that listener's fabric.
 /// - `call TRANSPORTS PORT` connects three times, and prints `called` and what happened each time.
 final class PeerMain {
@@ -33,7 +34,11 @@ final class PeerMain {
         for (String line = IO.readln(); line != null; line = IO.readln()) {
             String[] words = line.split(" ", -1);
             switch (words[0]) {
-                case "listen" -> new Thread(() -> listen(words[1], address(words[2], "0"))).start();
+                case "listen" -> new Thread(() -> listen(options(words[1]), address(words[2], "0"))).start();
+                case "large" ->
+                    new Thread(() -> listen(
+                                    options(words[1]).maxMessageSize(LargeMessagesTest.LIMIT), address(words[2], "0")))
+                            .start();
                 case "close" -> STOPS.get(address(words[1], words[2])).run();
                 case "call" -> new Thread(() -> call(words[1], address("127.0.0.1", words[2]))).start();
                 default -> throw new AssertionError("unknown request: " + line);
@@ -46,14 +51,14 @@ final class PeerMain {
         return new InetSocketAddress(InetAddress.ofLiteral(host), Integer.parseInt(port));
     }
 
-    private static Fabric open(String transports) {
+    private static Fabric.Builder options(String transports) {
         Fabric.Builder options = Contract.patient().transports(transports);
         String device = System.getProperty("verbena.lab.contract.peerDevice");
-        return (device == null ? options : options.device(device)).open();
+        return device == null ? options : options.device(device);
     }
 
-    private static void listen(String transports, InetSocketAddress wanted) {
-        try (Fabric fabric = open(transports);
+    private static void listen(Fabric.Builder options, InetSocketAddress wanted) {
+        try (Fabric fabric = options.open();
                 Worker worker = fabric.newWorker()) {
             AtomicLong sleepMillis = new AtomicLong();
             int port = worker.listen(wanted, request -> worker.accept(request, new Peer(fabric, sleepMillis)))
@@ -78,7 +83,7 @@ final class PeerMain {
     }
 
     private static void call(String transports, InetSocketAddress address) {
-        try (Fabric fabric = open(transports);
+        try (Fabric fabric = options(transports).open();
                 Worker worker = fabric.newWorker()) {
             for (int i = 0; i < 3; i++) {
                 Client client = new Client();

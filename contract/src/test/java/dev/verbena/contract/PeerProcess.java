@@ -22,16 +22,20 @@ record PeerProcess(Child child, InetSocketAddress address, boolean ownsJvm) impl
     }
 
     static PeerProcess owning(Child jvm, String transports) {
-        return new PeerProcess(jvm, listen(jvm, transports, "127.0.0.1"), true);
+        return new PeerProcess(jvm, listen(jvm, "listen", transports, "127.0.0.1"), true);
     }
 
     /// Starts a peer in a JVM that outlives it.
     static PeerProcess inside(Child jvm, String transports, String host) {
-        return new PeerProcess(jvm, listen(jvm, transports, host), false);
+        return new PeerProcess(jvm, listen(jvm, "listen", transports, host), false);
     }
 
-    private static InetSocketAddress listen(Child jvm, String transports, String host) {
-        jvm.writeLine("listen " + transports + " " + host);
+    static PeerProcess takingLargeMessages(Child jvm, String transports) {
+        return new PeerProcess(jvm, listen(jvm, "large", transports, "127.0.0.1"), false);
+    }
+
+    private static InetSocketAddress listen(Child jvm, String command, String transports, String host) {
+        jvm.writeLine(command + " " + transports + " " + host);
         return new InetSocketAddress(InetAddress.ofLiteral(host), Integer.parseInt(next(jvm, "listening ")));
     }
 

@@ -2,8 +2,8 @@ package dev.verbena.spi;
 
 /// A link that carries messages. The endpoint writes them in place, and takes them from [LinkOwner#received].
 public interface MessageLink extends Link {
-    /// Room for a 64 KiB payload and a header of the user's.
-    int MAX_MESSAGE_SIZE = (64 << 10) + 256;
+    /// Room for a 64 KiB payload, a header of the user's, and the word that marks the start of a larger message.
+    int MAX_MESSAGE_SIZE = (64 << 10) + 256 + Long.BYTES;
 
     /// Returns the link's one writer, once the link has started.
     RecordWriter writer();

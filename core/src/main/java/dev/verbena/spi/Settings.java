@@ -9,4 +9,5 @@ public record Settings(
         Duration stallTimeout,
         Duration livenessTimeout,
         Duration closeTimeout,
+        int maxMessageSize,
         MemoryAccount memory) {}

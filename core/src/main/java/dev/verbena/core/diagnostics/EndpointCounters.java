@@ -18,6 +18,13 @@ public final class EndpointCounters {
     private long bytesWritten;
     public long refusals;
 
+    /// The counts of messages are really of records, as closing needs. These are what large messages add to them.
+    public long extraRecordsSent;
+
+    public long extraBytesSent;
+    public long extraRecordsReceived;
+    public long extraBytesReceived;
+
     public void count(Transfer.Kind kind, long length, boolean failed) {
         if (failed) {
             operationsFailed++;
@@ -31,10 +38,10 @@ public final class EndpointCounters {
     public Counters snapshot(RecordWriter sent, LongFunction<List<Counters.Rail>> rails) {
         VarHandle.acquireFence();
         return new CountersSnapshot(
-                sent.messages(),
-                sent.bytes(),
-                messagesReceived,
-                bytesReceived,
+                sent.messages() - extraRecordsSent,
+                sent.bytes() - extraBytesSent,
+                messagesReceived - extraRecordsReceived,
+                bytesReceived - extraBytesReceived,
                 operationsSucceeded,
                 operationsFailed,
                 bytesRead,

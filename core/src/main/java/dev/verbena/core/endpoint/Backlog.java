@@ -44,8 +44,8 @@ final class Backlog {
         count++;
     }
 
-    /// Takes the oldest message and shows it. Its bytes stay until the next call of this or of [#clear].
-    int remove(DefaultMessage view) {
+    /// Shows the oldest message. Its bytes stay until the next call of this or of [#clear].
+    int peek(DefaultMessage view) {
         if (buffers.getFirst().bytes().get(LittleEndian.INT, first) == END_OF_BUFFER) {
             pool.give(buffers.removeFirst());
             first = 0;
@@ -54,9 +54,13 @@ final class Backlog {
         int length = oldest.get(LittleEndian.INT, first);
         view.enter(oldest);
         view.show(oldest.address() + first + Integer.BYTES, length);
+        return length;
+    }
+
+    /// Takes the message that [#peek] showed.
+    void remove(int length) {
         first += Integer.BYTES + length;
         count--;
-        return length;
     }
 
     void clear() {

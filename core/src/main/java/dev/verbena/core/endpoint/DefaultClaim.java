@@ -103,7 +103,7 @@ public final class DefaultClaim implements Claim {
     @Override
     public boolean next(int capacity) {
         requireOpen();
-        long size = writer.sizeOf(Outbox.checkSize(capacity));
+        long size = writer.sizeOf(Outbox.checkCapacity(capacity));
         endMessage();
         if (record + size > limit) {
             return false;

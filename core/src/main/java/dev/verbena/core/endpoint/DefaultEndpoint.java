@@ -15,6 +15,8 @@ import dev.verbena.core.diagnostics.EndpointCounters;
 import dev.verbena.core.diagnostics.Failures;
 import dev.verbena.core.diagnostics.Reports;
 import dev.verbena.core.handshake.ChosenLinks;
+import dev.verbena.core.large.LargeFormat;
+import dev.verbena.core.memory.LocalRegion;
 import dev.verbena.core.rma.RemoteMemory;
 import dev.verbena.core.wire.Abort;
 import dev.verbena.core.wire.Frames;
@@ -25,7 +27,6 @@ import dev.verbena.ffi.ThreadGuard.Turn;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Encoder;
 import dev.verbena.spi.Link;
-import dev.verbena.spi.MessageLink;
 import dev.verbena.spi.Transfer;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
@@ -130,7 +131,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
 
     @Override
     public int maxMessageSize() {
-        return MessageLink.MAX_MESSAGE_SIZE;
+        return outbox.limit;
     }
 
     @Override
@@ -145,19 +146,20 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
 
     @Override
     public boolean send(MemorySegment message) {
-        return outbox.send(message, 0, Outbox.checkSize(message.byteSize()));
+        return Outbox.isSmall(message.byteSize())
+                ? outbox.send(message, 0, (int) message.byteSize())
+                : outbox.sendLarge(MemorySegment.NULL, message);
     }
 
     @Override
     public boolean send(byte[] message) {
-        Outbox.checkSize(message.length);
-        return outbox.send(message);
+        return Outbox.isSmall(message.length) ? outbox.send(message) : send(MemorySegment.ofArray(message));
     }
 
     @Override
     public boolean send(MemorySegment source, long offset, int length) {
         Objects.checkFromIndexSize(offset, length, source.byteSize());
-        return outbox.send(source, offset, Outbox.checkSize(length));
+        return Outbox.isSmall(length) ? outbox.send(source, offset, length) : send(source.asSlice(offset, length));
     }
 
     @Override
@@ -170,12 +172,30 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
             int payloadLength) {
         Objects.checkFromIndexSize(headerOffset, headerLength, header.byteSize());
         Objects.checkFromIndexSize(payloadOffset, payloadLength, payload.byteSize());
-        return outbox.send(header, headerOffset, headerLength, payload, payloadOffset, payloadLength);
+        return Outbox.isSmall((long) headerLength + payloadLength)
+                ? outbox.send(header, headerOffset, headerLength, payload, payloadOffset, payloadLength)
+                : outbox.sendLarge(
+                        header.asSlice(headerOffset, headerLength), payload.asSlice(payloadOffset, payloadLength));
+    }
+
+    @Override
+    public boolean send(Region source, long offset, int length, long token) {
+        return outbox.send((LocalRegion) source, offset, length, token);
+    }
+
+    @Override
+    public void receiveInto(Region target, long offset) {
+        Turn turn = worker.guard.enter();
+        try {
+            inbox.large().receiveInto((LocalRegion) target, offset);
+        } finally {
+            turn.exit();
+        }
     }
 
     @Override
     public @Nullable Claim claim(int capacity) {
-        return outbox.claim(Outbox.checkSize(capacity));
+        return outbox.claim(Outbox.checkCapacity(capacity));
     }
 
     @Override
@@ -302,6 +322,17 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
     }
 
     @Override
+    public void messageRead(@Nullable TransportException failure) {
+        if (failure != null) {
+            fail(Failures.prefixed("a large message could not be read", failure));
+        } else if (inbox.large().onRead()) {
+            sendControl(Frames.MESSAGE_TAKEN, 0, new Encoder());
+        }
+        roomMayExist();
+        schedule();
+    }
+
+    @Override
     public void discard(Link link) {
         links.discard(link);
     }
@@ -373,7 +404,9 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         } catch (Throwable thrown) {
             fail(thrown);
         }
-        if (state == State.ENDING || (state == State.LINGERING && (inbox.isEmpty() || (paused && failure.isSet())))) {
+        if (state == State.ENDING
+                || (state == State.LINGERING
+                        && (inbox.isEmpty() || inbox.needsPeer() || (paused && failure.isSet())))) {
             end();
         }
     }
@@ -436,7 +469,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
 
     void roomMayExist() {
         roomSeen = wantsRoom;
-        if (wantsRoom || (memory != null && memory.operations.hasUnposted())) {
+        if (wantsRoom || outbox.isWriting() || (memory != null && memory.operations.hasUnposted())) {
             schedule();
         }
     }
@@ -467,11 +500,17 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         schedule();
         if (type == Frames.ABORT) {
             peerLost(Abort.decode(argument, body));
+        } else if (state == State.CONNECTING && type == Frames.MESSAGE_LIMIT) {
+            outbox.limit = Math.max(argument, LargeFormat.LARGEST_SMALL);
         } else if (state == State.CONNECTING) {
             links.handshake().onFrame(type, argument, body);
+            if (type == Frames.WELCOME) {
+                links.tellMessageLimit();
+            }
         } else if (state != State.ENDING) {
             switch (type) {
                 case Frames.GOODBYE -> closeHandshake.onGoodbye(body);
+                case Frames.MESSAGE_TAKEN -> outbox.onTaken();
                 case Frames.DONE -> closeHandshake.onDone();
                 case Frames.ANSWER,
                         Frames.PROVED,
@@ -513,6 +552,8 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
 
     private void advance() {
         memory().advance();
+        inbox.startRead();
+        outbox.advance();
         // A handler that is only behind may still answer the messages that it has yet to see.
         if (state == State.OPEN
                 && (paused || inbox.isEmpty())
@@ -528,7 +569,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
             roomSeen = false;
             reportWritable();
         }
-        if (state == State.CLOSING && memory().operations.isEmpty()) {
+        if (state == State.CLOSING && memory().operations.isEmpty() && outbox.isEmpty()) {
             closeHandshake.advance(links.socket(), outbox.writer().messages(), counters.messagesReceived);
             // The goodbye goes before the credit that closing has freed, or the peer would take that for room.
             links.flushNow();
@@ -578,7 +619,6 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         enter(State.ENDING);
         TransportException reason = failure.explain();
         release(reason);
-        inbox.discard();
         if (reason != null) {
             String peer = Failures.show(remoteAddress);
             String connecting = links.isInitiator() ? "could not connect to " : "could not accept ";
@@ -587,6 +627,8 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
                 memory.operations.cancelAll(cause, links.isStuck());
             }
         }
+        inbox.discard();
+        outbox.discard(cause);
         Reports.ended(this, cause);
         worker.endpoints.remove(this);
         state = State.CLOSED;

@@ -11,6 +11,7 @@ final class Failure {
     enum Callback {
         CONNECTED("onConnected"),
         MESSAGE("onMessage"),
+        LARGE_MESSAGE("onLargeMessage"),
         COMPLETION("onCompletion"),
         WRITABLE("onWritable"),
         CLOSED("onClosed"),

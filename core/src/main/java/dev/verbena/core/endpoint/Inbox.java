@@ -4,9 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.verbena.EndpointHandler;
 import dev.verbena.core.diagnostics.EndpointCounters;
+import dev.verbena.core.large.LargeFormat;
+import dev.verbena.core.large.LargeReceiver;
 import dev.verbena.core.wire.Frames;
 import dev.verbena.core.worker.DefaultWorker;
-import dev.verbena.spi.MessageLink;
 import dev.verbena.spi.ReceiveWindow;
 import dev.verbena.spi.RecordFormat;
 import dev.verbena.spi.RecordMemory;
@@ -28,12 +29,16 @@ final class Inbox {
     private final EndpointCounters counters;
     private final DefaultMessage message = new DefaultMessage();
     private final Backlog backlog;
+    private final boolean takesLarge;
 
     /// Where the credit of the backlog's messages goes.
     private @Nullable ReceiveWindow backlogWindow;
 
     /// Whether the endpoint is paused, or in no state to deliver.
     private boolean held = true;
+
+    /// Null until the first large message.
+    private @Nullable LargeReceiver large;
 
     private long sliceEpoch = -1;
     private long sliceStart;
@@ -45,10 +50,29 @@ final class Inbox {
         worker = endpoint.worker;
         counters = endpoint.counters;
         backlog = new Backlog(worker.buffers);
+        takesLarge = worker.settings.maxMessageSize() > LargeFormat.LARGEST_SMALL;
     }
 
     boolean isEmpty() {
-        return backlog.isEmpty();
+        return backlog.isEmpty() && (large == null || large.isIdle());
+    }
+
+    /// Returns whether the next message is large, and cannot be finished without the peer.
+    boolean needsPeer() {
+        return large != null && (large.isReading() || (!large.isIdle() && !large.isWhole() && backlog.isEmpty()));
+    }
+
+    LargeReceiver large() {
+        if (large == null) {
+            large = new LargeReceiver(worker, endpoint.memory(), counters);
+        }
+        return large;
+    }
+
+    void startRead() {
+        if (large != null) {
+            large.read();
+        }
     }
 
     void hold(boolean wanted) {
@@ -58,8 +82,16 @@ final class Inbox {
     /// As [dev.verbena.spi.LinkOwner#received].
     long receive(ReceiveWindow window, MemorySegment buffer, long from, long to, long header) {
         long end = Math.min(to, from + window.unspent());
-        long at = held || !backlog.isEmpty() ? from : deliver(window, buffer, from, end, header);
-        if (held || !backlog.isEmpty() || spentEpoch == worker.epoch()) {
+        long at = held || !isEmpty() ? from : deliver(window, buffer, from, end, header);
+        if (takesLarge) {
+            at = receiveLarge(
+                    window,
+                    buffer,
+                    at,
+                    end,
+                    header + (at - from) * window.format().stampScale());
+        }
+        if (mustWait() || !backlog.isEmpty()) {
             at = keep(
                     window,
                     buffer,
@@ -73,14 +105,25 @@ final class Inbox {
 
     /// Delivers the backlog, for as long as the handler takes it.
     void drain() {
+        deliverWhole();
         if (backlog.isEmpty()) {
             return;
         }
         ReceiveWindow window = requireNonNull(backlogWindow);
         try {
-            for (int count = 1; !backlog.isEmpty() && !held && spentEpoch != worker.epoch(); count++) {
-                window.consumed(window.format().sizeOf(backlog.remove(message)));
-                handler.onMessage(endpoint, message);
+            for (int count = 1; !backlog.isEmpty() && !mustWait(); count++) {
+                int length = backlog.peek(message);
+                boolean part = isPartOfLarge(length);
+                if (part && !takePart()) {
+                    break;
+                }
+                backlog.remove(length);
+                window.consumed(window.format().sizeOf(length));
+                if (part) {
+                    deliverWhole();
+                } else {
+                    handler.onMessage(endpoint, message);
+                }
                 if (count % BETWEEN_READINGS == 0) {
                     checkSlice();
                 }
@@ -93,13 +136,102 @@ final class Inbox {
         endpoint.handlerReturned();
         if (backlog.isEmpty()) {
             backlog.clear();
-        } else if (!held) {
+        } else if (!held && !needsPeer()) {
             endpoint.schedule();
         }
     }
 
     void discard() {
         backlog.clear();
+        if (large != null) {
+            large.close();
+        }
+    }
+
+    private boolean mustWait() {
+        return held || spentEpoch == worker.epoch() || (large != null && large.holdsUpRecords());
+    }
+
+    private boolean isPartOfLarge(int length) {
+        return length > LargeFormat.LARGEST_SMALL || (large != null && !large.isIdle());
+    }
+
+    /// Goes on where the hot loop stops, which is at any part of a large message.
+    private long receiveLarge(ReceiveWindow window, MemorySegment buffer, long from, long end, long firstHeader) {
+        RecordFormat format = window.format();
+        long at = from;
+        while (end - at >= RecordFormat.HEADER_SIZE && !mustWait() && backlog.isEmpty()) {
+            long header = firstHeader + (at - from) * format.stampScale();
+            int length = lengthAt(format, buffer, at, header, longestRecord());
+            if (length < 0 || format.sizeOf(length) > end - at) {
+                break;
+            }
+            if (!isPartOfLarge(length)) {
+                at = deliver(window, buffer, at, end, header);
+                continue;
+            }
+            message.enter(buffer);
+            message.show(at + RecordFormat.HEADER_SIZE, length);
+            if (takePart()) {
+                counters.messagesReceived++;
+                counters.bytesReceived += length;
+                window.consumed(format.sizeOf(length));
+                at += format.sizeOf(length);
+                deliverWhole();
+            }
+        }
+        return at;
+    }
+
+    /// Takes the record that is being shown, unless the endpoint was paused or has failed meanwhile.
+    private boolean takePart() {
+        LargeReceiver receiver = large();
+        try {
+            if (receiver.isIdle()) {
+                announce(receiver.announce(message));
+            }
+            if (!held) {
+                receiver.take(message);
+                endpoint.schedule();
+                return true;
+            }
+        } catch (Throwable thrown) {
+            endpoint.fail(thrown);
+        } finally {
+            message.leave();
+        }
+        return false;
+    }
+
+    private void announce(int length) {
+        try {
+            handler.onLargeMessage(endpoint, length);
+        } catch (Throwable thrown) {
+            endpoint.handlerThrew(Failure.Callback.LARGE_MESSAGE, thrown);
+        }
+        endpoint.handlerReturned();
+    }
+
+    private void deliverWhole() {
+        if (large == null || !large.isWhole() || held) {
+            return;
+        }
+        try {
+            MemorySegment whole = large.whole();
+            message.enter(whole);
+            message.show(whole.address(), (int) whole.byteSize());
+            handler.onMessage(endpoint, message);
+        } catch (Throwable thrown) {
+            endpoint.handlerThrew(Failure.Callback.MESSAGE, thrown);
+        } finally {
+            message.leave();
+            large.finish();
+        }
+        endpoint.handlerReturned();
+    }
+
+    private int longestRecord() {
+        return takesLarge ? LargeFormat.FIRST_RECORD : LargeFormat.LARGEST_SMALL;
     }
 
     private long deliver(ReceiveWindow window, MemorySegment buffer, long from, long end, long header) {
@@ -127,7 +259,7 @@ final class Inbox {
         long at = from;
         while (end - at >= RecordFormat.HEADER_SIZE) {
             long header = firstHeader + (at - from) * format.stampScale();
-            int length = lengthAt(format, buffer, at, header);
+            int length = lengthAt(format, buffer, at, header, LargeFormat.LARGEST_SMALL);
             long size = format.sizeOf(length);
             if (length < 0 || size > end - at) {
                 break;
@@ -160,7 +292,7 @@ final class Inbox {
         RecordFormat format = window.format();
         long at = from;
         while (end - at >= RecordFormat.HEADER_SIZE) {
-            int length = lengthAt(format, buffer, at, header + (at - from) * format.stampScale());
+            int length = lengthAt(format, buffer, at, header + (at - from) * format.stampScale(), longestRecord());
             if (length < 0 || format.sizeOf(length) > end - at) {
                 break;
             }
@@ -176,12 +308,12 @@ final class Inbox {
     }
 
     /// Returns the length of the message at an address, or -1 if no message with that header is there.
-    private static int lengthAt(RecordFormat format, MemorySegment buffer, long address, long header) {
+    private static int lengthAt(RecordFormat format, MemorySegment buffer, long address, long header, int longest) {
         long word = RecordMemory.getLong(buffer, address);
         VarHandle.acquireFence();
         // Any other bit that differs ends up above the length, so one comparison checks the header and the limit.
         long length = Long.rotateRight(word ^ header, format.lengthShift());
-        return Long.compareUnsigned(length, MessageLink.MAX_MESSAGE_SIZE) <= 0 ? (int) length : -1;
+        return Long.compareUnsigned(length, longest) <= 0 ? (int) length : -1;
     }
 
     /// Returns whether the endpoint has had its share of this poll.

@@ -7,10 +7,12 @@ import dev.verbena.TransportException.Kind;
 import dev.verbena.core.diagnostics.Failures;
 import dev.verbena.core.handshake.ChosenLinks;
 import dev.verbena.core.handshake.Handshake;
+import dev.verbena.core.large.LargeFormat;
 import dev.verbena.core.socket.TcpSocket;
 import dev.verbena.core.tcp.StreamOwner;
 import dev.verbena.core.wire.FrameReader;
 import dev.verbena.core.wire.FrameWriter;
+import dev.verbena.core.wire.Frames;
 import dev.verbena.spi.Encoder;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.ReceiveWindow;
@@ -49,9 +51,20 @@ final class Links implements StreamOwner, Handshake.Owner {
             }
         }
         handshake = side.get();
+        if (!initiator) {
+            tellMessageLimit();
+        }
         endpoint.deadlines.startConnecting(handshake);
         endpoint.watch();
         socket.start();
+    }
+
+    /// Tells the peer if it may send large messages. That is done as soon as its version is known.
+    void tellMessageLimit() {
+        int limit = endpoint.worker.settings.maxMessageSize();
+        if (limit > LargeFormat.LARGEST_SMALL && peerVersion() >= 2) {
+            sendControl(Frames.MESSAGE_LIMIT, limit, new Encoder());
+        }
     }
 
     /// Returns null until the handshake has succeeded.

@@ -3,6 +3,10 @@ package dev.verbena.core.endpoint;
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.Claim;
+import dev.verbena.TransportException;
+import dev.verbena.core.large.LargeFormat;
+import dev.verbena.core.large.LargeSender;
+import dev.verbena.core.memory.LocalRegion;
 import dev.verbena.ffi.ThreadGuard;
 import dev.verbena.ffi.ThreadGuard.Turn;
 import dev.verbena.spi.MessageLink;
@@ -10,6 +14,8 @@ import dev.verbena.spi.RecordFormat;
 import dev.verbena.spi.RecordMemory;
 import dev.verbena.spi.RecordWriter;
 import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /// An endpoint's sending side. A message that fits the link's window is written there, and nothing else happens.
@@ -22,6 +28,11 @@ final class Outbox {
     private RecordWriter writer = new RecordWriter(RecordFormat.FRAMES, 0, 0);
     private @Nullable MessageLink link;
     private @Nullable DefaultClaim claim;
+    private @Nullable LargeSender large;
+
+    /// What the peer takes.
+    int limit = LargeFormat.LARGEST_SMALL;
+
     private long flushedInEpoch = -1;
 
     Outbox(DefaultEndpoint endpoint, ThreadGuard guard) {
@@ -29,11 +40,15 @@ final class Outbox {
         this.guard = guard;
     }
 
-    static int checkSize(long length) {
-        if (Long.compareUnsigned(length, MessageLink.MAX_MESSAGE_SIZE) > 0) {
-            throw badSize(length);
+    static boolean isSmall(long length) {
+        return Long.compareUnsigned(length, LargeFormat.LARGEST_SMALL) <= 0;
+    }
+
+    static int checkCapacity(int capacity) {
+        if (!isSmall(capacity)) {
+            throw badCapacity(capacity);
         }
-        return (int) length;
+        return capacity;
     }
 
     void open(MessageLink messages) {
@@ -89,7 +104,7 @@ final class Outbox {
             MemorySegment payload,
             long payloadOffset,
             int payloadLength) {
-        int length = checkSize((long) headerLength + payloadLength);
+        int length = headerLength + payloadLength;
         Turn turn = guard.enter();
         try {
             if (!fits(length)) {
@@ -134,6 +149,50 @@ final class Outbox {
         }
     }
 
+    /// Sends a copy of a message that is not small.
+    boolean sendLarge(MemorySegment header, MemorySegment payload) {
+        long length = header.byteSize() + payload.byteSize();
+        return sendLarge(length, true, sender -> sender.send(header, payload));
+    }
+
+    boolean send(LocalRegion region, long offset, int length, long token) {
+        region.checkOperand(endpoint.worker.shares, false);
+        Objects.checkFromIndexSize(offset, length, region.segment().byteSize());
+        return sendLarge(length, false, sender -> sender.send(region, offset, length, token));
+    }
+
+    /// Returns whether every message has left, or is in the link's hands.
+    boolean isEmpty() {
+        return large == null || large.isEmpty();
+    }
+
+    boolean isWriting() {
+        return large != null && large.isWriting();
+    }
+
+    void onTaken() {
+        large().onTaken();
+    }
+
+    /// Goes on with the large messages.
+    void advance() {
+        if (large != null && !large.isEmpty()) {
+            writeLarge(large);
+            if (large.complete(null, endpoint::completed)) {
+                endpoint.roomMayExist();
+            }
+            endpoint.links.socket().setUrgent(large.awaitsAnswer() || !endpoint.isOpen());
+        }
+    }
+
+    /// Ends the messages that have not gone. The links have been destroyed.
+    void discard(@Nullable TransportException cause) {
+        if (large != null) {
+            var _ = large.complete(cause, endpoint::completed);
+            large.close();
+        }
+    }
+
     boolean isClaimed() {
         return claim != null && claim.isOpen();
     }
@@ -153,6 +212,55 @@ final class Outbox {
             flush();
         }
         return true;
+    }
+
+    private boolean sendLarge(long length, boolean copied, Consumer<LargeSender> begin) {
+        Turn turn = guard.enter();
+        try {
+            // A send before the endpoint has connected is refused anyway, and the limit may yet turn out higher.
+            if (length > limit && endpoint.links.chosen() != null) {
+                throw new IllegalArgumentException("a message of " + length + " bytes is over the limit of " + limit
+                        + "; raise maxMessageSize or VERBENA_MAX_MESSAGE_SIZE at the receiver");
+            }
+            if (endpoint.isOpen() && large().isFull(copied)) {
+                return endpoint.noRoom();
+            }
+            if (!makeRoom(LargeSender.firstRecordOf((int) length))) {
+                return false;
+            }
+            try {
+                begin.accept(large());
+            } finally {
+                shut();
+            }
+            try {
+                writeLarge(large());
+            } catch (Throwable thrown) {
+                endpoint.fail(thrown);
+            }
+            flush();
+            endpoint.schedule();
+            return true;
+        } finally {
+            turn.exit();
+        }
+    }
+
+    private void writeLarge(LargeSender sender) {
+        if (sender.isWriting()) {
+            sender.write();
+            shut();
+            if (!sender.isWriting()) {
+                endpoint.roomMayExist();
+            }
+        }
+    }
+
+    private LargeSender large() {
+        if (large == null) {
+            large = new LargeSender(endpoint.worker, requireNonNull(link), endpoint.counters);
+        }
+        return large;
     }
 
     private boolean commit(int length) {
@@ -182,7 +290,7 @@ final class Outbox {
     }
 
     private boolean makeRoom(int length) {
-        if (endpoint.mayStart()) {
+        if (endpoint.mayStart() && !isWriting()) {
             try {
                 if (requireNonNull(link).reserve(writer.sizeOf(length)) && endpoint.isOpen()) {
                     return true;
@@ -195,11 +303,11 @@ final class Outbox {
         return endpoint.noRoom();
     }
 
-    private static IllegalArgumentException badSize(long length) {
+    private static IllegalArgumentException badCapacity(int capacity) {
         return new IllegalArgumentException(
-                length < 0
-                        ? "a message cannot have " + length + " bytes"
-                        : "a message of " + length + " bytes is over the limit of " + MessageLink.MAX_MESSAGE_SIZE
-                                + "; move large data with read or write");
+                capacity < 0
+                        ? "a message cannot have " + capacity + " bytes"
+                        : "a claim of " + capacity + " bytes is over the limit of " + LargeFormat.LARGEST_SMALL
+                                + "; use send");
     }
 }

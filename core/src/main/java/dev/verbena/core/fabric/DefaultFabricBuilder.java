@@ -108,6 +108,11 @@ public final class DefaultFabricBuilder implements Fabric.Builder {
     }
 
     @Override
+    public Fabric.Builder maxMessageSize(int bytes) {
+        return set(Option.MAX_MESSAGE_SIZE, bytes);
+    }
+
+    @Override
     public Fabric.Builder memoryLimit(long bytes) {
         return set(Option.MEMORY_LIMIT, bytes);
     }

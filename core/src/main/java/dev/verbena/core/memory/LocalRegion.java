@@ -162,11 +162,28 @@ public final class LocalRegion implements Region, Memory {
         return loan;
     }
 
+    /// As [#lend], for a range that the caller already keeps. It works even if the region has been closed since.
+    public Lifetime lendAgain(long offset, long length) {
+        lifetime.retainAgain();
+        var _ = pool != null && pool.lend(offset, length);
+        return lifetime;
+    }
+
     public void endLoan(Lifetime loan, long offset, long length) {
+        endLoanOfRange(offset, length);
+        loan.release();
+    }
+
+    /// Ends the half of a loan that keeps a pool's buffer from being released.
+    public void endLoanOfRange(long offset, long length) {
         if (pool != null) {
             pool.endLoan(offset, length);
         }
-        loan.release();
+    }
+
+    /// Shares a range that is on loan, for reading. As with an operation, closing the region does not end that.
+    public Share shareOnLoan(long offset, long length) {
+        return LocalShare.open(table, this, offset, length, Access.READ, _ -> {});
     }
 
     void belongTo(DefaultBufferPool owner) {
@@ -225,7 +242,7 @@ public final class LocalRegion implements Region, Memory {
         if (access != Access.READ && segment.isReadOnly()) {
             throw new IllegalArgumentException("the region is read-only; share it with Access.READ");
         }
-        return lifetime.holding(() -> LocalShare.open(table, this, offset, length, access));
+        return lifetime.holding(() -> LocalShare.open(table, this, offset, length, access, Share::close));
     }
 
     @Override

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /// A shared range. It keeps its region's memory until every lease has come back.
@@ -133,7 +134,13 @@ public final class LocalShare implements Share {
         this.access = access;
     }
 
-    static LocalShare open(ShareTable table, LocalRegion region, long offset, long length, Access access) {
+    static LocalShare open(
+            ShareTable table,
+            LocalRegion region,
+            long offset,
+            long length,
+            Access access,
+            Consumer<Share> whenRegionCloses) {
         LocalShare share = new LocalShare(table, region, offset, length, access);
         try {
             for (Device device : table.devices()) {
@@ -146,7 +153,7 @@ public final class LocalShare implements Share {
             throw e;
         }
         table.add(share.secret, share);
-        share.lifetime.dependOn(region.lifetime(), share::close);
+        share.lifetime.dependOn(region.lifetime(), () -> whenRegionCloses.accept(share));
         return share;
     }
 

@@ -3,17 +3,17 @@ package dev.verbena.core.rma;
 import dev.verbena.Access;
 import dev.verbena.RemoteRegion;
 import dev.verbena.core.memory.Key;
-import dev.verbena.ffi.ThreadGuard.Turn;
 import dev.verbena.spi.Transfer;
 import java.util.Objects;
 
 /// A remote region. It holds nothing that needs releasing: its endpoint keeps the key, or imports it again.
-public final class DefaultRemoteRegion implements RemoteRegion {
+public final class DefaultRemoteRegion implements RemoteRegion, Runnable {
     final RemoteMemory memory;
 
     private final Key claims;
     private ImportedKey imported;
-    private boolean closed;
+    private volatile boolean closed;
+    private boolean released;
 
     DefaultRemoteRegion(RemoteMemory memory, ImportedKey imported) {
         this.memory = memory;
@@ -34,14 +34,16 @@ public final class DefaultRemoteRegion implements RemoteRegion {
 
     @Override
     public void close() {
-        Turn turn = memory.guard.enter();
-        try {
-            if (!closed) {
-                closed = true;
-                imported.removeRegion();
-            }
-        } finally {
-            turn.exit();
+        closed = true;
+        memory.worker.runOrPost(this);
+    }
+
+    /// Lets go of the key, on the worker's thread.
+    @Override
+    public void run() {
+        if (!released) {
+            released = true;
+            imported.removeRegion();
         }
     }
 

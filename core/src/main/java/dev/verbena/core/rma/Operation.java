@@ -42,8 +42,19 @@ public final class Operation implements Transfer, Completion {
     long posted;
     int piecesInFlight;
 
+    /// Whether it reads a large message, and so is not the user's.
+    boolean forMessage;
+
     Operation(int id) {
         this.id = id;
+    }
+
+    /// Returns the completion of something that took no slot.
+    public static Completion completed(long token, @Nullable TransportException failure) {
+        Operation completion = new Operation(-1);
+        completion.token = token;
+        completion.failure = failure;
+        return completion;
     }
 
     Operation aim(Kind what, ImportedKey where, long offset, long bytes) {

@@ -60,13 +60,16 @@ public final class OperationQueue {
         operation.posted = 0;
         operation.expected = 0;
         operation.value = 0;
+        operation.forMessage = false;
         return operation;
     }
 
     /// Accepts the prepared operation, unless its region is closed, and returns true.
     boolean submit(Operation operation) {
         if (operation.region != null) {
-            operation.loan = operation.region.lend(worker, operation.localOffset, operation.length);
+            operation.loan = operation.forMessage
+                    ? operation.region.lendAgain(operation.localOffset, operation.length)
+                    : operation.region.lend(worker, operation.localOffset, operation.length);
         }
         if (operation.target != null) {
             operation.target.use();
@@ -166,7 +169,10 @@ public final class OperationQueue {
     /// The handler sees a copy, because it may start an operation that takes the slot just freed.
     private void report() {
         Operation operation = at(oldest++);
-        counters.count(operation.kind, operation.length, operation.failure != null);
+        boolean forMessage = operation.forMessage;
+        if (!forMessage) {
+            counters.count(operation.kind, operation.length, operation.failure != null);
+        }
         completion.token = operation.token;
         completion.value = operation.value;
         completion.failure = operation.failure;
@@ -183,7 +189,11 @@ public final class OperationQueue {
         } catch (RuntimeException e) {
             Failures.LOG.log(System.Logger.Level.WARNING, "releasing a region failed", e);
         } finally {
-            owner.completed(completion);
+            if (forMessage) {
+                owner.messageRead(completion.failure);
+            } else {
+                owner.completed(completion);
+            }
         }
     }
 

@@ -44,6 +44,9 @@ public final class RemoteMemory {
 
         void completed(Completion completion);
 
+        /// Ends what [#readForMessage] began.
+        void messageRead(@Nullable TransportException failure);
+
         void schedule();
 
         /// Has the stall timeout watched.
@@ -63,7 +66,8 @@ public final class RemoteMemory {
     /// How many keys an endpoint keeps imported, besides those that operations are using.
     private static final int KEYS_KEPT = 4096;
 
-    final ThreadGuard guard;
+    final DefaultWorker worker;
+    private final ThreadGuard guard;
 
     private final Owner owner;
     private final ShareTable shares;
@@ -81,6 +85,7 @@ public final class RemoteMemory {
     public RemoteMemory(Owner owner, DefaultWorker worker, ChosenLinks chosen, EndpointCounters counters) {
         this.owner = owner;
         this.chosen = chosen;
+        this.worker = worker;
         guard = worker.guard;
         shares = worker.shares;
         rails = new Rails(owner, chosen);
@@ -156,6 +161,20 @@ public final class RemoteMemory {
         } finally {
             turn.exit();
         }
+    }
+
+    /// Reads part of a large message into memory that the caller keeps, even while the endpoint is closing.
+    public boolean readForMessage(
+            LocalRegion local, long localOffset, RemoteRegion remote, long remoteOffset, long length) {
+        if (operations.isFull()) {
+            return false;
+        }
+        ImportedKey key = ((DefaultRemoteRegion) remote).imported();
+        Operation operation = operations.prepare(0).aim(Transfer.Kind.READ, key, remoteOffset, length);
+        operation.region = local;
+        operation.localOffset = localOffset;
+        operation.forMessage = true;
+        return operations.submit(operation);
     }
 
     public boolean atomic(

@@ -63,6 +63,7 @@ public final class Configuration {
                     get(Option.STALL_TIMEOUT),
                     get(Option.LIVENESS_TIMEOUT),
                     get(Option.CLOSE_TIMEOUT),
+                    get(Option.MAX_MESSAGE_SIZE).intValue(),
                     new MemoryAccount(get(Option.MEMORY_LIMIT)));
         }
 

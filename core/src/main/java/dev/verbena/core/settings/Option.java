@@ -59,6 +59,12 @@ public record Option<T>(
     public static final Option<Duration> CLOSE_TIMEOUT = timeout("close", "5 s", 1);
     public static final Option<Integer> MAX_ENDPOINTS =
             number("max.endpoints", "maxEndpoints", 65_536, 1, Integer.MAX_VALUE);
+    public static final Option<Long> MAX_MESSAGE_SIZE = row(
+            "max.message.size",
+            "maxMessageSize",
+            "65792",
+            "a size from 64K to 2047M",
+            text -> Values.size(text, 64 << 10, 2047L << 20));
     public static final Option<Long> MEMORY_LIMIT = row(
             "memory.limit",
             "memoryLimit",

@@ -34,6 +34,9 @@ public final class Frames {
     public static final int DONE = 17;
     public static final int ABORT = 18;
 
+    public static final int MESSAGE_LIMIT = 20;
+    public static final int MESSAGE_TAKEN = 21;
+
     public static final int LEASE = 24;
     public static final int GRANT = 25;
     public static final int REVOKE = 26;

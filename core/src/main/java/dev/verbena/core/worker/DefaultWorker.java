@@ -11,10 +11,12 @@ import dev.verbena.Listener;
 import dev.verbena.ListenerHandler;
 import dev.verbena.TransportException;
 import dev.verbena.Worker;
+import dev.verbena.core.diagnostics.Failures;
 import dev.verbena.core.memory.ShareTable;
 import dev.verbena.core.socket.Poller;
 import dev.verbena.core.wire.BufferPool;
 import dev.verbena.ffi.Lifetime;
+import dev.verbena.ffi.NativeAccess;
 import dev.verbena.ffi.ThreadGuard;
 import dev.verbena.ffi.ThreadGuard.Turn;
 import dev.verbena.spi.Settings;
@@ -25,8 +27,9 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
@@ -34,7 +37,7 @@ import java.util.function.Supplier;
 public final class DefaultWorker implements Worker {
     private static final long MILLISECOND = 1_000_000;
 
-    /// A native wait cannot be interrupted and holds a virtual thread's carrier, so it is kept short.
+    /// A native wait cannot be interrupted, so it is kept short.
     private static final long LONGEST_SLEEP = 50 * MILLISECOND;
 
     /// In place of a spin time, leaves it to the [SpinPolicy].
@@ -58,6 +61,7 @@ public final class DefaultWorker implements Worker {
     public final Lifetime lifetime = new Lifetime("worker", () -> {});
     private final Job.Queue scheduled = new Job.Queue();
     private final Tasks tasks = new Tasks();
+    private final ScheduledTasks scheduledTasks = new ScheduledTasks(this);
     private final NapPolicy napPolicy = new NapPolicy();
     private final WakeUps wakeUps;
 
@@ -191,6 +195,22 @@ public final class DefaultWorker implements Worker {
     }
 
     @Override
+    public void execute(Runnable task) {
+        requireNonNull(task, "task");
+        if (closing || !post(() -> runTask(task))) {
+            throw new RejectedExecutionException("the worker is closed");
+        }
+    }
+
+    @Override
+    public Future<?> schedule(Runnable task, Duration delay) {
+        if (closing) {
+            throw new RejectedExecutionException("the worker is closed");
+        }
+        return scheduledTasks.add(task, delay);
+    }
+
+    @Override
     public void wakeUp() {
         wakeUps.request();
     }
@@ -281,17 +301,31 @@ public final class DefaultWorker implements Worker {
         }
     }
 
-    /// Runs a task at the next poll. Safe from any thread.
-    public void post(Runnable task) {
-        tasks.add(task);
+    /// Runs a task at the next poll, or returns false if the worker has closed. Safe from any thread.
+    public boolean post(Runnable task) {
+        boolean accepted = tasks.add(task);
         wakeUps.endSleep();
+        return accepted;
     }
 
-    /// Runs a task now if this is the worker's thread, and otherwise at the next poll.
-    public void runOrPost(Runnable task) {
-        if (!guard.isMine() || !guard.runExclusively(() -> false, task)) {
-            post(task);
+    /// Runs a task now if this is the worker's thread, and otherwise as [#post] does.
+    public boolean runOrPost(Runnable task) {
+        return (guard.isMine() && guard.runExclusively(() -> false, task)) || post(task);
+    }
+
+    /// Runs one of the user's tasks.
+    void runTask(Runnable task) {
+        work++;
+        try {
+            task.run();
+        } catch (Throwable thrown) {
+            taskThrew(thrown);
         }
+        dropClaims();
+    }
+
+    static void taskThrew(Throwable thrown) {
+        Failures.LOG.log(System.Logger.Level.WARNING, "a worker's task threw", thrown);
     }
 
     private <T> T whileOpen(Supplier<T> action) {
@@ -361,17 +395,22 @@ public final class DefaultWorker implements Worker {
     }
 
     private int restAndStep(long nanosLeft) {
-        long rest = Math.min(Math.min(nanosLeft, LONGEST_SLEEP), allowedRest());
-        if (rest > 0 && Thread.currentThread().isVirtual()) {
-            LockSupport.parkNanos(1); // Lets the carrier run other virtual threads.
-        }
-        return step((int) Math.ceilDiv(rest, MILLISECOND));
+        long rest = Math.min(nanosLeft, allowedRest());
+        return step(rest);
     }
 
-    private void sleep(int millis) {
+    private void sleep(long nanos) {
+        // NIO's poller parks a virtual thread by itself. An interrupted one, which may be closing, cannot be parked.
+        Thread thread = Thread.currentThread();
+        boolean parks = thread.isVirtual() && !thread.isInterrupted() && NativeAccess.obstacle() == null;
         wakeUps.setAsleep(true);
         try {
-            sockets.look(tasks.arePending() || wakeUps.isRequested() ? 0 : millis);
+            long wanted = tasks.arePending() || wakeUps.isRequested() ? 0 : nanos;
+            if (wanted > 0 && parks) {
+                sockets.park(wanted);
+            } else {
+                sockets.look((int) Math.ceilDiv(Math.min(wanted, LONGEST_SLEEP), MILLISECOND));
+            }
         } finally {
             wakeUps.setAsleep(false);
         }
@@ -383,27 +422,28 @@ public final class DefaultWorker implements Worker {
         if (tasks.arePending() || !scheduled.isEmpty()) {
             return 0;
         }
-        long untilTick = timers.isIdle() ? Long.MAX_VALUE : Timers.PERIOD_NANOS;
+        long untilTick =
+                Math.min(timers.isIdle() ? Long.MAX_VALUE : Timers.PERIOD_NANOS, scheduledTasks.nanosUntilNext());
         return switch (drivers.arm()) {
             case BUSY -> 0;
             case SLEEP -> untilTick;
-            case NAP -> napPolicy.nextNap();
+            case NAP -> Math.min(untilTick, napPolicy.nextNap());
         };
     }
 
-    private int step(int sleepMillis) {
+    private int step(long sleepNanos) {
         polling = true;
         epoch++;
         work = 0;
         try {
-            if (sleepMillis > 0) {
-                sleep(sleepMillis);
+            if (sleepNanos > 0) {
+                sleep(sleepNanos);
             } else {
                 scheduled.serviceAll();
                 sockets.pollUrgent();
             }
             if (tasks.arePending()) {
-                tasks.runAll();
+                tasks.runSome();
             }
             int polled = drivers.poll();
             work += polled;
@@ -412,6 +452,7 @@ public final class DefaultWorker implements Worker {
                 sampler.saw(now);
                 sockets.pollIfDue(now);
                 timers.tickIfDue(now);
+                scheduledTasks.runDue(now);
             }
             scheduled.serviceAll();
             dropClaims();
@@ -436,6 +477,13 @@ public final class DefaultWorker implements Worker {
             // A request that stood would keep the worker from sleeping.
             var _ = wakeUps.take();
             restAndStep(Long.MAX_VALUE);
+        }
+        polling = true;
+        try {
+            tasks.close();
+            scheduledTasks.close();
+        } finally {
+            polling = false;
         }
         drivers.close();
         buffers.close();

@@ -68,12 +68,29 @@ public final class SocketScheduler {
         lastLook = System.nanoTime() - CONTROL_PERIOD_NANOS;
     }
 
+    /// As [#look], for a virtual thread.
+    void park(long nanos) {
+
+        try {
+            DescriptorWatcher.park(poller.descriptor(), nanos);
+        } catch (IOException e) {
+            throw cannotWait(e);
+        }
+        look(0);
+    }
+
     void look(int timeoutMillis) {
         try {
             poller.poll(timeoutMillis);
         } catch (IOException e) {
-            throw new TransportException(
-                    TransportException.Kind.RESOURCE, "the worker cannot wait for its sockets: " + e.getMessage(), e);
+            throw cannotWait(e);
         }
+    }
+
+    private static TransportException cannotWait(IOException cause) {
+        return new TransportException(
+                TransportException.Kind.RESOURCE,
+                "the worker cannot wait for its sockets: " + cause.getMessage(),
+                cause);
     }
 }
