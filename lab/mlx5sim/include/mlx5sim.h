@@ -32,6 +32,15 @@ void mlx5sim_fail_wqe(int nth, int syndrome);
 /* Takes every port down or up, for all processes that share the state file, and raises the port event. */
 void mlx5sim_set_port(int active);
 
+/* The same for the port of one device. */
+void mlx5sim_set_port_of(unsigned device, int active);
+
+/* Raises the fatal event in every open context of one device. Its queues go on working. */
+void mlx5sim_fail_device(unsigned device);
+
+/* Replaces this process's MLX5SIM_WITH. */
+void mlx5sim_set_quirks(const char *names);
+
 /* Backs later registrations inside the device range with other memory. A null backing withdraws the range. */
 void mlx5sim_peer_memory(void *device_address, void *backing, size_t length);
 

@@ -17,18 +17,25 @@ static bool switched_on(const char *name)
 	return *variable(name) && strcmp(variable(name), "0");
 }
 
-static unsigned feature_named(const char *name, size_t length)
-{
-	static const struct { const char *name; enum feature feature; } features[] = {
-		{ "devx", DEVX }, { "mmo", MMO }, { "alias", ALIAS_KEYS }, { "export", EXPORT_KEYS },
-		{ "ece", ECE }, { "blueflame", BLUEFLAME }, { "dmabuf", DMABUF },
-	};
+/* In the order of their bits. */
+static const char *const features[] = { "devx", "mmo", "alias", "export", "ece", "blueflame", "dmabuf", NULL };
+static const char *const quirks[] = { "bond", "real_time", "relaxed_only", "late_writes", "small_switch", NULL };
 
-	for (size_t i = 0; i < sizeof features / sizeof *features; i++)
-		if (strlen(features[i].name) == length && !memcmp(features[i].name, name, length))
-			return features[i].feature;
-	complain("MLX5SIM_WITHOUT names no feature \"%.*s\"", (int)length, name);
-	return 0;
+static unsigned bits_named(const char *list, const char *const *known)
+{
+	unsigned bits = 0;
+
+	for (const char *name = variable(list); *(name += strspn(name, ",")); name += strcspn(name, ",")) {
+		size_t length = strcspn(name, ","), i = 0;
+
+		while (known[i] && (strlen(known[i]) != length || memcmp(known[i], name, length)))
+			i++;
+		if (known[i])
+			bits |= 1u << i;
+		else
+			complain("%s names no feature \"%.*s\"", list, (int)length, name);
+	}
+	return bits;
 }
 
 unsigned function_count(void)
@@ -48,11 +55,11 @@ void config_read(void)
 		.roce = !strcmp(variable("MLX5SIM_LINK"), "roce"),
 		.trace = switched_on("MLX5SIM_TRACE"),
 		.leaks = switched_on("MLX5SIM_LEAKS"),
+		.without = bits_named("MLX5SIM_WITHOUT", features),
+		.with = bits_named("MLX5SIM_WITH", quirks),
 		.log_mmo_max = atoi(variable("MLX5SIM_LOG_MMO_MAX")) & 31,
 		.log_fd = *log ? open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644) : -1,
 	};
 	if (*log && config.log_fd < 0)
 		complain("cannot append to %s: %m", log);
-	for (const char *name = variable("MLX5SIM_WITHOUT"); *(name += strspn(name, ",")); name += strcspn(name, ","))
-		config.without |= feature_named(name, strcspn(name, ","));
 }

@@ -110,15 +110,41 @@ int injected_syndrome(void)
 	return wqes_to_failure > 0 && !--wqes_to_failure ? wqe_syndrome : 0;
 }
 
-EXPORT void mlx5sim_set_port(int active)
+static void tell_contexts(unsigned function, enum event type)
+{
+	for (struct object *o = NULL; (o = object_next(o));)
+		if (o->kind == CONTEXT && o->function == function)
+			event_raise(o, type);
+}
+
+EXPORT void mlx5sim_set_port_of(unsigned device, int active)
 {
 	enter();
-	if (port_active() != !!active) {
-		++*port_changes();
-		for (struct object *o = NULL; (o = object_next(o));)
-			if (o->kind == CONTEXT)
-				event_raise(o, EVENT_PORT_CHANGE);
+	if (device < MAX_FUNCTIONS && port_active(device) != !!active) {
+		++*port_changes(device);
+		tell_contexts(device, EVENT_PORT_CHANGE);
 	}
+	state_unlock();
+}
+
+EXPORT void mlx5sim_set_port(int active)
+{
+	for (unsigned device = 0; device < MAX_FUNCTIONS; device++)
+		mlx5sim_set_port_of(device, active);
+}
+
+EXPORT void mlx5sim_fail_device(unsigned device)
+{
+	enter();
+	tell_contexts(device, EVENT_INTERNAL_ERROR);
+	state_unlock();
+}
+
+EXPORT void mlx5sim_set_quirks(const char *names)
+{
+	enter();
+	setenv("MLX5SIM_WITH", names, true);
+	config_read();
 	state_unlock();
 }
 

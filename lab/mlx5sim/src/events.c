@@ -85,7 +85,7 @@ static void tell_verbs(struct object *o, uint64_t element, enum ibv_event_type t
 
 static void deliver_port_changes(struct object *context)
 {
-	while (context->ctx.port_changes != *port_changes()) {
+	while (context->ctx.port_changes != *port_changes(context->function)) {
 		bool active = ++context->ctx.port_changes % 2 == 0;
 
 		tell_verbs(context, 1, active ? IBV_EVENT_PORT_ACTIVE : IBV_EVENT_PORT_ERR);
@@ -106,6 +106,8 @@ static void deliver(struct object *o, enum event type)
 	trace("event %#x for %#x", type, number_of(o));
 	if (type == EVENT_PORT_CHANGE) {
 		deliver_port_changes(o);
+	} else if (type == EVENT_INTERNAL_ERROR) {
+		tell_verbs(o, 0, IBV_EVENT_DEVICE_FATAL);
 	} else if (o->devx) {
 		bits_set(eqe, 8 * (type == EVENT_CQ_ERROR ? EQE_ERROR_CQN : EQE_NUMBER), 32, number_of(o));
 		tell_subscribers(o, eqe);

@@ -10,6 +10,14 @@
 #define UDP_HEADER_BYTES 8
 #define FIRST_IPV4_INDEX 2
 
+uint16_t pkey_of(unsigned function, unsigned index)
+{
+	static const uint16_t usual[PKEYS] = { 0xffff }, partitioned[PKEYS] = { 0x7fff, 0x8012 },
+			      limited[PKEYS] = { 0x7fff, 0x0013, 0x0012 };
+
+	return (config.roce ? usual : function == PARTITIONED ? partitioned : function == LIMITED ? limited : usual)[index];
+}
+
 void mac_of(unsigned function, uint8_t *mac)
 {
 	memcpy(mac, (uint8_t[MAC_BYTES]){ 2, 0, 0, 0, 0, 1 + function }, MAC_BYTES);
@@ -112,10 +120,10 @@ bool reaches(const struct address *a, unsigned function)
 {
 	uint8_t mac[MAC_BYTES];
 
-	if (!port_active())
+	if (!port_active(function))
 		return false;
 	if (!config.roce)
-		return a->lid == lid_of(function) && (!a->grh || owns_gid(function, 0, &a->gid));
+		return a->lid == lid_of(function) && (a->grh ? owns_gid(function, 0, &a->gid) : !needs_grh(function));
 	mac_of(function, mac);
 	return !memcmp(mac, a->mac, sizeof mac) && owns_gid(function, a->source_index, &a->gid);
 }

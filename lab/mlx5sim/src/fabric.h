@@ -7,6 +7,12 @@
 #include "sim.h"
 
 #define MAC_BYTES 6
+#define PKEYS 3
+#define FULL_MEMBER 0x8000
+#define SMALL_SWITCH_MTU 1024
+
+/* The functions that differ from the rest. make-sysfs.sh has further differences. */
+enum { PARTITIONED = 3, LIMITED = 4, SLOW_AND_GLOBAL = 5, BAD_GID = 6 };
 
 /* What a QP's path and a datagram's address vector have in common. */
 struct address {
@@ -47,6 +53,12 @@ static inline bool is_roce_v2(unsigned gid_index)
 	return config.roce && gid_index % 2;
 }
 
+static inline bool needs_grh(unsigned function)
+{
+	return config.roce || function == SLOW_AND_GLOBAL;
+}
+
+uint16_t pkey_of(unsigned function, unsigned index);
 void mac_of(unsigned function, uint8_t *mac);
 union ibv_gid gid_of(unsigned function, unsigned index);
 bool is_ipv4(const union ibv_gid *gid);

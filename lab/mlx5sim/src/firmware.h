@@ -5,6 +5,7 @@
 #include "sim.h"
 
 #define RING_ALIGNMENT 64
+#define BONDED_PORTS 2
 
 #define REQUIRE(condition, status) \
 	do { \

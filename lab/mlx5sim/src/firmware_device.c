@@ -3,7 +3,7 @@
 #include "firmware.h"
 
 #define ROCE_V2_PORT 4791
-enum { ROCE_VERSIONS_1_AND_2 = 5, L3_IPV4_AND_IPV6 = 6, QP_TS_REAL_TIME_ONLY = 1 };
+enum { ROCE_VERSIONS_1_AND_2 = 5, L3_IPV4_AND_IPV6 = 6, QP_TS_REAL_TIME_ONLY = 1, ROCE_LAG = 1 };
 
 static void general_caps(u8 *cap, unsigned function)
 {
@@ -43,6 +43,10 @@ static void general_caps(u8 *cap, unsigned function)
 	CAP(max_flow_counter_15_0, MAX_OBJECTS);
 	CAP(ece_support, has(ECE));
 	bits_set(cap, X_CAP_RTS2RTS_UDP_SPORT, config.roce);
+	CAP(sq_ts_format, with(REAL_TIME) ? QP_TS_REAL_TIME_ONLY : 0);
+	CAP(init2_lag_tx_port_affinity, with(BOND));
+	CAP(num_lag_ports, with(BOND) ? BONDED_PORTS : 0);
+	bits_set(cap, X_CAP_RELAXED_ONLY, with(RELAXED_ONLY));
 	bits_set(cap, X_CAP_QPC_EXTENSION, 1);
 	bits_set(cap, X_CAP_DMA_MMO_QP, has(MMO));
 	bits_set(cap, X_CAP_LOG_DMA_MMO_MAX_SIZE, has(MMO) ? config.log_mmo_max : 0);
@@ -136,7 +140,8 @@ enum fw_status fw_query_roce_address(struct command *c)
 
 enum fw_status fw_query_lag(struct command *c)
 {
-	return FW_OK; /* all zero: no bond */
+	SET(query_lag_out, c->out, ctx.lag_state, with(BOND) ? ROCE_LAG : 0);
+	return FW_OK;
 }
 
 enum fw_status fw_alloc_pd(struct command *c)

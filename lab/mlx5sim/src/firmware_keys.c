@@ -22,6 +22,7 @@ enum fw_status fw_create_mkey(struct command *c)
 	REQUIRE(m.klm_count <= MAX_KLMS && m.klm_count <= m.klm_room, FW_BAD_PARAM);
 	REQUIRE(c->in_bytes >= BYTES(create_mkey_in) + m.klm_count * 16, FW_BAD_INPUT_LENGTH);
 	REQUIRE(GET(mkc, mkc, qpn) == NO_QP, FW_BAD_PARAM);
+	REQUIRE(!with(RELAXED_ONLY) || GET(mkc, mkc, relaxed_ordering_write), FW_BAD_PARAM);
 	REQUIRE(pd = by_number(c->context, PD, m.pdn), FW_BAD_RESOURCE);
 	for (unsigned i = 0; i < m.klm_count; i++, entry += 16)
 		m.klms[i] = klm_at(entry);

@@ -65,9 +65,9 @@ enum fw_status fw_create_qp(struct command *c)
 
 	REQUIRE(GET(qpc, qpc, st) <= MLX5_QPC_ST_UD, FW_BAD_PARAM);
 	REQUIRE(GET(qpc, qpc, pm_state) == MLX5_QPC_PM_STATE_MIGRATED, FW_BAD_PARAM);
-	/* The RoCE port has only a real-time clock, and the InfiniBand port only a free-running one. */
+	/* The RoCE port has only a real-time clock, and the InfiniBand port only a free-running one, unless told. */
 	REQUIRE(GET(qpc, qpc, ts_format) == TS_DEFAULT ||
-		GET(qpc, qpc, ts_format) == (config.roce ? TS_REAL_TIME : TS_FREE_RUNNING), FW_BAD_PARAM);
+		GET(qpc, qpc, ts_format) == (config.roce || with(REAL_TIME) ? TS_REAL_TIME : TS_FREE_RUNNING), FW_BAD_PARAM);
 	REQUIRE(!GET(qpc, qpc, log_page_size) && !GET(qpc, qpc, page_offset), FW_BAD_PARAM);
 	REQUIRE(GET(qpc, qpc, rq_type) == RQ_OWN || !GET(qpc, qpc, log_rq_size), FW_BAD_PARAM);
 	REQUIRE(!sq_bytes || rq_bytes(qpc) % RING_ALIGNMENT == 0, FW_BAD_PARAM);
@@ -95,7 +95,7 @@ uint32_t qp_optional_fields(unsigned opcode, unsigned st)
 	case MLX5_CMD_OP_INIT2INIT_QP:
 		return always | OPT_PKEY_INDEX | OPT_PORT;
 	case MLX5_CMD_OP_INIT2RTR_QP:
-		return always | OPT_PKEY_INDEX;
+		return always | OPT_PKEY_INDEX | (with(BOND) ? OPT_LAG_TX_AFFINITY : 0);
 	case MLX5_CMD_OP_RTR2RTS_QP:
 	case MLX5_CMD_OP_RTS2RTS_QP:
 		return always | (st == MLX5_QPC_ST_RC ? OPT_RNR_TIMEOUT : 0);
@@ -108,7 +108,8 @@ static enum fw_status check_optional(struct object *qp, uint32_t fields, const u
 	unsigned atomic_mode = GET(qpc, qpc, atomic_mode);
 
 	REQUIRE(!(fields & OPT_PORT) || PATH(vhca_port_num) == 1, FW_BAD_PARAM);
-	REQUIRE(!(fields & OPT_PKEY_INDEX) || PATH(pkey_index) == 0, FW_BAD_PARAM);
+	REQUIRE(!(fields & OPT_PKEY_INDEX) || PATH(pkey_index) < PKEYS, FW_BAD_PARAM);
+	REQUIRE(!(fields & OPT_LAG_TX_AFFINITY) || GET(qpc, qpc, lag_tx_port_affinity) <= BONDED_PORTS, FW_BAD_PARAM);
 	if (fields & OPT_RAE && GET(qpc, qpc, rae) && QPC(qp, st) == MLX5_QPC_ST_RC)
 		REQUIRE(atomic_mode >= ATOMIC_MODE_IB && atomic_mode <= ATOMIC_MODE_UP_TO_8_BYTES, FW_BAD_PARAM);
 	return FW_OK;
@@ -118,6 +119,10 @@ static void take_optional(struct object *qp, uint32_t fields, const u8 *qpc)
 {
 	if (fields & OPT_PORT)
 		TAKE(primary_address_path.vhca_port_num);
+	if (fields & OPT_PKEY_INDEX)
+		TAKE(primary_address_path.pkey_index);
+	if (fields & OPT_LAG_TX_AFFINITY)
+		TAKE(lag_tx_port_affinity);
 	if (fields & OPT_RRE)
 		TAKE(rre);
 	if (fields & OPT_RWE)
@@ -143,16 +148,18 @@ static enum fw_status to_init(struct object *qp, const u8 *qpc)
 static enum fw_status connect_path(struct object *qp, const u8 *qpc)
 {
 	struct address address = address_of_path(qpc);
+	unsigned pkey_index = QPC(qp, primary_address_path.pkey_index);
 
 	REQUIRE(GET(qpc, qpc, mtu) >= IBV_MTU_256 && GET(qpc, qpc, mtu) <= IBV_MTU_4096, FW_BAD_PARAM);
 	REQUIRE(GET(qpc, qpc, log_msg_max) && GET(qpc, qpc, log_msg_max) <= LOG_MAX_MESSAGE, FW_BAD_PARAM);
 	REQUIRE(GET(qpc, qpc, log_rra_max) <= LOG_MAX_READS, FW_BAD_PARAM);
 	REQUIRE(PATH(vhca_port_num) == 1, FW_BAD_PARAM);
 	REQUIRE(is_roce_v2(address.source_index) || !address.udp_port, FW_BAD_PARAM);
+	REQUIRE(config.roce || address.grh || !needs_grh(qp->function), FW_BAD_PARAM);
 	if (address_fault(&address))
 		return fw_refuse(FW_BAD_PARAM, __func__, address_fault(&address));
 	memcpy(AT(qpc, qp->qp.qpc, primary_address_path), AT(qpc, qpc, primary_address_path), BYTES(ads));
-	SET_QPC(qp, primary_address_path.pkey_index, 0); /* these two belong to other transitions */
+	SET_QPC(qp, primary_address_path.pkey_index, pkey_index); /* these two belong to other transitions */
 	SET_QPC(qp, primary_address_path.ack_timeout, 0);
 	TAKE(remote_qpn);
 	TAKE(next_rcv_psn);

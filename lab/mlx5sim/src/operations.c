@@ -39,9 +39,18 @@ static int gather(struct request *r)
 	return DONE;
 }
 
+/* Two limited members of a partition cannot talk to each other. */
+static bool partners(struct object *a, struct object *b)
+{
+	unsigned ours = pkey_of(a->function, QPC(a, primary_address_path.pkey_index));
+	unsigned theirs = pkey_of(b->function, QPC(b, primary_address_path.pkey_index));
+
+	return ours & ~FULL_MEMBER && !((ours ^ theirs) & ~FULL_MEMBER) && (ours | theirs) & FULL_MEMBER;
+}
+
 static bool receiving(struct object *peer, struct request *r)
 {
-	if (!peer || QPC(peer, st) != QPC(r->qp, st) || !reaches(&r->to, peer->function) ||
+	if (!peer || QPC(peer, st) != QPC(r->qp, st) || !reaches(&r->to, peer->function) || !partners(r->qp, peer) ||
 	    (QPC(peer, state) != MLX5_QPC_STATE_RTR && QPC(peer, state) != MLX5_QPC_STATE_RTS))
 		return false;
 	engine_nudge(peer->pid);
@@ -111,8 +120,28 @@ static bool remote(struct object *peer, struct mlx5_wqe_raddr_seg *at, void *dat
 	return dma(QPC(peer, pd), be32toh(at->rkey), be64toh(at->raddr), data, length, right);
 }
 
+static void land_write(struct object *qp)
+{
+	if (qp->qp.late.held)
+		dma(QPC(qp, pd), qp->qp.late.key, qp->qp.late.iova, &qp->qp.late.byte, 1, REMOTE_WRITE);
+	qp->qp.late.held = false;
+}
+
+/* An acknowledgement says only that the adapter has the bytes. The last one stays there until more work comes. */
+static void hold_last_byte(struct request *r, struct object *peer, struct mlx5_wqe_raddr_seg *at)
+{
+	uint8_t *last = r->payload + r->length - 1;
+
+	peer->qp.late.byte = *last;
+	peer->qp.late.key = be32toh(at->rkey);
+	peer->qp.late.iova = be64toh(at->raddr) + r->length - 1;
+	peer->qp.late.held = dma(QPC(peer, pd), peer->qp.late.key, peer->qp.late.iova, last, 1, LOCAL_READ);
+}
+
 static int write_remote(struct request *r, struct object *peer, struct mlx5_wqe_raddr_seg *at)
 {
+	if (with(LATE_WRITES) && r->opcode == MLX5_OPCODE_RDMA_WRITE && r->length)
+		hold_last_byte(r, peer, at);
 	if (!QPC(peer, rwe))
 		return SYNDROME(REMOTE_INVAL_REQ_ERR);
 	if (!remote(peer, at, r->payload, r->length, REMOTE_WRITE))
@@ -162,7 +191,7 @@ static int send_connected(struct request *r)
 	bool reads = r->opcode == MLX5_OPCODE_RDMA_READ;
 	bool atomic = r->opcode == MLX5_OPCODE_ATOMIC_CS || r->opcode == MLX5_OPCODE_ATOMIC_FA;
 	struct mlx5_wqe_raddr_seg *at = NULL;
-	uint64_t mtu = 128 << QPC(qp, mtu), psn;
+	uint64_t mtu = 128 << QPC(qp, mtu), psn, carried;
 	int result;
 
 	if (!(sends || writes || (reliable && (reads || atomic))) || (!sends && !(at = take(r, SEGMENT))))
@@ -174,6 +203,11 @@ static int send_connected(struct request *r)
 		return reliable ? NO_ANSWER : DONE;
 	if (reliable && !acknowledges(peer, r))
 		return NO_ANSWER;
+	carried = reads ? capacity(r->next, r->end) : r->length;
+	if (with(SMALL_SWITCH) && mtu > SMALL_SWITCH_MTU && carried > SMALL_SWITCH_MTU)
+		return reliable ? NO_ANSWER : DONE;
+	if (carried || !reads) /* an empty read never crosses the bus */
+		land_write(peer);
 	result = sends ? deliver(r, peer) : writes ? write_remote(r, peer, at) :
 		 reads ? read_remote(r, peer, at) : atomic_remote(r, peer, at);
 	if (!reliable)

@@ -81,7 +81,7 @@ void steer(unsigned sender, const uint8_t *bytes, size_t length)
 	copy_frame(&sent, bytes, length);
 	if ((rule = first_match(sender, true, &sent)))
 		apply(rule, &sent);
-	if ((rule && rule->flow.drops) || !port_active() || sent.length > 1 << LOG_MAX_FRAME)
+	if ((rule && rule->flow.drops) || !port_active(sender) || sent.length > 1 << LOG_MAX_FRAME)
 		return;
 	for (unsigned function = 0; function < MAX_FUNCTIONS; function++) {
 		rule = first_match(function, false, &sent);

@@ -49,7 +49,7 @@ int verbs_query_device(struct call *c)
 		.max_qp_init_rd_atom = 1 << LOG_MAX_READS, .max_res_rd_atom = MAX_OBJECTS << LOG_MAX_READS,
 		.atomic_cap = IBV_ATOMIC_HCA, .max_ah = INT32_MAX,
 		.max_srq = MAX_OBJECTS, .max_srq_wr = (1 << LOG_MAX_QUEUE) - 1, .max_srq_sge = 31,
-		.max_pkeys = 1, .local_ca_ack_delay = 16, .phys_port_cnt = 1 } };
+		.max_pkeys = PKEYS, .local_ca_ack_delay = 16, .phys_port_cnt = 1 } };
 	struct mlx5_ib_query_device_resp driver = { .response_length = sizeof driver,
 						    .flags = MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_PAD };
 
@@ -75,13 +75,14 @@ int verbs_query_port(struct call *c)
 	if (scalar(c, UVERBS_ATTR_QUERY_PORT_PORT_NUM) != 1)
 		return EINVAL;
 	return OUTPUT(c, UVERBS_ATTR_QUERY_PORT_RESP, struct ib_uverbs_query_port_resp,
-		      .port_cap_flags = config.roce ? IBV_PORT_IP_BASED_GIDS : 0, .flags = config.roce ? IBV_QPF_GRH_REQUIRED : 0,
-		      .max_msg_sz = 1 << LOG_MAX_MESSAGE, .gid_tbl_len = gid_count(), .pkey_tbl_len = 1,
+		      .port_cap_flags = config.roce ? IBV_PORT_IP_BASED_GIDS : 0,
+		      .flags = needs_grh(c->context->function) ? IBV_QPF_GRH_REQUIRED : 0,
+		      .max_msg_sz = 1 << LOG_MAX_MESSAGE, .gid_tbl_len = gid_count(), .pkey_tbl_len = PKEYS,
 		      .lid = lid_of(c->context->function), .sm_lid = lid_of(0),
-		      .state = port_active() ? IBV_PORT_ACTIVE : IBV_PORT_DOWN,
-		      .phys_state = port_active() ? PHYSICAL_LINK_UP : PHYSICAL_DISABLED,
+		      .state = port_active(c->context->function) ? IBV_PORT_ACTIVE : IBV_PORT_DOWN,
+		      .phys_state = port_active(c->context->function) ? PHYSICAL_LINK_UP : PHYSICAL_DISABLED,
 		      .max_mtu = IBV_MTU_4096, .active_mtu = IBV_MTU_4096, .max_vl_num = 3, .subnet_timeout = 18,
-		      .active_width = 2, .active_speed = 32,
+		      .active_width = 2, .active_speed = c->context->function == SLOW_AND_GLOBAL ? 16 : 32,
 		      .link_layer = config.roce ? IBV_LINK_LAYER_ETHERNET : IBV_LINK_LAYER_INFINIBAND);
 }
 
@@ -120,6 +121,8 @@ int verbs_query_gid(struct call *c)
 
 	if (scalar(c, UVERBS_ATTR_QUERY_GID_ENTRY_PORT) != 1 || index >= gid_count())
 		return EINVAL;
+	if (config.roce && c->context->function == BAD_GID && index == 0)
+		return EINVAL; /* as for an entry that is being removed */
 	return output(c, UVERBS_ATTR_QUERY_GID_ENTRY_RESP_ENTRY, &entry, sizeof entry);
 }
 

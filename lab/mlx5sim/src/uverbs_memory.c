@@ -75,7 +75,8 @@ static int pin(struct call *c, enum kind kind, struct range r, uint32_t access, 
 static int create_region(struct call *c, struct object *pd, struct range r, uint64_t iova, uint32_t access, struct object **mr)
 {
 	uint64_t address;
-	int error = pd ? pin(c, MKEY, r, access, mr, &address) : EINVAL;
+	bool offered = !with(RELAXED_ONLY) || access & IBV_ACCESS_RELAXED_ORDERING;
+	int error = pd && offered ? pin(c, MKEY, r, access, mr, &address) : EINVAL;
 
 	if (error)
 		return error;

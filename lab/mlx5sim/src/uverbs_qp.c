@@ -250,6 +250,7 @@ int verbs_query_qp(struct call *c)
 					 QPC(o, rae) * IBV_ACCESS_REMOTE_ATOMIC,
 		      .path_mtu = QPC(o, mtu), .max_rd_atomic = 1 << QPC(o, log_sra_max),
 		      .max_dest_rd_atomic = 1 << QPC(o, log_rra_max), .min_rnr_timer = QPC(o, min_rnr_nak),
+		      .pkey_index = QPC(o, primary_address_path.pkey_index),
 		      .port_num = 1, .timeout = QPC(o, primary_address_path.ack_timeout),
 		      .retry_cnt = QPC(o, retry_count), .rnr_retry = QPC(o, rnr_retry));
 }

@@ -96,7 +96,7 @@ static void checks_paths(void)
 static void checks_transitions(void)
 {
 	NO_MODIFY(init, SET_PATH(vhca_port_num, 2));
-	NO_MODIFY(init, SET_PATH(pkey_index, 1));
+	NO_MODIFY(init, SET_PATH(pkey_index, 3));
 	NO_MODIFY(init, SET_QPC(pm_state, 1));
 	NO_MODIFY(init, SET_QPC(rae, 1));
 	NO_MODIFY(init, OPTIONAL(OPT_RWE));

@@ -61,6 +61,11 @@ public final class ThreadGuard {
         this.name = name;
     }
 
+    /// Returns whether a take-over has the last holder's processor finish its stores, even those to a device.
+    public static boolean fencesLastHolder() {
+        return ProcessFence.AVAILABLE;
+    }
+
     /// Enters, again if need be. Pair with [Turn#exit] in a `finally` block.
     ///
     /// @throws IllegalStateException if another thread is inside

@@ -2,6 +2,7 @@ package dev.verbena.lab;
 
 import dev.verbena.ffi.CFunction;
 import dev.verbena.ffi.NativeLibrary;
+import java.lang.foreign.Arena;
 import java.util.List;
 import java.util.Map;
 
@@ -17,6 +18,10 @@ public final class ModelControl {
     private static final CFunction REFUSAL_PENDING = MODEL.function("int mlx5sim_refusal_pending(void)");
     private static final CFunction FAIL_ENTRY = MODEL.function("void mlx5sim_fail_wqe(int, int)");
     private static final CFunction SET_PORT = MODEL.function("void mlx5sim_set_port(int)");
+
+    private static final CFunction SET_PORT_OF = MODEL.function("void mlx5sim_set_port_of(unsigned, int)");
+    private static final CFunction FAIL_DEVICE = MODEL.function("void mlx5sim_fail_device(unsigned)");
+    private static final CFunction SET_QUIRKS = MODEL.function("void mlx5sim_set_quirks(const char *)");
 
     private ModelControl() {}
 
@@ -80,5 +85,21 @@ public final class ModelControl {
 
     public static void setPort(boolean active) {
         SET_PORT.call(active ? 1 : 0);
+    }
+
+    public static void setPort(int device, boolean active) {
+        SET_PORT_OF.call(device, active ? 1 : 0);
+    }
+
+    /// Raises a device's fatal event.
+    public static void failDevice(int device) {
+        FAIL_DEVICE.call(device);
+    }
+
+    /// Takes what `MLX5SIM_WITH` does.
+    public static void setQuirks(String names) {
+        try (Arena arena = Arena.ofConfined()) {
+            SET_QUIRKS.call(arena.allocateFrom(names).address());
+        }
     }
 }

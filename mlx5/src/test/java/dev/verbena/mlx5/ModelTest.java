@@ -48,6 +48,7 @@ class ModelTest {
                     Libmlx5FaultsOnModel.class,
                     WorkEntriesOnModel.class,
                     DevxOnModel.class,
+                    FirmwareQuirksOnModel.class,
                     PlacementOnModel.class,
                     DmaEngineOnModel.class,
                     TransportsOnModel.class);

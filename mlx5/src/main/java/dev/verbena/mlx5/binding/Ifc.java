@@ -17,6 +17,7 @@ public final class Ifc {
     public static final int MLX5_CMD_OP_2RST_QP = 0x50a;
     public static final int MLX5_CMD_OP_QUERY_QP = 0x50b;
     public static final int MLX5_CMD_OP_INIT2INIT_QP = 0x50e;
+    public static final int MLX5_CMD_OP_QUERY_LAG = 0x842;
     public static final int MLX5_CMD_OP_CREATE_RMP = 0x90c;
     public static final int MLX5_CMD_OP_CREATE_GENERAL_OBJECT = 0xa00;
     public static final int MLX5_CMD_OP_ALLOW_OTHER_VHCA_ACCESS = 0xb16;
@@ -57,13 +58,16 @@ public final class Ifc {
         public static final MailboxField log_max_cq_sz = at(0xc8, 8);
         public static final MailboxField fixed_buffer_size = at(0x108, 1);
         public static final MailboxField log_max_msg = at(0x1c3, 5);
+        public static final MailboxField init2_lag_tx_port_affinity = at(0x1f8, 1);
         public static final MailboxField roce = at(0x21d, 1);
         public static final MailboxField bf = at(0x260, 1);
         public static final MailboxField log_bf_reg_size = at(0x26b, 5);
+        public static final MailboxField num_lag_ports = at(0x27c, 4);
         public static final MailboxField max_wqe_sz_sq = at(0x290, 16);
         public static final MailboxField max_wqe_sz_rq = at(0x2b0, 16);
         public static final MailboxField log_max_rmp = at(0x383, 5);
         public static final MailboxField mkc_order_write_after_write_ro_only = at(0x3a9, 1);
+        public static final MailboxField sq_ts_format = at(0x440, 2);
         public static final MailboxField dma_mmo_qp = at(0x748, 1);
     }
 
@@ -74,6 +78,11 @@ public final class Ifc {
 
     public static final class roce_cap {
         public static final MailboxField qp_ts_format = at(0x1e, 2);
+    }
+
+    public static final class query_lag_out {
+        public static final MailboxField ctx$lag_state = at(0x5d, 3);
+        public static final int SIZE = 16;
     }
 
     public static final class cqc {
@@ -113,6 +122,7 @@ public final class Ifc {
 
     public static final class qpc {
         public static final MailboxField state = at(0x0, 4);
+        public static final MailboxField lag_tx_port_affinity = at(0x4, 4);
         public static final MailboxField st = at(0x8, 8);
         public static final MailboxField pm_state = at(0x13, 2);
         public static final MailboxField pd = at(0x28, 24);

@@ -4,6 +4,7 @@ import static dev.verbena.ffi.libc.Errno.EPERM;
 
 import dev.verbena.ffi.Downcalls;
 import dev.verbena.ffi.MachineCode;
+import dev.verbena.ffi.ThreadGuard;
 import dev.verbena.verbs.VerbsException;
 import java.io.IOException;
 import java.lang.invoke.MethodHandle;
@@ -24,6 +25,7 @@ final class Barrier {
 
     private static final boolean ON_ARM = System.getProperty("os.arch", "").equals("aarch64");
     private static final boolean CALLS = ON_ARM || "call".equals(System.getProperty("verbena.mlx5.barrier"));
+    static final boolean FENCES_LINES = CALLS || !ThreadGuard.fencesLastHolder();
     private static final @Nullable MethodHandle INSTRUCTION = CALLS ? link() : null;
 
     private Barrier() {}
@@ -48,9 +50,10 @@ final class Barrier {
         }
     }
 
-    /// An x86-64 core sends a write-combining buffer on its way as soon as it is full, which UCX relies on too.
+    /// An x86-64 core sends a write-combining buffer on its way as soon as it is full, but another core's doorbell
+    /// could overtake it. So it needs a fence only before another thread posts, which a take-over usually sees to.
     static void afterWholeLines() {
-        if (CALLS) {
+        if (FENCES_LINES) {
             stores();
         }
     }

@@ -1,6 +1,7 @@
 package dev.verbena.mlx5.direct;
 
 import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_QUERY_HCA_CAP;
+import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_QUERY_LAG;
 import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5DV_OBJ_AH;
 import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5DV_OBJ_PD;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_ACCESS_LOCAL_WRITE;
@@ -17,6 +18,8 @@ import dev.verbena.mlx5.binding.Ifc.create_qp_out;
 import dev.verbena.mlx5.binding.Ifc.general_obj_out_cmd_hdr;
 import dev.verbena.mlx5.binding.Ifc.query_hca_cap_in;
 import dev.verbena.mlx5.binding.Ifc.query_hca_cap_out;
+import dev.verbena.mlx5.binding.Ifc.query_lag_out;
+import dev.verbena.mlx5.binding.Ifc.roce_cap;
 import dev.verbena.mlx5.binding.Mlx5Structs.mlx5dv_ah;
 import dev.verbena.mlx5.binding.Mlx5Structs.mlx5dv_obj;
 import dev.verbena.mlx5.binding.Mlx5Structs.mlx5dv_pd;
@@ -25,6 +28,7 @@ import dev.verbena.mlx5.binding.Mlx5dv;
 import dev.verbena.verbs.AddressHandle;
 import dev.verbena.verbs.ProtectionDomain;
 import dev.verbena.verbs.VerbsDevice;
+import dev.verbena.verbs.VerbsException;
 import dev.verbena.verbs.internal.Calls;
 import dev.verbena.verbs.internal.Internals;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -37,6 +41,12 @@ public final class Devx {
     public record Capabilities(Mailbox general, Mailbox general2, Mailbox roce) {
         public boolean has(MailboxField field) {
             return general.get(field) != 0;
+        }
+
+        /// Returns whether a queue pair can have another clock than the free-running one. Only RoCE has its own
+        /// field.
+        boolean hasOtherClocks() {
+            return has(cmd_hca_cap.roce) ? roce.get(roce_cap.qp_ts_format) != 0 : has(cmd_hca_cap.sq_ts_format);
         }
     }
 
@@ -59,6 +69,8 @@ public final class Devx {
     public final long context;
     final AtomicInteger blueFlameRegisters = new AtomicInteger();
     private @Nullable Capabilities capabilities;
+    private int bondedPorts;
+    private int bondTurn;
 
     private Devx(VerbsDevice device) {
         this.device = device;
@@ -79,6 +91,15 @@ public final class Devx {
                     optional(general.get(cmd_hca_cap.roce), ROCE));
         }
         return capabilities;
+    }
+
+    /// Returns the port of a bond that the next connection should send on, from 1. Without a bond there is one.
+    synchronized int nextBondedPort() {
+        if (bondedPorts == 0) {
+            bondedPorts =
+                    isBonded() ? Math.max(1, (int) capabilities().general().get(cmd_hca_cap.num_lag_ports)) : 1;
+        }
+        return 1 + Math.floorMod(bondTurn++, bondedPorts);
     }
 
     public Mailbox queryCapabilities(int type) {
@@ -131,6 +152,18 @@ public final class Devx {
                 Calls.run(Mlx5dv.mlx5dv_init_obj, request, type);
                 return reader.apply(description);
             });
+        }
+    }
+
+    private boolean isBonded() {
+        try {
+            Mailbox command = Mailbox.command(MLX5_CMD_OP_QUERY_LAG, query_hca_cap_in.SIZE);
+            return run(Mlx5dv.mlx5dv_devx_general_cmd, context, command, query_lag_out.SIZE)
+                            .get(query_lag_out.ctx$lag_state)
+                    != 0;
+        } catch (VerbsException refused) {
+            // A virtual function may not ask.
+            return false;
         }
     }
 

@@ -24,7 +24,6 @@ import dev.verbena.mlx5.binding.Ifc.init2init_qp_in;
 import dev.verbena.mlx5.binding.Ifc.qpc;
 import dev.verbena.mlx5.binding.Ifc.query_qp_in;
 import dev.verbena.mlx5.binding.Ifc.query_qp_out;
-import dev.verbena.mlx5.binding.Ifc.roce_cap;
 import dev.verbena.mlx5.binding.Mlx5dv;
 import dev.verbena.verbs.AddressHandle;
 import dev.verbena.verbs.Ece;
@@ -230,7 +229,7 @@ public final class DirectQueuePair implements RawQueuePair {
                 .set(qpc.log_rq_size, receiveShape.logEntries())
                 .set(qpc.log_rq_stride, receiveShape.logUnits())
                 // Firmware with a choice of clocks wants its default, and other firmware the free-running one.
-                .set(qpc.ts_format, devx.capabilities().roce().get(roce_cap.qp_ts_format) == 0 ? 0 : 1)
+                .set(qpc.ts_format, devx.capabilities().hasOtherClocks() ? 1 : 0)
                 .set(qpc.dbr_umem_id, places.record().umem())
                 .set(qpc.dbr_addr, places.record().offset());
     }

@@ -60,6 +60,7 @@ final class PairContext {
     private static final int OPTIONAL_PARTITION = 0x10;
     private static final int OPTIONAL_QUEUE_KEY = 0x20;
     private static final int OPTIONAL_NOT_READY_TIMER = 0x40;
+    private static final int OPTIONAL_BONDED_PORT = 0x8000;
     private static final int OPTIONAL_PORT = 0x1_0000;
     private static final int STANDARD_ATOMICS = 1;
     private static final int LOG_DATAGRAM_SIZE = 12;
@@ -128,7 +129,12 @@ final class PairContext {
             access = (mask & IBV_QP_ACCESS_FLAGS) != 0 ? ibv_qp_attr.qp_access_flags.getInt(attributes) : access;
             describeAccess(fields);
         }
-        return command.set(init2init_qp_in.opt_param_mask, optionalBits(opcode, mask));
+        int optional = optionalBits(opcode, mask);
+        if (opcode == MLX5_CMD_OP_INIT2RTR_QP && choosesBondedPort()) {
+            fields.set(qpc.lag_tx_port_affinity, devx.nextBondedPort());
+            optional |= OPTIONAL_BONDED_PORT;
+        }
+        return command.set(init2init_qp_in.opt_param_mask, optional);
     }
 
     /// Fills an `ibv_qp_attr`.
@@ -149,6 +155,12 @@ final class PairContext {
                         | fields.get(qpc.rwe) * IBV_ACCESS_REMOTE_WRITE
                         | fields.get(qpc.rae) * IBV_ACCESS_REMOTE_ATOMIC);
         Paths.read(fields.part(qpc.primary_address_path), ibv_qp_attr.ah_attr.in(attributes));
+    }
+
+    /// The kernel spreads its own queue pairs over a bond's ports, but not DEVX's.
+    private boolean choosesBondedPort() {
+        return devx.capabilities().has(cmd_hca_cap.init2_lag_tx_port_affinity)
+                && domain.device().port(port).isEthernet();
     }
 
     private void describeReceiving(Mailbox fields, long attributes) {
