@@ -1,15 +1,17 @@
 package dev.verbena.netty;
 
-import dev.verbena.Message;
+import dev.verbena.ByteStream;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
-import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 
 /// The bytes that have arrived, until the pipeline reads them. Belongs to the event loop.
 ///
 /// Each byte is copied once, into the buffer that the pipeline will get.
 final class InboundBytes {
+    /// Netty reads no more at a time by default.
+    static final int LARGEST_BUFFER = 64 << 10;
+
     private final ArrayDeque<ByteBuf> buffers = new ArrayDeque<>();
     private int size;
 
@@ -17,16 +19,16 @@ final class InboundBytes {
         return size;
     }
 
-    /// Small messages share a buffer of the size that the channel expects to read.
-    void add(Message message, ByteBufAllocator allocator, int guess) {
-        int length = message.length();
+    /// Takes bytes from a stream. Small messages share a buffer of the size that the channel expects to read.
+    void add(ByteStream stream, ByteBufAllocator allocator, int guess) {
+        int length = Math.min(stream.available(), LARGEST_BUFFER);
         ByteBuf last = buffers.peekLast();
         if (last == null || last.writableBytes() < length) {
             last = allocator.ioBuffer(Math.max(length, guess));
             buffers.add(last);
         }
         int end = last.writerIndex();
-        message.copyTo(0, MemorySegment.ofBuffer(last.internalNioBuffer(end, length)), 0, length);
+        stream.read(last.internalNioBuffer(end, length));
         last.writerIndex(end + length);
         size += length;
     }

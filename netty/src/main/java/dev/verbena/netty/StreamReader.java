@@ -1,5 +1,6 @@
 package dev.verbena.netty;
 
+import dev.verbena.ByteStream;
 import dev.verbena.Endpoint;
 import dev.verbena.EndpointHandler;
 import dev.verbena.Message;
@@ -9,17 +10,16 @@ import io.netty.channel.ChannelPipeline;
 import io.netty.channel.RecvByteBufAllocator;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.ChannelInputShutdownReadComplete;
-import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/// The reading half of a socket channel: it takes an endpoint's events, and later plays them to the pipeline.
+/// The reading half of a socket channel: it takes a stream's events, and later plays them to the pipeline.
 @SuppressWarnings("deprecation") // Channel.Unsafe still returns RecvByteBufAllocator.Handle.
 final class StreamReader implements EndpointHandler {
-    /// With this much unread, the endpoint is paused. While the pipeline reads, one poll's worth must fit as well.
-    private static final int KEPT_WHILE_IDLE = 64 << 10;
+    /// While the pipeline reads, one poll's worth is taken from the stream ahead of it.
+    private static final int MOST_READ_AHEAD = 2 << 20;
 
-    private static final int KEPT_WHILE_READING = 2 << 20;
-
+    final ByteStream stream = ByteStream.create(_ -> readAhead());
     boolean connected;
     boolean roomSeen;
 
@@ -34,10 +34,6 @@ final class StreamReader implements EndpointHandler {
 
     private final VerbenaSocketChannel channel;
     private final InboundBytes bytes = new InboundBytes();
-    private @Nullable Endpoint paused;
-    private @Nullable IOException violation;
-    private boolean greeted;
-    private boolean endSeen;
 
     StreamReader(VerbenaSocketChannel channel) {
         this.channel = channel;
@@ -46,51 +42,29 @@ final class StreamReader implements EndpointHandler {
     @Override
     public void onConnected(Endpoint endpoint) {
         connected = true;
-        channel.schedule();
+        stream.onConnected(endpoint);
     }
 
     @Override
     public void onMessage(Endpoint endpoint, Message message) {
-        if (shutDown || endSeen || violation != null) {
-            return;
-        }
-        if (!greeted) {
-            greeted = StreamFormat.isGreeting(message.toByteArray());
-            if (!greeted) {
-                violation = new IOException("the peer uses Verbena, but not its Netty transport; check the port");
-                endpoint.abort();
-            }
-            return;
-        }
-        channel.schedule();
-        endSeen = message.length() == 0;
-        if (!endSeen) {
-            bytes.add(message, channel.alloc(), sizer().guess());
-        }
-        if (message.length() == StreamFormat.LONGEST_MESSAGE && channel.wantsToRead()) {
-            channel.expectMore();
-        }
-        if (bytes.size() >= (channel.wantsToRead() ? KEPT_WHILE_READING : KEPT_WHILE_IDLE)) {
-            paused = endpoint;
-            endpoint.pause();
-        }
+        stream.onMessage(endpoint, message);
     }
 
     @Override
     public void onWritable(Endpoint endpoint) {
         roomSeen = true;
-        channel.schedule();
+        stream.onWritable(endpoint);
     }
 
     @Override
     public void onClosed(Endpoint endpoint, @Nullable TransportException failure) {
         closed = true;
         cause = failure;
-        channel.schedule();
+        stream.onClosed(endpoint, failure);
     }
 
     boolean hasBytes() {
-        return bytes.size() > 0;
+        return bytes.size() > 0 || stream.available() > 0;
     }
 
     /// Returns whether the pipeline is reading, and has yet to see all that the peer sent.
@@ -103,14 +77,12 @@ final class StreamReader implements EndpointHandler {
         if (hasBytes() && channel.wantsToRead()) {
             readBytes();
         }
-        if (bytes.size() < KEPT_WHILE_IDLE) {
-            resume();
-        }
+
         if (hasBytes()) {
             if (channel.wantsToRead()) {
                 channel.schedule();
             }
-        } else if (!shutDown && (endSeen || closed)) {
+        } else if (!shutDown && stream.isReadable()) {
             reportEnd();
         } else if (closed && !channel.config().isAllowHalfClosure()) {
             channel.closeNow();
@@ -121,7 +93,20 @@ final class StreamReader implements EndpointHandler {
     void discard() {
         shutDown = true;
         bytes.discard();
-        resume();
+        stream.shutdownInput();
+    }
+
+    /// Bytes that are taken inside the stream's handler go straight into the buffer that the pipeline will get.
+    private void readAhead() {
+        channel.schedule();
+        if (stream.available() > 0 && channel.wantsToRead()) {
+            if (stream.available() >= InboundBytes.LARGEST_BUFFER) {
+                channel.expectMore();
+            }
+            while (stream.available() > 0 && bytes.size() < MOST_READ_AHEAD) {
+                bytes.add(stream, channel.alloc(), sizer().guess());
+            }
+        }
     }
 
     private void readBytes() {
@@ -130,6 +115,9 @@ final class StreamReader implements EndpointHandler {
         sizer.reset(channel.config());
         do {
             int wanted = sizer.guess();
+            if (bytes.size() == 0) {
+                bytes.add(stream, channel.alloc(), wanted);
+            }
             ByteBuf next = bytes.take(wanted);
             sizer.attemptedBytesRead(wanted);
             sizer.lastBytesRead(next.readableBytes());
@@ -146,21 +134,16 @@ final class StreamReader implements EndpointHandler {
         shutDown = true;
         channel.readPending = false;
         pipeline.fireChannelReadComplete();
-        if (!endSeen && cause != null) {
-            pipeline.fireExceptionCaught(violation != null ? violation : Failures.whileReading(cause));
+        try {
+            stream.read(MemorySegment.NULL, 0, 0);
+        } catch (TransportException broken) {
+            pipeline.fireExceptionCaught(Failures.whileReading(broken));
         }
         if (channel.config().isAllowHalfClosure() && channel.isOpen()) {
             pipeline.fireUserEventTriggered(ChannelInputShutdownEvent.INSTANCE);
             pipeline.fireUserEventTriggered(ChannelInputShutdownReadComplete.INSTANCE);
         } else {
             channel.closeNow();
-        }
-    }
-
-    private void resume() {
-        if (paused != null) {
-            paused.resume();
-            paused = null;
         }
     }
 

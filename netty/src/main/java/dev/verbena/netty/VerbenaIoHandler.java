@@ -11,8 +11,6 @@ import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoOps;
 import io.netty.channel.IoRegistration;
 import io.netty.util.concurrent.ThreadAwareExecutor;
-import java.lang.foreign.Arena;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -35,14 +33,12 @@ public final class VerbenaIoHandler implements IoHandler {
     private final SharedFabric fabric;
     private final @Nullable Duration spinTime;
     private final Set<Registration> registrations = new HashSet<>();
-    private final Arena stagingArena = Arena.ofShared();
 
     /// The channels to handle, linked through themselves, so that scheduling one needs no memory and cannot fail.
     private @Nullable Registration firstReady;
 
     private @Nullable Registration lastReady;
     private int readyCount;
-    private @Nullable ByteBuffer staging;
 
     /// One channel's place on this event loop.
     final class Registration implements IoRegistration {
@@ -159,18 +155,6 @@ public final class VerbenaIoHandler implements IoHandler {
     @Override
     public void destroy() {
         fabric.close(worker);
-        if (staging != null) {
-            staging = null;
-            stagingArena.close();
-        }
-    }
-
-    /// Returns room for gathering one message. It is free again before any other code runs.
-    ByteBuffer staging() {
-        if (staging == null) {
-            staging = stagingArena.allocate(StreamFormat.LONGEST_MESSAGE).asByteBuffer();
-        }
-        return staging;
     }
 
     private Registration takeReady() {

@@ -34,9 +34,9 @@ public final class VerbenaSocketChannel extends AbstractVerbenaChannel implement
 
     private final VerbenaSocketChannelConfig config = new VerbenaSocketChannelConfig(this);
     private final StreamReader reader = new StreamReader(this);
+    private final OutboundBytes writer = new OutboundBytes(reader.stream);
     private @Nullable ConnectionRequest request;
     private @Nullable Endpoint endpoint;
-    private @Nullable OutboundBytes writer;
 
     /// Waits for the handshake: a client's `connect`, or an accepted channel's `register`.
     private @Nullable ChannelPromise opening;
@@ -226,17 +226,14 @@ public final class VerbenaSocketChannel extends AbstractVerbenaChannel implement
 
     @Override
     protected void doWrite(ChannelOutboundBuffer queue) throws Exception {
-        OutboundBytes.Outcome outcome = reader.closed
-                ? OutboundBytes.Outcome.NO_ROOM
-                : requireNonNull(writer).write(queue, config.getWriteSpinCount());
-        requireNonNull(endpoint).push();
+        OutboundBytes.Outcome outcome = writer.write(queue, config.getWriteSpinCount());
         if (outcome == OutboundBytes.Outcome.NO_ROOM) {
             expectMore();
         }
         if (outcome == OutboundBytes.Outcome.YIELDED) {
             reader.roomSeen = true;
             schedule();
-        } else if (outcome == OutboundBytes.Outcome.NO_ROOM && hasEnded() && !reader.isDraining()) {
+        } else if (outcome == OutboundBytes.Outcome.NO_ROOM && writer.hasEnded() && !reader.isDraining()) {
             // Failing a write closes the channel, so it waits until the peer's last bytes have been read.
             throw Failures.whileWriting(reader.cause);
         }
@@ -246,8 +243,7 @@ public final class VerbenaSocketChannel extends AbstractVerbenaChannel implement
     @Override
     protected void doShutdownOutput() {
         outputShutDown = true;
-        requireNonNull(writer).end();
-        sendMarkers();
+        reader.stream.shutdownOutput();
     }
 
     /// An accepted channel is registered only after its handshake, so that its handlers find it active.
@@ -281,10 +277,9 @@ public final class VerbenaSocketChannel extends AbstractVerbenaChannel implement
         if (isActive()) {
             reader.read();
         }
-        if (isActive() && (reader.roomSeen || (blocked && hasEnded()))) {
+        if (isActive() && (reader.roomSeen || (blocked && writer.hasEnded()))) {
             reader.roomSeen = false;
             blocked = false;
-            sendMarkers();
             ((SocketUnsafe) unsafe()).flush0();
         }
     }
@@ -307,11 +302,10 @@ public final class VerbenaSocketChannel extends AbstractVerbenaChannel implement
 
     private void open(ChannelPromise promise, Endpoint connected) {
         opening = null;
-        writer = new OutboundBytes(connected, settle().staging());
+
         local = connected.localAddress();
         remote = connected.remoteAddress();
         transport = connected.lane(Lane.Role.MESSAGES).transport();
-        sendMarkers();
         boolean wanted = promise.trySuccess();
         // Registering has fired it for an accepted channel.
         if (parent() == null) {
@@ -339,17 +333,6 @@ public final class VerbenaSocketChannel extends AbstractVerbenaChannel implement
     void expectMore() {
         if (!"tcp".equals(transport)) {
             settle().inBulkTransfer = true;
-        }
-    }
-
-    private boolean hasEnded() {
-        return !requireNonNull(endpoint).isConnected();
-    }
-
-    private void sendMarkers() {
-        if (!hasEnded()) {
-            requireNonNull(writer).sendMarkers();
-            requireNonNull(endpoint).push();
         }
     }
 

@@ -342,7 +342,7 @@ class ChannelTest {
                 worker.await(Duration.ofMillis(10));
             }
         }
-        assertThat((Throwable) server.events.take()).hasMessageContaining("not its Netty transport");
+        assertThat((Throwable) server.events.take()).hasMessageContaining("not a byte stream");
     }
 
     @Test
