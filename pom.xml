@@ -14,6 +14,7 @@
     <module>ffi</module>
     <module>lab</module>
     <module>core</module>
+    <module>cuda</module>
     <module>verbs</module>
     <module>mlx5</module>
     <module>ofi</module>
@@ -28,6 +29,8 @@
 
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
+    <!-- Whether the last release lacks the module, so that there is no API to compare with. -->
+    <unreleased>false</unreleased>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <!-- The commit of the last release. ./run-tests fails on any break of its exported API. -->
@@ -53,6 +56,11 @@
       <dependency>
         <groupId>dev.verbena</groupId>
         <artifactId>verbena-core</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.verbena</groupId>
+        <artifactId>verbena-cuda</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -313,11 +321,13 @@
               <parameter>
                 <includes>
                   <include>dev.verbena</include>
+                  <include>dev.verbena.cuda</include>
                   <include>dev.verbena.verbs</include>
                   <include>dev.verbena.mlx5</include>
                   <include>dev.verbena.ofi</include>
                   <include>dev.verbena.netty</include>
                 </includes>
+                <ignoreMissingOldVersion>${unreleased}</ignoreMissingOldVersion>
                 <includeExclusively>true</includeExclusively>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
                 <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>

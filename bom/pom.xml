@@ -23,6 +23,11 @@
       </dependency>
       <dependency>
         <groupId>dev.verbena</groupId>
+        <artifactId>verbena-cuda</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.verbena</groupId>
         <artifactId>verbena-verbs</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Sourced by run-tests and bench/run. Installs what the lab lacks, and exports VERBENA_LAB_LIBFABRIC2
-# and VERBENA_LAB_UCX.
+# Sourced by run-tests and bench/run. Installs what the lab lacks, and exports VERBENA_LAB_LIBFABRIC2,
+# VERBENA_LAB_UCX and VERBENA_LAB_CUDA_HEADER.
 
 lab_packages=(gcc libc6-dev shellcheck iproute2 nftables util-linux bsdutils libfabric-dev libfabric-bin libucx0
   qemu-system-x86 busybox-static cpio kmod libibverbs-dev librdmacm-dev ibverbs-providers ibverbs-utils rdmacm-utils
@@ -26,7 +26,7 @@ install_debian_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
 }
 
-# Debian's releases of these are too old. Without a conda client their tests are left out, except in CI.
+# Debian's releases of these are too old, or not free. Without a conda client their tests are left out, except in CI.
 install_from_conda_forge() { # VARIABLE PACKAGE FOLDER PATH-IN-FOLDER
   local client prefix=$lab_cache/$3
   export "$1=${!1:-$prefix$4}"
@@ -46,3 +46,4 @@ PATH=$PATH:/usr/sbin:/sbin
 install_debian_packages
 install_from_conda_forge VERBENA_LAB_LIBFABRIC2 libfabric=2.6 libfabric-2 /lib/libfabric.so.1
 install_from_conda_forge VERBENA_LAB_UCX ucx=1.22 ucx ''
+install_from_conda_forge VERBENA_LAB_CUDA_HEADER cuda-cudart-dev_linux-64=13.2 cuda /targets/x86_64-linux/include/cuda.h

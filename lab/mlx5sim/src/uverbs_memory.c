@@ -3,6 +3,7 @@
 #include <rdma/mlx5-abi.h>
 #include <rdma/mlx5_user_ioctl_cmds.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "call.h"
 
@@ -25,9 +26,11 @@ int verbs_alloc_pd(struct call *c)
 	return OUTPUT(c, UVERBS_ATTR_CORE_OUT, struct ib_uverbs_alloc_pd_resp, .pd_handle = handle_of(pd));
 }
 
-/* Any file that can be mapped stands in for a dmabuf. The mapping outlives the caller's descriptor. */
+/* Any file that can be mapped stands in for a dmabuf, from its position on. The mapping outlives the descriptor. */
 static int map_dmabuf(struct object *o, struct range r, uint64_t *address)
 {
+	r.start += lseek(r.fd, 0, SEEK_CUR);
+
 	uint64_t skipped = r.start % PAGE_BYTES;
 	struct stat st;
 	void *start;

@@ -13,6 +13,7 @@ module dev.verbena.core {
 
     exports dev.verbena;
     exports dev.verbena.spi to
+            dev.verbena.cuda,
             dev.verbena.mlx5,
             dev.verbena.ofi,
             dev.verbena.verbs;
@@ -21,5 +22,6 @@ module dev.verbena.core {
             dev.verbena.ofi,
             dev.verbena.verbs;
 
+    uses dev.verbena.spi.GpuProvider;
     uses dev.verbena.spi.TransportProvider;
 }

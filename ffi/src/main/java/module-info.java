@@ -9,11 +9,13 @@ module dev.verbena.ffi {
 
     exports dev.verbena.ffi to
             dev.verbena.core,
+            dev.verbena.cuda,
             dev.verbena.mlx5,
             dev.verbena.ofi,
             dev.verbena.verbs;
     exports dev.verbena.ffi.libc to
             dev.verbena.core,
+            dev.verbena.cuda,
             dev.verbena.mlx5,
             dev.verbena.ofi,
             dev.verbena.verbs;

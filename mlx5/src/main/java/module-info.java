@@ -9,6 +9,7 @@ import org.jspecify.annotations.NullMarked;
 module dev.verbena.mlx5 {
     requires static org.jspecify;
     requires transitive dev.verbena.core;
+    requires transitive dev.verbena.cuda;
     requires transitive dev.verbena.verbs;
     requires dev.verbena.ffi;
 

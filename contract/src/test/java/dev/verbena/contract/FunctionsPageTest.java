@@ -2,10 +2,10 @@ package dev.verbena.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.verbena.cuda.binding.Libcuda;
 import dev.verbena.ffi.CFunction;
 import dev.verbena.ffi.CMethod;
 import dev.verbena.lab.Lab;
-import dev.verbena.mlx5.binding.Cuda;
 import dev.verbena.mlx5.binding.DvQueues;
 import dev.verbena.mlx5.binding.Mlx5dv;
 import dev.verbena.mlx5.binding.Steering;
@@ -53,7 +53,7 @@ class FunctionsPageTest {
                         Rdmacm.class,
                         Mlx5dv.class,
                         VendorPort.class,
-                        Cuda.class,
+                        Libcuda.class,
                         Steering.class,
                         DvQueues.class)
                 .flatMap(binding -> Stream.of(binding.getFields()))

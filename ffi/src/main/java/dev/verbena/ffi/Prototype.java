@@ -55,6 +55,7 @@ public record Prototype(String result, String name, List<String> parameters, int
                     "nfds_t",
                     "fi_addr_t",
                     "__be64" -> 8;
+            case "CUipcMemHandle" -> 64;
             default -> throw new IllegalArgumentException("no width is known for the C type " + type);
         };
     }
@@ -89,7 +90,9 @@ public record Prototype(String result, String name, List<String> parameters, int
             case 1 -> JAVA_BYTE;
             case 2 -> JAVA_SHORT;
             case 4 -> JAVA_INT;
-            default -> JAVA_LONG;
+            case 8 -> JAVA_LONG;
+            // A struct of bytes, passed by value.
+            default -> MemoryLayout.structLayout(MemoryLayout.sequenceLayout(widthOf(type), JAVA_BYTE));
         };
     }
 }

@@ -3,11 +3,9 @@ package dev.verbena.mlx5;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.verbena.ffi.CFunction;
 import dev.verbena.lab.HeaderCheck;
-import dev.verbena.mlx5.binding.Cuda;
 import dev.verbena.mlx5.binding.Ifc;
 import dev.verbena.mlx5.binding.Mlx5Constants;
 import dev.verbena.mlx5.binding.Mlx5Structs;
@@ -19,7 +17,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
@@ -91,18 +88,6 @@ class BindingTest {
                 new HeaderCheck("infiniband/mlx5dv.h").bindings(Mlx5dv.class, Mlx5Constants.class, Mlx5Structs.class);
 
         assertThat(check.refuted(folder)).isEmpty();
-    }
-
-    @Test
-    void libcudaMatchesItsHeaderWhereThatIsInstalled(@TempDir Path folder) throws IOException {
-        Optional<Path> header = Stream.of("/usr/local/cuda/include/cuda.h", "/usr/include/cuda.h")
-                .map(Path::of)
-                .filter(Files::exists)
-                .findFirst();
-        assumeTrue(header.isPresent(), "cuda.h is not installed");
-
-        assertThat(new HeaderCheck(header.get().toString()).bindings(Cuda.class).refuted(folder))
-                .isEmpty();
     }
 
     @ParameterizedTest

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.verbena.Fabric;
 import dev.verbena.lab.Child;
 import dev.verbena.lab.Gcc;
+import dev.verbena.lab.Gpus;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Model;
 import dev.verbena.lab.ModelControl;
@@ -35,8 +36,7 @@ class ModelTest {
     static Path folder;
 
     private static long runEverythingOn(String link) {
-        Jvm jvm = new Jvm()
-                .property("verbena.library.cuda", Gcc.standIn("host_cuda", folder.resolve("libhostcuda.so"), "-ldl"));
+        Jvm jvm = new Jvm().property("verbena.library.cuda", Gpus.standIn());
         try (Model model = new Model(link).with("MLX5SIM_LOG_MMO_MAX", 16)) {
             return model.run(
                     jvm,

@@ -10,6 +10,7 @@ import dev.verbena.ffi.NativeLibrary;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.ffi.libc.Libc;
+import dev.verbena.lab.Gpus;
 import dev.verbena.lab.ModelControl;
 import dev.verbena.verbs.CompletionQueue;
 import dev.verbena.verbs.MemoryAccess;
@@ -30,7 +31,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -41,7 +41,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /// Rings and data in the caller's memory. The GPU is `host_cuda.c`, whose addresses fault if Java touches them.
 class PlacementOnModel extends OnModel {
-    private static final NativeLibrary CUDA = new NativeLibrary("cuda", List.of("none"), "", Map.of());
 
     private ProtectionDomain domain;
     private Mlx5Device mlx5;
@@ -54,7 +53,7 @@ class PlacementOnModel extends OnModel {
 
     @AfterEach
     void theGpuHasNothingLeft() {
-        assertThat(CUDA.function("int host_cuda_live(void)").call()).isZero();
+        assertThat(Gpus.liveObjects()).isZero();
     }
 
     private End endIn(Umem memory) {

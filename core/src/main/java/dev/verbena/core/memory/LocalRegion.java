@@ -13,6 +13,7 @@ import dev.verbena.ffi.Pages;
 import dev.verbena.spi.Device;
 import dev.verbena.spi.GpuRange;
 import dev.verbena.spi.Memory;
+import dev.verbena.spi.Pinnable;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
@@ -22,7 +23,7 @@ import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /// A region. Its memory is let go once it is closed and its shares, leases and operations have ended.
-public final class LocalRegion implements Region, Memory {
+public final class LocalRegion implements Region, Memory, Pinnable {
     /// The user's memory that a peer may still touch, kept from the collector.
     private static final Queue<MemorySegment> KEPT_FOR_EVER = new ConcurrentLinkedQueue<>();
 
@@ -118,12 +119,12 @@ public final class LocalRegion implements Region, Memory {
         return file;
     }
 
-    /// Returns whether touching it can raise SIGBUS, which native code would not survive.
+    @Override
     public boolean mayShrink() {
         return mayShrink;
     }
 
-    /// Returns what is registered for its operations, of which it may be a part.
+    @Override
     public Memory registered() {
         return block != null ? block : this;
     }
@@ -132,6 +133,7 @@ public final class LocalRegion implements Region, Memory {
         return block != null ? segment.address() - block.segment().address() : 0;
     }
 
+    @Override
     public Lifetime lifetime() {
         return lifetime;
     }

@@ -1,2 +1,2 @@
-/// libmlx5, the firmware's mailboxes and libcuda, under their C names.
+/// libmlx5 and the firmware's mailboxes, under their C names.
 package dev.verbena.mlx5.binding;

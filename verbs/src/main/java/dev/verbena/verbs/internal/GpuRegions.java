@@ -1,10 +1,13 @@
 package dev.verbena.verbs.internal;
 
+import static dev.verbena.ffi.libc.Errno.EOPNOTSUPP;
+
 import dev.verbena.spi.GpuRange;
 import dev.verbena.verbs.MemoryAccess;
 import dev.verbena.verbs.MemoryRegion;
 import dev.verbena.verbs.ProtectionDomain;
 import dev.verbena.verbs.VerbsException;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /// Registers a GPU's memory: as a dmabuf where that works, and otherwise as peer memory.
@@ -15,16 +18,22 @@ public final class GpuRegions {
             ProtectionDomain domain, GpuRange range, long offset, long length, MemoryAccess... access) {
         return byEitherRoute(
                 range,
-                () -> domain.registerDmabuf(range.dmabuf(), offset, length, range.address() + offset, access),
+                dmabuf -> domain.registerDmabuf(
+                        dmabuf.descriptor(), dmabuf.offset() + offset, length, range.address() + offset, access),
                 () -> Internals.get().registerPeerMemory(domain, range.address() + offset, length, access));
     }
 
     /// Only trying tells whether the kernel takes a dmabuf.
-    public static <T> T byEitherRoute(GpuRange range, Supplier<T> asDmabuf, Supplier<T> asPeerMemory) {
+    public static <T> T byEitherRoute(GpuRange range, Function<GpuRange.Dmabuf, T> asDmabuf, Supplier<T> asPeerMemory) {
+        String obstacle = range.whyNoAdapter();
+        if (obstacle != null) {
+            throw new VerbsException(EOPNOTSUPP, "the adapter cannot reach the GPU's memory: " + obstacle);
+        }
+        GpuRange.Dmabuf dmabuf = range.dmabuf();
         String first = "the GPU's driver gives no dmabuf";
-        if (range.dmabuf() != GpuRange.NO_DMABUF) {
+        if (dmabuf != null) {
             try {
-                return asDmabuf.get();
+                return asDmabuf.apply(dmabuf);
             } catch (VerbsException e) {
                 first = e.getMessage();
             }

@@ -1,0 +1,2 @@
+/// libcuda, under its C names.
+package dev.verbena.cuda.binding;

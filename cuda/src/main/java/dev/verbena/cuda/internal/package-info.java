@@ -1,0 +1,2 @@
+/// Contexts, and the classes behind the API.
+package dev.verbena.cuda.internal;

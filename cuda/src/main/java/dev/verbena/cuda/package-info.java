@@ -1,0 +1,2 @@
+/// NVIDIA GPUs. Start at [dev.verbena.cuda.Cuda].
+package dev.verbena.cuda;
