@@ -5,9 +5,11 @@ import dev.verbena.core.fabric.DefaultFabricBuilder;
 import dev.verbena.core.fabric.TransportCatalog;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /// This host's transports and the memory registered with them. Thread-safe.
 ///
@@ -31,6 +33,24 @@ public sealed interface Fabric extends AutoCloseable permits DefaultFabric {
     /// Returns the transports for connections that name none, the preferred one first.
     List<String> transports();
 
+    /// Connects, for a program that would sooner wait than poll. The fabric starts at most one thread for each
+    /// processor, which all of its connections share.
+    ///
+    /// @throws TransportException if that fails, or the connect timeout passes
+    Connection connect(InetSocketAddress address) throws InterruptedException;
+
+    Connection connect(InetSocketAddress address, EndpointOptions options) throws InterruptedException;
+
+    CompletableFuture<Connection> connectAsync(InetSocketAddress address);
+
+    CompletableFuture<Connection> connectAsync(InetSocketAddress address, EndpointOptions options);
+
+    /// Listens for [Connection]s. Port 0 takes a free one.
+    ///
+    /// @throws TransportException if the address cannot be bound
+    Server listen(InetSocketAddress address);
+
+    /// Makes a worker, for a program that does its own polling.
     Worker newWorker();
 
     /// Allocates at least one byte of zeroed memory, which starts on a page and shares none with any other region.
@@ -69,7 +89,8 @@ public sealed interface Fabric extends AutoCloseable permits DefaultFabric {
 
     MemoryUsage memory();
 
-    /// Closes every worker, then the shares and regions, and then the devices. Safe to call twice.
+    /// Closes every server, connection and worker, then the shares and regions, and then the devices. Safe to call
+    /// twice.
     @Override
     void close();
 

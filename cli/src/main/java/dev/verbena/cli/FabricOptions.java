@@ -1,19 +1,16 @@
 package dev.verbena.cli;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-
 import dev.verbena.Fabric;
+import dev.verbena.Setting;
 import dev.verbena.TransportStatus;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 /// The options of every command that opens a fabric.
 public final class FabricOptions {
@@ -24,13 +21,25 @@ public final class FabricOptions {
     private List<String> names = new ArrayList<>();
 
     @Option(
+            names = "--device",
+            paramLabel = "NAME[:PORT]",
+            description = "An RDMA device, or several to use together, such as mlx5_0:1,mlx5_2.")
+    private List<String> devices = new ArrayList<>();
+
+    @Option(
             names = "--secret-file",
             paramLabel = "FILE",
             description = "A file with the secret that both ends must have (default: the variable VERBENA_SECRET).")
     private @Nullable Path secretFile;
 
-    @Spec(Spec.Target.MIXEE)
-    private @Nullable CommandSpec command;
+    /// A setting that the library refused, which is wrong usage wherever it came from.
+    static final class WrongSetting extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        WrongSetting(IllegalArgumentException cause) {
+            super(cause.getMessage(), cause);
+        }
+    }
 
     public static List<String> everyUsable() {
         return Fabric.survey().stream()
@@ -39,19 +48,25 @@ public final class FabricOptions {
                 .toList();
     }
 
-    public List<String> names() {
-        return names;
+    /// Gives a setting the command's own default, which a property or a variable still overrides.
+    public static Fabric.Builder unlessSet(Fabric.Builder builder, String name, String value) {
+        return isSet(builder, name) ? builder : builder.set(name, value);
+    }
+
+    public boolean namesTransports() {
+        return isSet(applyTo(Fabric.builder()), "transport");
     }
 
     public boolean hasSecret() {
-        return secretFile != null
-                || !requireNonNullElse(System.getenv("VERBENA_SECRET"), "").isEmpty();
+        Fabric.Builder builder = applyTo(Fabric.builder());
+        return isSet(builder, "secret") || isSet(builder, "secret.file");
     }
 
     /// Returns the same options, for another command line.
     public List<String> asArguments() {
         List<String> words = new ArrayList<>();
         names.forEach(name -> words.add("--transport=" + name));
+        devices.forEach(name -> words.add("--device=" + name));
         if (secretFile != null) {
             words.add("--secret-file=" + secretFile);
         }
@@ -60,14 +75,48 @@ public final class FabricOptions {
 
     /// Opens a fabric on the named transports, or else on the default ones. A bad name or secret is wrong usage.
     public Fabric open(Fabric.Builder builder, Supplier<List<String>> defaults) {
+        if (!namesTransports()) {
+            builder.transports(defaults.get().toArray(String[]::new));
+        }
+        return asUsage(applyTo(builder)::open);
+    }
+
+    /// Returns the settings in force. Those from the command line have their option as their source.
+    public Map<Setting, String> sources() {
+        Map<Setting, String> sources = new LinkedHashMap<>();
+        for (Setting setting : asUsage(applyTo(Fabric.builder())::settings)) {
+            sources.put(
+                    setting,
+                    setting.source().equals("the program")
+                            ? "--" + setting.name().replace('.', '-')
+                            : setting.source());
+        }
+        return sources;
+    }
+
+    private Fabric.Builder applyTo(Fabric.Builder builder) {
         if (secretFile != null) {
             builder.secretFile(secretFile);
         }
+        return asUsage(() -> {
+            if (!names.isEmpty()) {
+                builder.transports(names.toArray(String[]::new));
+            }
+            return devices.isEmpty() ? builder : builder.device(String.join(",", devices));
+        });
+    }
+
+    private static boolean isSet(Fabric.Builder builder, String name) {
+        return asUsage(builder::settings).stream()
+                .anyMatch(setting ->
+                        setting.name().equals(name) && !setting.source().equals("default"));
+    }
+
+    private static <T> T asUsage(Supplier<T> step) {
         try {
-            return builder.transports((names.isEmpty() ? defaults.get() : names).toArray(String[]::new))
-                    .open();
+            return step.get();
         } catch (IllegalArgumentException e) {
-            throw new ParameterException(requireNonNull(command).commandLine(), e.getMessage(), e);
+            throw new WrongSetting(e);
         }
     }
 }

@@ -34,6 +34,8 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        // The library's warnings, such as of a misspelt setting, then look like the command's own lines.
+        System.getProperties().putIfAbsent("java.util.logging.SimpleFormatter.format", "verbena: %5$s%n");
         // Debian's libfabric sleeps for most of 0.4 s as it loads, and picocli takes as long to start.
         CompletableFuture<?> loading = arguments.length > 0 && arguments[0].equals("info")
                 ? CompletableFuture.supplyAsync(Fabric::survey).exceptionally(_ -> List.of())
@@ -42,7 +44,9 @@ public final class Main {
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler((e, _) -> wrongUsage(e))
-                .setExecutionExceptionHandler((e, _, _) -> failed(e))
+                .setExecutionExceptionHandler((e, command, _) -> e instanceof FabricOptions.WrongSetting
+                        ? wrongUsage(new ParameterException(command, e.getMessage()))
+                        : failed(e))
                 .execute(arguments);
         loading.join();
         System.exit(status);
@@ -50,7 +54,11 @@ public final class Main {
 
     /// Prints one line on standard error. A peer's text may be in it, so control codes are replaced.
     public static void say(String message) {
-        System.err.println("verbena: " + message.replaceAll("[\\p{Cc}\\p{Cf}]", "?"));
+        System.err.println("verbena: " + printable(message));
+    }
+
+    public static String printable(String text) {
+        return text.replaceAll("[\\p{Cc}\\p{Cf}]", "?");
     }
 
     private static int wrongUsage(ParameterException e) {

@@ -4,9 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.verbena.Message;
 import java.io.ByteArrayOutputStream;
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /// A message of the command line's own protocol: a type byte, then little-endian longs and counted bytes.
 public final class Packet {
@@ -69,6 +70,31 @@ public final class Packet {
         bytes.write(type);
     }
 
+    /// Returns a client's first message.
+    public static Packet opening(int service) {
+        return new Packet(OPEN).number(VERSION).number(service);
+    }
+
+    /// Returns the fields of a server's `OK`, and throws for anything else.
+    ///
+    /// @param reply null if the server has closed the connection
+    public static Reader okFrom(HostPort server, byte @Nullable [] reply) {
+        if (reply == null) {
+            throw new Failure(server + " closed the connection; check that it is still serving");
+        }
+        Reader fields = new Reader(reply);
+        return switch (fields.type()) {
+            case OK -> fields;
+            case ERROR -> throw new Failure(server + " refused: " + fields.text());
+            default -> throw malformed();
+        };
+    }
+
+    public static Failure stalled(HostPort server, Duration patience) {
+        return new Failure(server + " made no progress for " + patience.toMillis() / 1000.0
+                + " s; check the server and the network");
+    }
+
     public static Failure malformed() {
         return new Failure("the peer's message is not part of the verbena command's protocol; check what runs there");
     }
@@ -91,7 +117,7 @@ public final class Packet {
         return bytes(value.getBytes(UTF_8));
     }
 
-    public MemorySegment toSegment() {
-        return MemorySegment.ofArray(bytes.toByteArray());
+    public byte[] toBytes() {
+        return bytes.toByteArray();
     }
 }

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -123,10 +124,50 @@ class CommandsTest {
     }
 
     @Test
+    void perfSendsLargeMessages() {
+        String rows = Cli.run(
+                        "perf", "--transport", "shm", "--op", "send", "--size", "100k,16M", "--iterations", 3, "--json")
+                .successfully();
+        assertThat(rows.lines().map(Cli::json))
+                .extracting(row -> row.get("size"))
+                .containsExactly("102400", "16777216");
+    }
+
+    @Test
+    void infoShowsEachSettingWithItsSourceAndNeverTheSecret() {
+        Function<String, Child.Result> info = trafficClass -> Child.run(Stream.concat(
+                        Stream.of(
+                                "env",
+                                "VERBENA_SECRET=correct horse battery staple",
+                                "VERBENA_MTU=1024",
+                                "VERBENA_RETRYS=1",
+                                "VERBENA_TRAFFIC_CLASS=" + trafficClass),
+                        Cli.command(List.of("-Dverbena.mtu=2048"), "info", "--device", "mlx5_0:1").stream())
+                .toList());
+        Child.Result shown = info.apply(" 106\r");
+        assertThat(shown.out().replaceAll(" +", " "))
+                .contains(
+                        "traffic.class 106 VERBENA_TRAFFIC_CLASS",
+                        "mtu 2048 -Dverbena.mtu",
+                        "device mlx5_0:1 --device",
+                        "retries 7 default",
+                        "secret (hidden) VERBENA_SECRET")
+                .doesNotContain("horse");
+        assertThat(shown.err())
+                .isEqualTo("verbena: 'VERBENA_RETRYS' is not a setting of Verbena; did you mean VERBENA_RETRIES?");
+        Child.Result refused = info.apply("gold");
+        assertThat(refused.status()).isEqualTo(2);
+        assertThat(refused.err())
+                .contains("VERBENA_TRAFFIC_CLASS cannot be 'gold'; give auto, or a number from 0 to 255");
+    }
+
+    @Test
     void wrongUsageIsStatusTwo() {
         assertOneSentence(Cli.run(), 2, "verbena --help");
         assertOneSentence(Cli.run("perf", "--transport", "pigeon"), 2, "no transport named 'pigeon'", "ofi:PROVIDER");
-        assertOneSentence(Cli.run("perf", "--op", "send", "--size", "1M"), 2, "use write or read");
+        assertOneSentence(Cli.run("perf", "--op", "send", "--size", "257M"), 2, "at most 256 MiB");
+        assertOneSentence(
+                Cli.run("copy", "--device", "mlx5_0:x", "a", "localhost:1"), 2, "device cannot be 'mlx5_0:x'");
         assertOneSentence(Cli.run("perf", "--size", "big"), 2, "64KiB");
         assertOneSentence(Cli.run("copy", "x", "nowhere"), 2, "HOST:PORT");
         assertOneSentence(Cli.run("copy", "x", "localhost:1", "--timeout", "0"), 2, "positive");

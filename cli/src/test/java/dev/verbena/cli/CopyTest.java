@@ -4,7 +4,6 @@ import static dev.verbena.cli.Cli.assertOneSentence;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
-import dev.verbena.Access;
 import dev.verbena.Fabric;
 import dev.verbena.cli.serve.CopyService;
 import dev.verbena.lab.Child;
@@ -12,7 +11,6 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -104,13 +102,7 @@ class CopyTest {
     /// Sends requests that the real client never would, and returns the server's complaint.
     private static String misbehave(Cli.Server server, Packet... requests) {
         try (Fabric fabric = Fabric.builder().transports("tcp").open();
-                Conversation client = new Conversation(
-                        fabric, new HostPort.Converter().convert(server.address()), Duration.ofSeconds(30))) {
-            client.open(Packet.COPY_SERVICE);
-            client.ask(new Packet(CopyService.RING)
-                    .bytes(fabric.allocate(CopyService.RING_SIZE)
-                            .share(Access.READ)
-                            .key()));
+                RawClient client = RawClient.startCopy(fabric, server)) {
             return catchThrowableOfType(Failure.class, () -> Stream.of(requests).forEach(client::ask))
                     .getMessage();
         }

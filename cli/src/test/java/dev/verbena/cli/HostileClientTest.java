@@ -1,7 +1,6 @@
 package dev.verbena.cli;
 
 import static dev.verbena.cli.Cli.assertOneSentence;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -15,10 +14,8 @@ import dev.verbena.lab.Child;
 import dev.verbena.lab.Mutations;
 import dev.verbena.lab.Network;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -62,18 +59,6 @@ class HostileClientTest {
         assertThat(server.child().errors()).doesNotContain("threw", "unexpected", "Exception", "\u001b", "\u202e");
     }
 
-    private static Conversation dial() {
-        return new Conversation(fabric, new HostPort.Converter().convert(server.address()), Duration.ofSeconds(30));
-    }
-
-    private static Conversation startCopy() {
-        Conversation client = dial();
-        client.open(Packet.COPY_SERVICE);
-        client.ask(new Packet(CopyService.RING)
-                .bytes(fabric.allocate(CopyService.RING_SIZE).share(Access.READ).key()));
-        return client;
-    }
-
     private static Packet file(String name, long size) {
         return new Packet(CopyService.FILE)
                 .text(name)
@@ -88,7 +73,7 @@ class HostileClientTest {
 
     @Test
     void aFolderThatBecomesALinkDuringACopyIsNotFollowed() throws IOException {
-        try (Conversation client = startCopy()) {
+        try (RawClient client = RawClient.startCopy(fabric, server)) {
             client.ask(folder("swapped"));
             client.ask(file("swapped/x", 0));
             Files.move(served.resolve("swapped"), served.resolve("moved"));
@@ -104,7 +89,7 @@ class HostileClientTest {
 
     @Test
     void aFileThatAppearsDuringACopyIsKept() throws IOException {
-        try (Conversation client = startCopy()) {
+        try (RawClient client = RawClient.startCopy(fabric, server)) {
             client.ask(file("late", 0));
             Files.writeString(served.resolve("late"), "mine");
             assertThatThrownBy(() -> client.ask(new Packet(CopyService.END))).hasMessageContaining("already exists");
@@ -114,7 +99,7 @@ class HostileClientTest {
 
     @Test
     void aNameCannotPutControlCodesOnTheServersTerminal() throws InterruptedException {
-        try (Conversation client = startCopy()) {
+        try (RawClient client = RawClient.startCopy(fabric, server)) {
             assertThatThrownBy(() -> client.ask(file("../\u001b[2J\u202e", 0))).hasMessageContaining("leads outside");
         }
         while (!server.child().errors().contains("../?[2J?")) {
@@ -137,7 +122,7 @@ class HostileClientTest {
                                     .number(8)
                                     .number(Checksums.of(ring.segment().asSlice(0, 8))),
                             new Packet(CopyService.END))
-                    .map(packet -> packet.toSegment().toArray(JAVA_BYTE))
+                    .map(Packet::toBytes)
                     .collect(Collectors.toCollection(ArrayList::new));
             int victim = random.nextInt(script.size());
             if (random.nextInt(5) == 0) {
@@ -145,12 +130,8 @@ class HostileClientTest {
             } else {
                 script.set(victim, Mutations.of(script.get(victim), random));
             }
-            try (Conversation client = dial()) {
-                client.open(Packet.COPY_SERVICE);
-                for (byte[] request : script) {
-                    client.send(MemorySegment.ofArray(request));
-                    client.receive();
-                }
+            try (RawClient client = RawClient.open(fabric, server, Packet.COPY_SERVICE)) {
+                script.forEach(client::ask);
             } catch (Failure e) {
                 assertThat(e).as("case %d", i).hasMessageContaining(" refused: ");
                 refused++;
@@ -161,12 +142,11 @@ class HostileClientTest {
 
     @Test
     void pastItsLimitsTheServerRefusesAndGoesOn() {
-        List<Conversation> crowd = new ArrayList<>();
+        List<RawClient> crowd = new ArrayList<>();
         try {
             assertThatThrownBy(() -> {
                         while (crowd.size() < 100) {
-                            crowd.add(dial());
-                            crowd.getLast().open(Packet.COPY_SERVICE);
+                            crowd.add(RawClient.open(fabric, server, Packet.COPY_SERVICE));
                         }
                     })
                     .hasMessageContaining("it already has 64 clients");
@@ -176,10 +156,9 @@ class HostileClientTest {
                             .key());
             crowd.getFirst().ask(ring);
         } finally {
-            crowd.forEach(Conversation::close);
+            crowd.forEach(RawClient::close);
         }
-        try (Conversation greedy = dial()) {
-            greedy.open(Packet.PERF_SERVICE);
+        try (RawClient greedy = RawClient.open(fabric, server, Packet.PERF_SERVICE)) {
             assertThatThrownBy(() -> greedy.ask(
                             new Packet(PerfService.SHARE).number(1L << 40).number(0)))
                     .hasMessageContaining("sizes up to 256");

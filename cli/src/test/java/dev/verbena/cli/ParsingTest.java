@@ -1,6 +1,5 @@
 package dev.verbena.cli;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.quicktheories.QuickTheory.qt;
@@ -71,11 +70,8 @@ class ParsingTest {
                         strings().basicLatinAlphabet().ofLengthBetween(0, 99),
                         integers().allPositive())
                 .checkAssert((number, text, cut) -> {
-                    byte[] bytes = new Packet(Packet.OK)
-                            .number(number)
-                            .text(text)
-                            .toSegment()
-                            .toArray(JAVA_BYTE);
+                    byte[] bytes =
+                            new Packet(Packet.OK).number(number).text(text).toBytes();
                     Function<Packet.Reader, List<Object>> read = in -> List.of(in.type(), in.number(), in.text());
                     assertThat(read.apply(new Packet.Reader(bytes))).containsExactly(Packet.OK, number, text);
                     assertThatThrownBy(() -> read.apply(new Packet.Reader(Arrays.copyOf(bytes, cut % bytes.length))))

@@ -55,6 +55,7 @@ abstract class Contract {
             ConnectingTest.class,
             MessagesTest.class,
             LargeMessagesTest.class,
+            BlockingTest.class,
             ClaimsTest.class,
             FlowTest.class,
             MemoryTest.class,

@@ -30,10 +30,24 @@ class DocsTest {
             """;
 
     private static final Map<String, String> CONTEXTS = Map.of(
-            "verbs.md", MLX5, "mlx5.md", MLX5, "flow-steering.md", MLX5, "transport-api.md", """
+            "verbs.md",
+            MLX5,
+            "mlx5.md",
+            MLX5,
+            "flow-steering.md",
+            MLX5,
+            "transport-api.md",
+            """
             import dev.verbena.*;
             class Page { Worker worker; Endpoint endpoint; Region region; byte[] key;
-            """, "netty.md", """
+            """,
+            "blocking.md",
+            """
+            import dev.verbena.*; import java.io.*; import java.net.*; import java.time.*;
+            class Page { Fabric fabric; InetSocketAddress address; Connection connection; Duration timeout;
+            """,
+            "netty.md",
+            """
             import dev.verbena.Fabric; import dev.verbena.netty.*; import io.grpc.netty.*;
             import io.netty.bootstrap.*; import io.netty.channel.*; import java.net.*; import java.time.*;
             class Page { ChannelHandler handler; SocketAddress address; EventLoopGroup group;
@@ -64,7 +78,7 @@ class DocsTest {
                 fragments(page).stream().map(code -> "{\n" + code + "}\n").collect(Collectors.joining());
         Path source = Files.writeString(
                 folder.resolve("Page.java"),
-                "import java.util.List;\n" + CONTEXTS.get(page) + "void run() {\n" + bodies + "}}");
+                "import java.util.List;\n" + CONTEXTS.get(page) + "void run() throws Exception {\n" + bodies + "}}");
 
         ByteArrayOutputStream errors = new ByteArrayOutputStream();
         int status = ToolProvider.getSystemJavaCompiler()

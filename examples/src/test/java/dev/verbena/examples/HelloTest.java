@@ -25,7 +25,7 @@ class HelloTest {
 
     @Test
     void runsOnTheModulePathWithOneFlag() {
-        String modules = Stream.of("ffi", "core", "verbs", "mlx5", "ofi", "examples")
+        String modules = Stream.of("ffi", "core", "cuda", "verbs", "mlx5", "ofi", "examples")
                 .map(module ->
                         Lab.root().resolve(module).resolve("target/classes").toString())
                 .collect(Collectors.joining(File.pathSeparator));

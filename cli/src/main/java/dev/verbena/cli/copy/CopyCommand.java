@@ -2,17 +2,17 @@ package dev.verbena.cli.copy;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.verbena.Connection;
 import dev.verbena.Fabric;
-import dev.verbena.Lane;
-import dev.verbena.cli.Conversation;
 import dev.verbena.cli.FabricOptions;
 import dev.verbena.cli.HostPort;
 import dev.verbena.cli.Json;
-import dev.verbena.cli.Packet;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
+import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -23,7 +23,7 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 @Command(name = "copy", description = "Copies a file or a folder into the folder of a `verbena serve`.")
-public final class CopyCommand implements Runnable {
+public final class CopyCommand implements Callable<Integer> {
     @Parameters(index = "0", paramLabel = "SOURCE", description = "A file or a folder.")
     private @Nullable Path source;
 
@@ -41,7 +41,7 @@ public final class CopyCommand implements Runnable {
             names = "--timeout",
             paramLabel = "SECONDS",
             description = "Give up after this long without progress (default: 30).")
-    private double timeoutSeconds = 30;
+    private @Nullable Double timeoutSeconds;
 
     @Option(names = "--replace", description = "Replace files that the server already has.")
     private boolean replace;
@@ -53,30 +53,33 @@ public final class CopyCommand implements Runnable {
     private @Nullable CommandSpec command;
 
     @Override
-    public void run() {
-        if (!(timeoutSeconds >= 0.001 && timeoutSeconds <= 1e9)) {
+    public Integer call() throws InterruptedException {
+        double seconds = Objects.requireNonNullElse(timeoutSeconds, 30.0);
+        if (!(seconds >= 0.001 && seconds <= 1e9)) {
             throw new ParameterException(
                     requireNonNull(command).commandLine(), "the timeout must be a positive number of seconds");
         }
-        Duration timeout = Duration.ofMillis(Math.round(timeoutSeconds * 1000));
-        Fabric.Builder builder = Fabric.builder().connectTimeout(timeout).stallTimeout(timeout);
+        Duration timeout = Duration.ofMillis(Math.round(seconds * 1000));
+        Fabric.Builder builder = timeoutSeconds == null
+                ? FabricOptions.unlessSet(Fabric.builder(), "connect.timeout", "30 s")
+                : Fabric.builder().connectTimeout(timeout).stallTimeout(timeout);
         try (Fabric fabric = options.open(builder, List::of)) {
             List<SourceEntry> entries = SourceEntry.list(requireNonNull(source));
-            try (Conversation conversation = new Conversation(fabric, requireNonNull(server), timeout)) {
-                conversation.open(Packet.COPY_SERVICE);
-                copy(conversation, entries);
-            }
+            // The server confirms every request, so closing has nothing to add, and is left to the fabric.
+            Connection connection = fabric.connect(requireNonNull(server).resolve());
+            copy(new CopySender(fabric, connection, server, timeout), connection, entries);
         }
+        return 0;
     }
 
-    private void copy(Conversation conversation, List<SourceEntry> entries) {
+    private void copy(CopySender sender, Connection connection, List<SourceEntry> entries) throws InterruptedException {
         long bytes = entries.stream().mapToLong(SourceEntry::size).sum();
         long start = System.nanoTime();
         try (Progress progress = new Progress(bytes)) {
-            new CopySender(conversation, progress, replace).send(entries);
+            sender.send(entries, replace, progress);
         }
         double seconds = (System.nanoTime() - start) / 1e9;
-        String transport = conversation.transport(Lane.Role.MEMORY);
+        String transport = connection.lanes().getLast().transport();
         long files = entries.stream().filter(entry -> !entry.folder()).count();
         if (json) {
             Json.print(out -> out.writeStringProperty("transport", transport)

@@ -1,8 +1,11 @@
 package dev.verbena.cli.info;
 
 import dev.verbena.Fabric;
+import dev.verbena.Setting;
 import dev.verbena.TransportStatus;
+import dev.verbena.cli.FabricOptions;
 import dev.verbena.cli.Json;
+import dev.verbena.cli.Main;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -10,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(name = "info", description = "Shows which transports work on this host, and why the others do not.")
@@ -17,17 +21,22 @@ public final class InfoCommand implements Runnable {
     @Option(names = "--json", description = "Print one JSON object.")
     private boolean json;
 
+    @Mixin
+    private FabricOptions options = new FabricOptions();
+
     @Override
     public void run() {
+        Map<Setting, String> settings = options.sources();
         List<TransportStatus> transports = Fabric.survey();
         if (json) {
-            printJson(transports);
+            printJson(transports, settings);
         } else {
             printText(transports);
+            printText(settings);
         }
     }
 
-    private static void printJson(List<TransportStatus> transports) {
+    private static void printJson(List<TransportStatus> transports, Map<Setting, String> settings) {
         Json.print(out -> {
             out.writeArrayPropertyStart("transports");
             for (TransportStatus transport : transports) {
@@ -40,8 +49,21 @@ public final class InfoCommand implements Runnable {
                 transport.details().forEach(out::writeString);
                 out.writeEndArray().writeEndObject();
             }
+            out.writeEndArray().writeArrayPropertyStart("settings");
+            settings.forEach((setting, source) -> out.writeStartObject()
+                    .writeStringProperty("name", setting.name())
+                    .writeStringProperty("value", setting.value())
+                    .writeStringProperty("source", source)
+                    .writeEndObject());
             out.writeEndArray();
         });
+    }
+
+    private static void printText(Map<Setting, String> settings) {
+        System.out.printf("%nSettings%n");
+        settings.forEach((setting, source) -> System.out.printf(
+                "  %-18s %-12s %s%n",
+                setting.name(), setting.value().isEmpty() ? "none" : Main.printable(setting.value()), source));
     }
 
     private static void printText(List<TransportStatus> transports) {

@@ -5,14 +5,15 @@ import static java.util.Objects.requireNonNull;
 import com.sun.management.ThreadMXBean;
 import dev.verbena.Completion;
 import dev.verbena.Endpoint;
+import dev.verbena.EndpointHandler;
 import dev.verbena.Fabric;
 import dev.verbena.Lane;
 import dev.verbena.Message;
 import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
 import dev.verbena.TransportException;
+import dev.verbena.Worker;
 import dev.verbena.cli.Checksums;
-import dev.verbena.cli.Conversation;
 import dev.verbena.cli.Failure;
 import dev.verbena.cli.HostPort;
 import dev.verbena.cli.Packet;
@@ -20,17 +21,17 @@ import dev.verbena.cli.Sizes;
 import dev.verbena.cli.Spinner;
 import dev.verbena.cli.perf.PerfRow.Op;
 import dev.verbena.cli.serve.PerfService;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Queue;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 
 /// Measures one connection: latency with one operation at a time, then bandwidth with many.
-final class PerfClient extends Conversation {
+final class PerfClient implements EndpointHandler, AutoCloseable {
     /// A run ends at whichever comes first.
     record Limit(long operations, long nanos) {}
 
@@ -40,26 +41,46 @@ final class PerfClient extends Conversation {
     private static final int MOST_IN_FLIGHT = 64;
 
     private final Histogram latencies = new Histogram(TimeUnit.MINUTES.toNanos(10), 3);
-    private final Spinner spinner = new Spinner(worker);
+    private final Queue<byte[]> replies = new ArrayDeque<>();
+    private final HostPort server;
+    private final Worker worker;
+    private final Endpoint endpoint;
+    private final Spinner spinner;
+    private @Nullable RuntimeException failure;
     private Op op = Op.SEND;
     private long size;
     private @Nullable Region local;
     private @Nullable RemoteRegion remote;
 
-    /// While set, messages are echoes, and are copied here.
-    private @Nullable MemorySegment echo;
+    /// While set, messages are echoes, and go here.
+    private @Nullable Region echo;
 
     private long finished;
     private long operations;
     private long allocated;
 
     PerfClient(Fabric fabric, HostPort server) {
-        super(fabric, server, PATIENCE);
+        this.server = server;
+        worker = fabric.newWorker();
+        spinner = new Spinner(worker);
+        endpoint = worker.connect(server.resolve(), this);
+    }
+
+    void open() {
+        while (!endpoint.isConnected()) {
+            worker.await(PATIENCE);
+            check();
+        }
+        ask(Packet.opening(Packet.PERF_SERVICE));
     }
 
     PerfRow measure(Op what, long bytes, Limit limit) {
         op = what;
         size = bytes;
+        if (op == Op.SEND && size > endpoint.maxMessageSize()) {
+            throw new Failure(server + " takes messages of at most " + endpoint.maxMessageSize()
+                    + " bytes; upgrade it, or raise VERBENA_MAX_MESSAGE_SIZE there");
+        }
         try (Region region = worker.fabric().allocate(size)) {
             local = region;
             long seed = ThreadLocalRandom.current().nextLong();
@@ -85,33 +106,57 @@ final class PerfClient extends Conversation {
     @Override
     public void onMessage(Endpoint source, Message message) {
         if (echo == null) {
-            super.onMessage(source, message);
-        } else {
-            message.copyTo(0, echo, 0, (int) size);
-            finished++;
+            onReply(message.toByteArray());
+            return;
+        }
+        if (!isLarge()) {
+            message.copyTo(0, echo.segment(), 0, (int) size);
+        }
+        finished++;
+    }
+
+    @Override
+    public void onLargeMessage(Endpoint source, int length) {
+        if (echo != null) {
+            source.receiveInto(echo, 0);
         }
     }
 
     @Override
-    public void onCompletion(Endpoint source, Completion completion) {
-        TransportException failure = completion.failure();
-        if (failure != null) {
-            fail(failure);
+    public void onClosed(Endpoint source, @Nullable TransportException cause) {
+        if (cause != null) {
+            fail(cause);
+        } else {
+            onReply(null);
         }
-        finished++;
+    }
+
+    @Override
+    public void close() {
+        worker.close();
+    }
+
+    @Override
+    public void onCompletion(Endpoint source, Completion completion) {
+        TransportException cause = completion.failure();
+        if (cause != null) {
+            fail(cause);
+        }
+        finished += completion.token();
     }
 
     private PerfRow measureRound(Limit limit) {
         operations = 0;
         allocated = 0;
-        try (Arena arena = Arena.ofShared()) {
-            measureLatency(limit, op == Op.SEND ? arena.allocate(size, 64) : null);
+        try (Region echoed = op == Op.SEND ? worker.fabric().allocate(size) : null) {
+            measureLatency(limit, echoed);
         } finally {
             echo = null;
         }
         long rate = measureBandwidth(limit);
         return new PerfRow(
-                transport(op == Op.SEND ? Lane.Role.MESSAGES : Lane.Role.MEMORY),
+                endpoint.lane(op == Op.SEND ? Lane.Role.MESSAGES : Lane.Role.MEMORY)
+                        .transport(),
                 op,
                 size,
                 latencies.getValueAtPercentile(50),
@@ -120,7 +165,7 @@ final class PerfClient extends Conversation {
                 (double) allocated / (double) operations);
     }
 
-    private void measureLatency(Limit limit, @Nullable MemorySegment echoed) {
+    private void measureLatency(Limit limit, @Nullable Region echoed) {
         if (echoed != null) {
             ask(new Packet(PerfService.ECHO));
         }
@@ -136,7 +181,7 @@ final class PerfClient extends Conversation {
         account(finished, garbage);
         echo = null;
         if (echoed != null) {
-            verify(echoed.mismatch(requireNonNull(local).segment()) == -1);
+            verify(echoed.segment().mismatch(requireNonNull(local).segment()) == -1);
             endMessages(finished);
         }
     }
@@ -153,6 +198,7 @@ final class PerfClient extends Conversation {
         if (op == Op.SEND) {
             ask(new Packet(PerfService.SINK));
         }
+        boolean completes = op != Op.SEND || isLarge();
         long window = Math.clamp(BYTES_IN_FLIGHT / size, 2, MOST_IN_FLIGHT);
         long count = 0;
         finished = 0;
@@ -160,11 +206,11 @@ final class PerfClient extends Conversation {
         long start = System.nanoTime();
         while (count < limit.operations()
                 && (count == 0 || count % window != 0 || System.nanoTime() - start < limit.nanos())) {
-            awaitFinished(op == Op.SEND ? 0 : count - window + 1);
+            awaitFinished(completes ? count - window + 1 : 0);
             start();
             count++;
         }
-        awaitFinished(op == Op.SEND ? 0 : count);
+        awaitFinished(completes ? count : 0);
         account(count, garbage);
         if (op == Op.SEND) {
             endMessages(count);
@@ -179,13 +225,55 @@ final class PerfClient extends Conversation {
         }
     }
 
+    /// An operation's token is what it adds to the count of those finished. A message that is echoed counts when
+    /// it is back.
     private boolean tryStart(Region region) {
         if (op == Op.SEND) {
-            return endpoint.send(region.segment());
+            return isLarge()
+                    ? endpoint.send(region, 0, (int) size, echo == null ? 1 : 0)
+                    : endpoint.send(region.segment());
         }
         return op == Op.READ
-                ? endpoint.read(region, 0, requireNonNull(remote), 0, size, 0)
-                : endpoint.write(region, 0, requireNonNull(remote), 0, size, 0);
+                ? endpoint.read(region, 0, requireNonNull(remote), 0, size, 1)
+                : endpoint.write(region, 0, requireNonNull(remote), 0, size, 1);
+    }
+
+    private boolean isLarge() {
+        return size > PerfService.LARGEST_COPIED;
+    }
+
+    private Packet.Reader ask(Packet packet) {
+        return exchange(packet.toBytes());
+    }
+
+    private Packet.Reader exchange(byte[] request) {
+        for (long spins = 0, since = 0; failure != null || !endpoint.send(request); ) {
+            since = spin(++spins, since);
+        }
+        for (long spins = 0, since = 0; replies.isEmpty(); ) {
+            since = spin(++spins, since);
+        }
+        return Packet.okFrom(server, replies.remove());
+    }
+
+    /// A refusal must end a measurement at once, so it is looked for here.
+    private void onReply(byte @Nullable [] reply) {
+        try {
+            var _ = Packet.okFrom(server, reply);
+            replies.add(requireNonNull(reply));
+        } catch (Failure refusal) {
+            fail(refusal);
+        }
+    }
+
+    private void fail(RuntimeException cause) {
+        failure = failure == null ? cause : failure;
+    }
+
+    private void check() {
+        if (failure != null) {
+            throw failure;
+        }
     }
 
     private void awaitFinished(long count) {
@@ -202,7 +290,10 @@ final class PerfClient extends Conversation {
             return since;
         }
         long start = since == 0 ? System.nanoTime() : since;
-        checkStall(start);
+        if (System.nanoTime() - start > PATIENCE.toNanos()) {
+            endpoint.abort();
+            throw Packet.stalled(server, PATIENCE);
+        }
         return start;
     }
 
@@ -212,8 +303,7 @@ final class PerfClient extends Conversation {
     }
 
     private void endMessages(long count) {
-        send(MemorySegment.NULL);
-        Packet.Reader reply = receive();
+        Packet.Reader reply = exchange(new byte[0]);
         verify(reply.number() == count
                 && reply.number() == Checksums.of(requireNonNull(local).segment()));
     }

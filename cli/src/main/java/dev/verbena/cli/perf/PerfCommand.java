@@ -8,7 +8,6 @@ import dev.verbena.cli.FabricOptions;
 import dev.verbena.cli.Failure;
 import dev.verbena.cli.HostPort;
 import dev.verbena.cli.Main;
-import dev.verbena.cli.Packet;
 import dev.verbena.cli.Sizes;
 import dev.verbena.cli.perf.PerfRow.Op;
 import dev.verbena.cli.serve.PerfService;
@@ -47,7 +46,7 @@ public final class PerfCommand implements Callable<Integer> {
     /// An endpoint makes each of its 256 operation slots at the slot's first use, and a round has two halves.
     private static final PerfClient.Limit FILLING_THE_QUEUE = new PerfClient.Limit(128, Long.MAX_VALUE);
 
-    /// Every transport carries at least this much in one message.
+    /// Every release takes this much in one message. Larger ones are measured only when both options ask for them.
     private static final long SURE_MESSAGE_SIZE = 64 << 10;
 
     @Parameters(
@@ -95,10 +94,10 @@ public final class PerfCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         List<Case> cases = cases();
-        if (server == null && options.names().isEmpty()) {
+        if (server == null && !options.namesTransports()) {
             return measureEveryTransport(cases);
         }
-        try (Fabric fabric = options.open(Fabric.builder(), List::of);
+        try (Fabric fabric = options.open(PerfService.builder(), List::of);
                 LocalServer local = server == null ? new LocalServer(options) : null) {
             HostPort address = server != null ? server : requireNonNull(local).address();
             warmUp(fabric, address, cases, LEAST_WARM_UP_NANOS);
@@ -125,7 +124,7 @@ public final class PerfCommand implements Callable<Integer> {
     private List<String> onEach(List<String> names, Consumer<Fabric> pass) {
         List<String> worked = new ArrayList<>();
         for (String name : names) {
-            try (Fabric fabric = options.open(Fabric.builder(), () -> List.of(name))) {
+            try (Fabric fabric = options.open(PerfService.builder(), () -> List.of(name))) {
                 pass.accept(fabric);
                 worked.add(name);
             } catch (Failure | TransportException e) {
@@ -138,7 +137,7 @@ public final class PerfCommand implements Callable<Integer> {
     /// Small operations run the same code most often, so most of the time goes to them.
     private static void warmUp(Fabric fabric, HostPort address, List<Case> cases, long nanos) {
         try (PerfClient client = new PerfClient(fabric, address)) {
-            client.open(Packet.PERF_SERVICE);
+            client.open();
             for (Case next : cases) {
                 client.measure(next.op(), next.size(), timed(nanos / cases.size() / 4));
                 client.measure(next.op(), Long.BYTES, timed(nanos / cases.size() * 3 / 4));
@@ -151,7 +150,7 @@ public final class PerfCommand implements Callable<Integer> {
                 ? new PerfClient.Limit(iterations, Long.MAX_VALUE)
                 : timed(Math.min(nanos / cases.size(), LONGEST_CASE_NANOS) / ROUNDS);
         try (PerfClient client = new PerfClient(fabric, address)) {
-            client.open(Packet.PERF_SERVICE);
+            client.open();
             cases.stream()
                     .map(Case::op)
                     .filter(op -> op != Op.SEND)
@@ -182,11 +181,8 @@ public final class PerfCommand implements Callable<Integer> {
                 if (size > PerfService.LARGEST_SIZE) {
                     throw wrongUsage("--size can be at most " + Sizes.show(PerfService.LARGEST_SIZE));
                 }
-                if (op != Op.SEND || size <= SURE_MESSAGE_SIZE) {
+                if (op != Op.SEND || size <= SURE_MESSAGE_SIZE || (!ops.isEmpty() && !sizes.isEmpty())) {
                     cases.add(new Case(op, size));
-                } else if (!ops.isEmpty() && !sizes.isEmpty()) {
-                    throw wrongUsage("--op send takes sizes up to " + Sizes.show(SURE_MESSAGE_SIZE)
-                            + ", so use write or read for " + Sizes.show(size));
                 }
             }
         }

@@ -1,17 +1,23 @@
 package dev.verbena.cli.serve;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.verbena.Access;
 import dev.verbena.Endpoint;
+import dev.verbena.Fabric;
 import dev.verbena.Message;
 import dev.verbena.Region;
 import dev.verbena.Share;
 import dev.verbena.cli.Checksums;
+import dev.verbena.cli.FabricOptions;
 import dev.verbena.cli.Failure;
 import dev.verbena.cli.Packet;
 import dev.verbena.cli.Sizes;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// The server's side of `perf`.
@@ -34,11 +40,15 @@ public final class PerfService implements Service {
     /// A client that has said nothing for this long is no longer worth a core.
     private static final long SPIN_NANOS = TimeUnit.SECONDS.toNanos(60);
 
+    /// Larger messages go from region to region.
+    public static final int LARGEST_COPIED = (64 << 10) + 256;
+
     private final ServedClient client;
     private final Endpoint endpoint;
     private final Arena arena = Arena.ofShared();
     private final MemorySegment last;
     private @Nullable Region region;
+    private @Nullable Region large;
     private @Nullable Share share;
     private @Nullable MemorySegment shared;
     private int mode;
@@ -50,7 +60,12 @@ public final class PerfService implements Service {
     PerfService(ServedClient client) {
         this.client = client;
         endpoint = client.endpoint();
-        last = arena.allocate(endpoint.maxMessageSize(), 64);
+        last = arena.allocate(LARGEST_COPIED, 64);
+    }
+
+    /// Returns a builder whose fabric takes the largest messages that are measured.
+    public static Fabric.Builder builder() {
+        return FabricOptions.unlessSet(Fabric.builder(), "max.message.size", String.valueOf(LARGEST_SIZE));
     }
 
     @Override
@@ -60,20 +75,33 @@ public final class PerfService implements Service {
             onRequest(new Packet.Reader(message));
         } else if (length == 0) {
             mode = 0;
-            client.reply(new Packet(Packet.OK).number(count).number(Checksums.of(last.asSlice(0, lastLength))));
+            client.reply(new Packet(Packet.OK).number(count).number(Checksums.of(lastMessage())));
         } else {
             count++;
             lastLength = length;
-            message.copyTo(0, last, 0, length);
+            if (length <= LARGEST_COPIED) {
+                message.copyTo(0, last, 0, length);
+            }
             echoWaiting = mode == ECHO;
             onWritable();
         }
     }
 
     @Override
+    public void onLargeMessage(int length) {
+        if (mode == 0) {
+            throw Packet.malformed();
+        }
+        large = atLeast(large, length);
+        endpoint.receiveInto(large, 0);
+    }
+
+    @Override
     public void onWritable() {
         if (echoWaiting) {
-            echoWaiting = !endpoint.send(last, 0, lastLength);
+            echoWaiting = lastLength <= LARGEST_COPIED
+                    ? !endpoint.send(last, 0, lastLength)
+                    : !endpoint.send(requireNonNull(large), 0, lastLength, 0);
         }
     }
 
@@ -84,14 +112,23 @@ public final class PerfService implements Service {
 
     @Override
     public void close() {
-        closeRegion();
+        Stream.of(region, large).filter(Objects::nonNull).forEach(Region::close);
         arena.close();
     }
 
-    private void closeRegion() {
-        if (region != null) {
-            region.close();
+    private MemorySegment lastMessage() {
+        return (lastLength <= LARGEST_COPIED ? last : requireNonNull(large).segment()).asSlice(0, lastLength);
+    }
+
+    /// A client can keep a closed region alive by not giving its lease back. Doubling bounds the sum of them.
+    private Region atLeast(@Nullable Region old, long size) {
+        if (old != null && old.size() >= size) {
+            return old;
         }
+        if (old != null) {
+            old.close();
+        }
+        return endpoint.worker().fabric().allocate(Long.highestOneBit(2 * size - 1));
     }
 
     private void onRequest(Packet.Reader request) {
@@ -118,11 +155,7 @@ public final class PerfService implements Service {
         if (share != null) {
             share.close();
         }
-        // A client can keep a closed region alive by not giving its lease back. Doubling bounds the sum of them.
-        if (region == null || region.size() < size) {
-            closeRegion();
-            region = endpoint.worker().fabric().allocate(Long.highestOneBit(2 * size - 1));
-        }
+        region = atLeast(region, size);
         shared = region.segment().asSlice(0, size);
         Checksums.fill(shared, seed);
         share = region.share(0, size, Access.READ_WRITE);

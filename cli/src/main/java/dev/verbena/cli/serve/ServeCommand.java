@@ -71,7 +71,7 @@ public final class ServeCommand implements Runnable {
                             + " both ends, or pass --allow-anyone");
         }
         Destination destination = folder == null ? null : new Destination(folder);
-        try (Fabric fabric = options.open(Fabric.builder(), FabricOptions::everyUsable)) {
+        try (Fabric fabric = options.open(PerfService.builder(), FabricOptions::everyUsable)) {
             Worker worker = fabric.newWorker();
             Listener listener = worker.listen(address, new ListenerHandler() {
                 @Override

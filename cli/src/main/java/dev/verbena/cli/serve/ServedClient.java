@@ -14,7 +14,6 @@ import dev.verbena.cli.HostPort;
 import dev.verbena.cli.Main;
 import dev.verbena.cli.Packet;
 import dev.verbena.cli.Spinner;
-import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Queue;
@@ -25,7 +24,7 @@ final class ServedClient implements EndpointHandler {
     private static final int MOST_QUEUED_REPLIES = 1024;
 
     private final @Nullable Destination destination;
-    private final Queue<MemorySegment> replies = new ArrayDeque<>();
+    private final Queue<byte[]> replies = new ArrayDeque<>();
     private @Nullable Endpoint endpoint;
     private @Nullable Service service;
     private boolean refused;
@@ -55,7 +54,7 @@ final class ServedClient implements EndpointHandler {
     }
 
     void reply(Packet packet) {
-        replies.add(packet.toSegment());
+        replies.add(packet.toBytes());
         if (replies.size() > MOST_QUEUED_REPLIES) {
             endpoint().abort();
         }
@@ -74,6 +73,14 @@ final class ServedClient implements EndpointHandler {
         } catch (Failure | TransportException e) {
             refuse(e);
         }
+    }
+
+    @Override
+    public void onLargeMessage(Endpoint source, int length) {
+        if (service == null) {
+            throw Packet.malformed();
+        }
+        service.onLargeMessage(length);
     }
 
     @Override

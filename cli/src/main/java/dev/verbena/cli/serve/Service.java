@@ -2,10 +2,15 @@ package dev.verbena.cli.serve;
 
 import dev.verbena.Completion;
 import dev.verbena.Message;
+import dev.verbena.cli.Packet;
 
 /// The server's side of one kind of conversation. A [Failure] that it throws is told to the client.
 interface Service {
     void onMessage(Message message);
+
+    default void onLargeMessage(int length) {
+        throw Packet.malformed();
+    }
 
     default void onCompletion(Completion completion) {}
 

@@ -3,10 +3,17 @@ package dev.verbena.core.fabric;
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.BufferPool;
+import dev.verbena.Connection;
+import dev.verbena.EndpointOptions;
 import dev.verbena.Fabric;
 import dev.verbena.MemoryUsage;
 import dev.verbena.Region;
+import dev.verbena.Server;
 import dev.verbena.Worker;
+import dev.verbena.core.blocking.Connect;
+import dev.verbena.core.blocking.DefaultServer;
+import dev.verbena.core.blocking.Loops;
+import dev.verbena.core.endpoint.DefaultEndpointOptions;
 import dev.verbena.core.endpoint.EndpointFactory;
 import dev.verbena.core.endpoint.EndpointLimit;
 import dev.verbena.core.memory.Allocator;
@@ -22,8 +29,10 @@ import dev.verbena.spi.GpuRange;
 import dev.verbena.spi.Settings;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
 /// The fabric. Its transports close once its last worker and region have gone.
@@ -38,6 +47,7 @@ public final class DefaultFabric implements Fabric, GpuRange.Registrar {
 
     private final Lifetime regions;
     private final Allocator allocator;
+    private final Loops loops = new Loops(this::newWorker);
 
     DefaultFabric(Settings settings, TransportCatalog catalog, List<String> names, EndpointLimit admission) {
         this.settings = settings;
@@ -56,6 +66,31 @@ public final class DefaultFabric implements Fabric, GpuRange.Registrar {
     @Override
     public List<String> transports() {
         return transports.usual.names();
+    }
+
+    @Override
+    public Connection connect(InetSocketAddress address) throws InterruptedException {
+        return connect(address, DefaultEndpointOptions.NONE);
+    }
+
+    @Override
+    public Connection connect(InetSocketAddress address, EndpointOptions options) throws InterruptedException {
+        return new Connect(loops.leastUsed(), address, options).await();
+    }
+
+    @Override
+    public CompletableFuture<Connection> connectAsync(InetSocketAddress address) {
+        return connectAsync(address, DefaultEndpointOptions.NONE);
+    }
+
+    @Override
+    public CompletableFuture<Connection> connectAsync(InetSocketAddress address, EndpointOptions options) {
+        return new Connect(loops.leastUsed(), address, options).future();
+    }
+
+    @Override
+    public Server listen(InetSocketAddress address) {
+        return DefaultServer.open(loops, address);
     }
 
     @Override
@@ -120,6 +155,7 @@ public final class DefaultFabric implements Fabric, GpuRange.Registrar {
 
     @Override
     public void close() {
+        loops.close();
         lifetime.close();
     }
 

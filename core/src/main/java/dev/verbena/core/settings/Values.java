@@ -21,7 +21,7 @@ public final class Values {
     public static final Duration FOR_EVER = Duration.ofDays(36_500);
 
     private static final Pattern QUANTITY = Pattern.compile("(\\d{1,30}(?:\\.\\d{1,30})?)\\s*(\\p{L}*)");
-    private static final Pattern DEVICE = Pattern.compile("([^:\\s](?:.*?[^:\\s])??)(?:\\s*:\\s*([1-9]\\d{0,2}))?");
+    private static final Pattern DEVICE = Pattern.compile("([^:\\s](?:.*?[^:\\s])??)(?:\\s*:\\s*(\\d{1,9}))?");
     private static final Map<String, Long> NANOS = Map.of(
             "us", 1_000L, "ms", 1_000_000L, "s", 1_000_000_000L, "min", 60_000_000_000L, "h", 3_600_000_000_000L);
 
@@ -42,6 +42,9 @@ public final class Values {
                 return null;
             }
             int port = parts.group(2) == null ? DeviceName.EVERY_PORT : Integer.parseInt(parts.group(2));
+            if (parts.group(2) != null && (port < 1 || port > 255)) {
+                return null;
+            }
             devices.add(new DeviceName(parts.group(1), port));
         }
         return List.copyOf(devices);

@@ -1,10 +1,14 @@
 package dev.verbena.examples.kv;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import dev.verbena.Connection;
 import dev.verbena.Fabric;
 import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
 import dev.verbena.TransportException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -15,22 +19,24 @@ final class KvClient implements AutoCloseable {
     /// Enough to outlast a server that the scheduler stopped halfway through a write.
     private static final int MAX_TORN_READS = 1_000_000;
 
-    private final BlockingConnection server;
+    private static final Duration PATIENCE = Duration.ofSeconds(15);
+
+    private final Connection server;
     private final RemoteRegion table;
     private final Region slotBuffer;
 
-    KvClient(Fabric fabric, InetSocketAddress address) {
-        server = new BlockingConnection(fabric, address);
+    KvClient(Fabric fabric, InetSocketAddress address) throws InterruptedException {
+        server = fabric.connect(address);
         try {
-            table = server.remote(server.receive());
+            table = server.remote(server.call(KvServer.ASK_FOR_KEY, PATIENCE));
             slotBuffer = fabric.allocate(Entry.SLOT_SIZE);
-        } catch (TransportException e) {
+        } catch (TransportException | InterruptedException e) {
             server.close();
             throw e;
         }
     }
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws InterruptedException {
         if (args.length != 3 && args.length != 4) {
             System.err.println("Usage: KvClient HOST PORT KEY [VALUE]");
             System.exit(2);
@@ -52,16 +58,15 @@ final class KvClient implements AutoCloseable {
     ///
     /// @throws IllegalArgumentException if the key and value do not fit in a slot
     /// @throws IllegalStateException if the key is new and the table is full
-    void put(String key, String value) {
-        server.send(new Entry(key, value).encode());
-        if (server.receive()[0] == KvServer.FULL) {
+    void put(String key, String value) throws InterruptedException {
+        if (server.call(new Entry(key, value).encode(), PATIENCE)[0] == KvServer.FULL) {
             throw new IllegalStateException("the table is full: other keys hold all " + slotCount() + " slots");
         }
     }
 
     /// Returns the key's value, or null if it has none.
     @Nullable
-    String get(String key) {
+    String get(String key) throws InterruptedException {
         for (int misses = 0; misses < slotCount(); misses++) {
             Entry entry = readSlot(Table.slotFor(key, misses, slotCount()));
             if (entry == null) {
@@ -75,9 +80,10 @@ final class KvClient implements AutoCloseable {
     }
 
     /// Reads a slot until no put tears it. Returns null if it is vacant.
-    private @Nullable Entry readSlot(int slot) {
+    private @Nullable Entry readSlot(int slot) throws InterruptedException {
         for (int tornReads = 0; tornReads < MAX_TORN_READS; tornReads++) {
-            byte[] bytes = server.read(slotBuffer, table, (long) slot * Entry.SLOT_SIZE);
+            server.read(slotBuffer, 0, table, (long) slot * Entry.SLOT_SIZE, Entry.SLOT_SIZE, PATIENCE);
+            byte[] bytes = slotBuffer.segment().toArray(JAVA_BYTE);
             Entry entry = Entry.decode(bytes);
             if (entry != null || Entry.isVacant(bytes)) {
                 return entry;
@@ -92,7 +98,7 @@ final class KvClient implements AutoCloseable {
 
     @Override
     public void close() {
-        table.close();
+
         server.close();
         slotBuffer.close();
     }

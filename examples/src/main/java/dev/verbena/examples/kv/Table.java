@@ -19,7 +19,7 @@ final class Table {
     }
 
     /// Returns false if the key is new and no slot is vacant.
-    boolean put(Entry entry) {
+    synchronized boolean put(Entry entry) {
         for (int misses = 0; misses < keyInSlot.length; misses++) {
             int slot = slotFor(entry.key(), misses, keyInSlot.length);
             if (keyInSlot[slot] == null || entry.key().equals(keyInSlot[slot])) {

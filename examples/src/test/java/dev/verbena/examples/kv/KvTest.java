@@ -9,7 +9,7 @@ import dev.verbena.lab.Child;
 import dev.verbena.lab.Jvm;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -20,7 +20,7 @@ class KvTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"shm", "tcp"})
-    void servesUntilTheServerDies(String transport) {
+    void servesUntilTheServerDies(String transport) throws Exception {
         try (Child server = new Jvm().start(KvServer.class, LOOPBACK, 0, 2);
                 Fabric fabric = Fabric.builder().transports(transport).open()) {
             InetSocketAddress address = new InetSocketAddress(InetAddress.ofLiteral(LOOPBACK), portOf(server));
@@ -38,7 +38,7 @@ class KvTest {
                 assertThat(reader.get("b")).isNull();
 
                 server.kill();
-                assertThatThrownBy(() -> writer.put("a", "")).hasMessageContaining("server is unavailable");
+                assertThatThrownBy(() -> writer.put("a", "")).hasMessageContaining("lost the connection");
                 // On shm, reads of the mapping may succeed until the worker has heard of the death.
                 assertThatThrownBy(() -> {
                             for (int i = 0; i < 1_000_000; i++) {
@@ -68,20 +68,22 @@ class KvTest {
         }
     }
 
-    private static void raceGetsWithPuts(KvClient reader, KvClient writer) {
+    private static void raceGetsWithPuts(KvClient reader, KvClient writer) throws Exception {
         writer.put("a", version(0));
-        CompletableFuture<Void> puts = CompletableFuture.runAsync(() -> {
+        FutureTask<Boolean> puts = new FutureTask<>(() -> {
             for (int i = 1; i <= PUTS; i++) {
                 writer.put("a", version(i));
             }
+            return true;
         });
+        Thread.startVirtualThread(puts);
         String newest = version(0);
         while (!puts.isDone()) {
             String value = reader.get("a");
             assertThat(value).matches("(\\d{4})\\1{59}").isGreaterThanOrEqualTo(newest);
             newest = value;
         }
-        puts.join();
+        assertThat(puts.get()).isTrue();
         assertThat(reader.get("a")).isEqualTo(version(PUTS));
     }
 
