@@ -55,6 +55,7 @@ void config_read(void)
 		.roce = !strcmp(variable("MLX5SIM_LINK"), "roce"),
 		.trace = switched_on("MLX5SIM_TRACE"),
 		.leaks = switched_on("MLX5SIM_LEAKS"),
+		.log_objects = *log && switched_on("MLX5SIM_LOG_OBJECTS"),
 		.without = bits_named("MLX5SIM_WITHOUT", features),
 		.with = bits_named("MLX5SIM_WITH", quirks),
 		.log_mmo_max = atoi(variable("MLX5SIM_LOG_MMO_MAX")) & 31,

@@ -238,6 +238,8 @@ enum fw_status qp_transition(struct object *qp, unsigned opcode, uint32_t option
 		return status;
 	take_optional(qp, optional, qpc);
 	SET_QPC(qp, state, step->to);
+	if (opcode == MLX5_CMD_OP_RTR2RTS_QP)
+		log_ready(qp);
 	return FW_OK;
 }
 

@@ -68,6 +68,22 @@ void log_wqe(uint32_t qpn, const u8 *wqe, size_t bytes)
 		write_line(line, append_hex(line + sprintf(line, "wqe %d %x", getpid(), qpn), wqe, bytes));
 }
 
+void log_ready(struct object *qp)
+{
+	char line[LINE_BYTES + 2 * sizeof qp->qp.qpc];
+
+	if (config.log_objects)
+		write_line(line, append_hex(line + sprintf(line, "ready %d %x", getpid(), number_of(qp)), qp->qp.qpc, sizeof qp->qp.qpc));
+}
+
+void log_key(struct object *mr, uint32_t key, bool relaxed)
+{
+	char line[LINE_BYTES];
+
+	if (config.log_objects)
+		write_line(line, line + sprintf(line, "key %d %x %u %s", getpid(), key, mr->function, relaxed ? "relaxed" : "strict"));
+}
+
 /* A null context stands for the whole process. UARs belong to libmlx5, which pools them. */
 void report_leaks(struct object *context)
 {

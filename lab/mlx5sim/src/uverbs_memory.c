@@ -90,6 +90,7 @@ static int create_region(struct call *c, struct object *pd, struct range r, uint
 			  (access & IBV_ACCESS_REMOTE_WRITE ? REMOTE_WRITE : 0) |
 			  (access & IBV_ACCESS_REMOTE_ATOMIC ? REMOTE_ATOMIC : 0) };
 	object_use(*mr, pd);
+	log_key(*mr, number_of(*mr) << 8 | (*mr)->mkey.tag, access & IBV_ACCESS_RELAXED_ORDERING);
 	return 0;
 }
 

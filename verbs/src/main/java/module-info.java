@@ -15,6 +15,8 @@ module dev.verbena.verbs {
             dev.verbena.mlx5;
     exports dev.verbena.verbs.internal to
             dev.verbena.mlx5;
+    exports dev.verbena.verbs.ports to
+            dev.verbena.mlx5;
     exports dev.verbena.verbs.transport to
             dev.verbena.mlx5;
 

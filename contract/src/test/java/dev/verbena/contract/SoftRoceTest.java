@@ -2,6 +2,7 @@ package dev.verbena.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.verbena.contract.cluster.ClusterOnRxe;
 import dev.verbena.lab.Guest;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Lab;
@@ -27,7 +28,7 @@ class SoftRoceTest {
         assertThat(Guest.run(
                         jvm,
                         List.of(GuestRehearsal.class),
-                        Stream.concat(Stream.of(Contract.suite()), Stream.of(FaultsOnRxe.class))
+                        Stream.concat(Stream.of(Contract.suite()), Stream.of(ClusterOnRxe.class, FaultsOnRxe.class))
                                 .toArray(Class<?>[]::new)))
                 .isPositive();
     }

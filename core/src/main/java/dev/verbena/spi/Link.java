@@ -29,6 +29,12 @@ public interface Link {
     /// @param peerAddress from the peer, so not to be trusted
     void start(byte[] peerAddress);
 
+    /// Returns whether [#start] goes on in the background, so that the peer must not send yet. The link calls
+    /// [LinkOwner#needsFlush] once it is ready.
+    default boolean isStarting() {
+        return false;
+    }
+
     Device device();
 
     /// Sends what the link holds back, credit included, and wakes the peer for it.

@@ -20,8 +20,8 @@ public interface MemoryLink extends Link {
     /// Returns the most that one call of [#post] may move.
     long maxPieceSize();
 
-    /// Makes this one of several rails, before anything is posted. Messages may go by another link, so every write
-    /// must be visible by itself when it is reported, whatever the settings say.
+    /// Says, before anything is posted, that this is not the endpoint's only link. Messages may overtake, so every
+    /// write must be visible by itself when it is reported, whatever the settings say.
     default void becomeRail() {}
 
     /// Returns whether, once both ends have destroyed the link, none of its pieces can land any more. Only then can

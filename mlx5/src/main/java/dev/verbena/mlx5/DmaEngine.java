@@ -203,7 +203,7 @@ public final class DmaEngine implements AutoCloseable {
                 .orElseThrow(() ->
                         new VerbsException(ENODEV, "the DMA engine needs an active port, and " + device + " has none"));
         GidEntry own = device.gids(port.number()).getFirst();
-        queue.prepare(port.number());
+        queue.prepare(port.number(), 0);
         queue.pair.modify(QueuePairAttributes.to(State.READY_TO_RECEIVE)
                 .path(
                         port.isEthernet()

@@ -104,7 +104,7 @@ class StandInTest {
 
     @Test
     void deviceMemoryIsDescribedBoundAndEnabledAndARefusalNamesTheMemlockLimit() {
-        List<String> command = new ArrayList<>(List.of("prlimit", "--memlock=65536"));
+        List<String> command = new ArrayList<>(List.of("unshare", "--map-root-user", "prlimit", "--memlock=65536"));
         command.addAll(on(strict).command(Registrations.class));
         assertThat(Child.run(command).successfully())
                 .startsWith(

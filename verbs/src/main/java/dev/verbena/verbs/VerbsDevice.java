@@ -1,6 +1,7 @@
 package dev.verbena.verbs;
 
 import static dev.verbena.ffi.libc.Errno.EAGAIN;
+import static dev.verbena.ffi.libc.Errno.EINVAL;
 import static dev.verbena.ffi.libc.Errno.ENODATA;
 import static dev.verbena.ffi.libc.Errno.ENOSYS;
 import static dev.verbena.ffi.libc.Errno.EOPNOTSUPP;
@@ -97,10 +98,11 @@ public final class VerbsDevice implements AutoCloseable {
         });
     }
 
-    /// Returns the rows of a port's GID table that are in use.
+    /// Returns the rows of a port's GID table that are in use, less any that is being removed or that a container
+    /// may not read.
     public List<GidEntry> gids(int port) {
         return IntStream.range(0, port(port).gidTableSize())
-                .mapToObj(index -> gid(port, index))
+                .mapToObj(index -> gidIfReadable(port, index))
                 .flatMap(Optional::stream)
                 .toList();
     }
@@ -183,6 +185,17 @@ public final class VerbsDevice implements AutoCloseable {
     /// The library takes 8 bits, and would cut a larger number down to another port's.
     static int checkedPort(int number) {
         return Calls.inRange("a port's number", number, 1, 255);
+    }
+
+    private Optional<GidEntry> gidIfReadable(int port, int index) {
+        try {
+            return gid(port, index);
+        } catch (VerbsException e) {
+            if (e.errno() != EINVAL) {
+                throw e;
+            }
+            return Optional.empty();
+        }
     }
 
     private <T> T query(int size, LongFunction<T> call) {

@@ -6,6 +6,7 @@ import dev.verbena.lab.HeaderCheck;
 import dev.verbena.verbs.binding.ErrnoLocation;
 import dev.verbena.verbs.binding.Ibverbs;
 import dev.verbena.verbs.binding.Rdmacm;
+import dev.verbena.verbs.binding.Scheduler;
 import dev.verbena.verbs.binding.VerbsConstants;
 import dev.verbena.verbs.binding.VerbsObjects;
 import dev.verbena.verbs.binding.VerbsStructs;
@@ -17,14 +18,15 @@ import org.junit.jupiter.api.io.TempDir;
 class BindingTest {
     @Test
     void matchesTheInstalledHeaders(@TempDir Path folder) throws IOException {
-        var check = new HeaderCheck("infiniband/verbs.h", "rdma/rdma_cma.h")
+        var check = new HeaderCheck("infiniband/verbs.h", "rdma/rdma_cma.h", "sched.h")
                 .bindings(
                         Ibverbs.class,
                         Rdmacm.class,
                         VerbsConstants.class,
                         VerbsStructs.class,
                         VerbsObjects.class,
-                        ErrnoLocation.class);
+                        ErrnoLocation.class,
+                        Scheduler.class);
         assertThat(check.refuted(folder)).isEmpty();
     }
 }

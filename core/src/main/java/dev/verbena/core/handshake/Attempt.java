@@ -35,7 +35,9 @@ final class Attempt {
     boolean started;
     boolean proved;
 
-    /// Whether the server has told the client of its proof.
+    /// Whether the server has told the client its address, and of its proof.
+    boolean answered;
+
     boolean announced;
 
     @Nullable

@@ -77,6 +77,8 @@ public final class ServerHandshake extends Handshake {
         for (Attempt attempt : List.copyOf(attempts.values())) {
             if (attempt.failure != null) {
                 decline(attempt, attempt.failure);
+            } else if (!attempt.answered) {
+                answerIfReady(attempt);
             } else if (attempt.proved && !attempt.announced) {
                 attempt.announced = true;
                 owner.sendControl(Frames.PROVED, attempt.number, new Encoder());
@@ -141,9 +143,16 @@ public final class ServerHandshake extends Handshake {
         try {
             open(attempt, lastNumber);
             attempt.start(peerDevice, peerAddress);
-            owner.sendControl(Frames.ANSWER, attempt.number, describe(attempt, new Encoder()));
+            answerIfReady(attempt);
         } catch (TransportException e) {
             decline(attempt, Failures.reason(e));
+        }
+    }
+
+    private void answerIfReady(Attempt attempt) {
+        if (!attempt.link().isStarting()) {
+            attempt.answered = true;
+            owner.sendControl(Frames.ANSWER, attempt.number, describe(attempt, new Encoder()));
         }
     }
 

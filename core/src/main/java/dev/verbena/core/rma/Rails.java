@@ -52,7 +52,7 @@ public final class Rails {
         long largest = Stream.of(all).filter(Rail::takesTransfers).count() > 1 ? Striper.PIECE_SIZE : Long.MAX_VALUE;
         for (Rail rail : all) {
             largest = Math.min(largest, rail.link.maxPieceSize());
-            if (striper != null) {
+            if (striper != null || !rail.link.equals(chosen.messages())) {
                 rail.link.becomeRail();
             }
         }

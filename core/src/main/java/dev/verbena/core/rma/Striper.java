@@ -13,6 +13,9 @@ final class Striper {
     /// Small enough that a transfer of a megabyte is split, and large enough for an adapter's full speed.
     static final long PIECE_SIZE = 256 << 10;
 
+    /// Enough to keep an adapter busy. With more, a slow rail would be given work that the others then wait for.
+    private static final long MOST_IN_FLIGHT = 4 << 20;
+
     private static final int MOST_PIECES = 1 << 16;
 
     private final Rail[] rails;
@@ -119,6 +122,9 @@ final class Striper {
             throw new TransportException(
                     TransportException.Kind.DEVICE,
                     "no rail that is left reaches the share; ask the peer for a new key");
+        }
+        if (best.bytesInFlight >= MOST_IN_FLIGHT) {
+            return false;
         }
         last = best.index;
         return post(piece, best);

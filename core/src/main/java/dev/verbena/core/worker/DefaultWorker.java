@@ -93,7 +93,7 @@ public final class DefaultWorker implements Worker {
         this.poller = poller;
         wakeUps = new WakeUps(poller);
         sockets = new SocketScheduler(poller);
-        drivers = new Drivers(shares, poller, timers);
+        drivers = new Drivers(shares, poller, timers, this::post);
     }
 
     public static DefaultWorker open(
@@ -400,7 +400,8 @@ public final class DefaultWorker implements Worker {
     }
 
     private void sleep(long nanos) {
-        // NIO's poller parks a virtual thread by itself. An interrupted one, which may be closing, cannot be parked.
+        // NIO's poller parks a virtual thread by itself. An interrupted one, which may be closing, cannot be
+        // parked.
         Thread thread = Thread.currentThread();
         boolean parks = thread.isVirtual() && !thread.isInterrupted() && NativeAccess.obstacle() == null;
         wakeUps.setAsleep(true);

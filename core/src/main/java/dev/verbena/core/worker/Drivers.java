@@ -15,6 +15,7 @@ import dev.verbena.spi.Transport;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.Executor;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -23,10 +24,12 @@ public final class Drivers implements DriverHost {
     private final ShareTable shares;
     private final Poller poller;
     private final Timers timers;
+    private final Executor tasks;
     private final Map<String, Driver> byName = new HashMap<>();
     private Driver[] all = {};
 
-    Drivers(ShareTable shares, Poller poller, Timers timers) {
+    Drivers(ShareTable shares, Poller poller, Timers timers, Executor tasks) {
+        this.tasks = tasks;
         this.timers = timers;
         this.shares = shares;
         this.poller = poller;
@@ -78,5 +81,10 @@ public final class Drivers implements DriverHost {
     @Override
     public void repeat(LongPredicate chore) {
         timers.watch(chore::test);
+    }
+
+    @Override
+    public void post(Runnable task) {
+        tasks.execute(task);
     }
 }

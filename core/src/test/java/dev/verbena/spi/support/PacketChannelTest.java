@@ -53,6 +53,11 @@ class PacketChannelTest {
         public void repeat(LongPredicate chore) {
             chores.add(chore);
         }
+
+        @Override
+        public void post(Runnable task) {
+            task.run();
+        }
     };
 
     private final class End implements PacketChannel.Carrier, LinkOwner {

@@ -84,10 +84,10 @@ public final class CopyQueue {
     }
 
     /// Goes from `RESET` to `INIT`, and turns the engine on, which a reset turns off again.
-    public void prepare(int port) {
+    public void prepare(int port, int partitionIndex) {
         pair.modify(QueuePairAttributes.to(State.INIT)
                 .port(port)
-                .partitionIndex(0)
+                .partitionIndex(partitionIndex)
                 .access(MemoryAccess.REMOTE_READ, MemoryAccess.REMOTE_WRITE));
         Mailbox command = Mailbox.command(MLX5_CMD_OP_INIT2INIT_QP, EXTENDED_SIZE)
                 .set(init2init_qp_in.qpn, pair.number())

@@ -15,6 +15,7 @@ import dev.verbena.verbs.WorkCompletion;
 import dev.verbena.verbs.internal.Internals;
 import dev.verbena.verbs.transport.CompletionQueues;
 import dev.verbena.verbs.transport.PairFailure;
+import dev.verbena.verbs.transport.RcPath;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -39,8 +40,8 @@ final class GgaEndpoint implements CompletionQueues.Client {
     private final CompletionQueues.Reservation reservation;
     private final Internals internals = Internals.get();
 
-    /// The high half of every token. A completion that was fetched for an earlier queue pair of the same number lacks
-    /// it.
+    /// The high half of every token. A completion that was fetched for an earlier queue pair of the same number
+    /// lacks it.
     private final long serial = (long) SERIALS.incrementAndGet() << 32;
 
     /// The transfers of completed writes. Those from `reported` up to `covered` have a flush on its way.
@@ -53,13 +54,13 @@ final class GgaEndpoint implements CompletionQueues.Client {
     private @Nullable RemoteBuffer flushKey;
     private boolean flushing;
 
-    GgaEndpoint(Link link, LinkOwner owner, GgaDevice device, CompletionQueues completions) {
+    GgaEndpoint(Link link, LinkOwner owner, GgaDevice device, RcPath path, CompletionQueues completions) {
         this.link = link;
         this.owner = owner;
         this.device = device;
         reservation = completions.reserveFor(this);
         queue = new CopyQueue(Devx.of(device.adapter.device), device.adapter.domain, reservation.queue(), DEPTH);
-        failure = new PairFailure(link, owner, device.adapter, queue.pair);
+        failure = new PairFailure(link, owner, path, queue.pair);
         reservation.occupy(queue.pair.number());
     }
 
@@ -105,7 +106,7 @@ final class GgaEndpoint implements CompletionQueues.Client {
                 onOwnCompletion(completion, token);
             }
         } catch (Throwable thrown) {
-            fail(thrown);
+            failure.report(thrown);
         }
     }
 
@@ -126,8 +127,8 @@ final class GgaEndpoint implements CompletionQueues.Client {
     }
 
     @Override
-    public void fail(Throwable cause) {
-        failure.report(cause);
+    public PairFailure failure() {
+        return failure;
     }
 
     /// With no receives there is nothing to wait for. The completion queue skips what the queue pair left in it.
@@ -158,7 +159,7 @@ final class GgaEndpoint implements CompletionQueues.Client {
         if (!flush && !failure.hasEnded() && completion.status() == WorkCompletion.Status.LOCAL_PROTECTION_ERROR) {
             TransportException refusal = MemoryLink.refusedAccess(null);
             report(transfer, refusal);
-            fail(refusal);
+            failure.report(refusal);
         } else {
             failure.report(completion);
         }

@@ -12,9 +12,9 @@ import dev.verbena.spi.MemoryLink;
 import dev.verbena.spi.Transfer;
 import dev.verbena.verbs.RemoteBuffer;
 import dev.verbena.verbs.VerbsException;
+import dev.verbena.verbs.ports.PortAddress;
 import dev.verbena.verbs.transport.AdapterDriver;
 import dev.verbena.verbs.transport.CompletionQueues;
-import dev.verbena.verbs.transport.PortAddress;
 import dev.verbena.verbs.transport.RcPath;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -44,14 +44,14 @@ final class GgaLink implements MemoryLink {
     @Override
     public byte[] address() {
         try {
-            return path.portAddress()
+            Encoder out = path.portAddress()
                     .encode(new Encoder().int8(ADDRESS_VERSION))
                     .int64(path.adapter().limits.systemImageGuid())
                     .int24(open().queue.pair.number())
                     .int24(device().flushKeyIndex)
                     .int24(firstSequence)
-                    .int8(path.incomingReads())
-                    .toBytes();
+                    .int8(path.incomingReads());
+            return path.offerPartitions(out).toBytes();
         } catch (VerbsException | IllegalArgumentException e) {
             throw AdapterDriver.translate(e);
         }
@@ -72,7 +72,9 @@ final class GgaLink implements MemoryLink {
                         image, peer));
             }
             maxPiece = Math.min(MAX_PIECE, CopyQueue.largestCopy(Devx.of(path.adapter().device)));
-            path.connect(open().queue.pair, firstSequence, peer, peerNumber, in.int24(), in.int8());
+            var peerPair = new RcPath.Peer(peer, peerNumber, in.int24(), in.int8());
+            path.agreeOnPartition(in);
+            path.connect(open().queue.pair, firstSequence, peerPair);
             endpoint().start(new RemoteBuffer(0, flushKeyIndex << 8, Long.BYTES));
         } catch (VerbsException | IllegalArgumentException e) {
             throw AdapterDriver.translate(e);
@@ -104,6 +106,11 @@ final class GgaLink implements MemoryLink {
     }
 
     @Override
+    public boolean endsWithDestroy() {
+        return true;
+    }
+
+    @Override
     public RemoteKey importKey(byte[] descriptor) {
         return device().importKey(descriptor);
     }
@@ -127,8 +134,8 @@ final class GgaLink implements MemoryLink {
 
     private GgaEndpoint open() {
         if (endpoint == null) {
-            endpoint = new GgaEndpoint(this, owner, device(), driver.partOn(path.adapter()));
-            endpoint.queue.prepare(path.port());
+            endpoint = new GgaEndpoint(this, owner, device(), path, driver.partOn(path.adapter()));
+            endpoint.queue.prepare(path.port(), path.firstPartitionIndex());
         }
         return endpoint;
     }

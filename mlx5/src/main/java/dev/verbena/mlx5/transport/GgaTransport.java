@@ -5,6 +5,7 @@ import dev.verbena.spi.Driver;
 import dev.verbena.spi.DriverHost;
 import dev.verbena.spi.Port;
 import dev.verbena.spi.Transport;
+import dev.verbena.verbs.ports.PortOffer;
 import dev.verbena.verbs.transport.Adapter;
 import dev.verbena.verbs.transport.AdapterDriver;
 import dev.verbena.verbs.transport.AdapterList;
@@ -37,7 +38,27 @@ final class GgaTransport implements Transport {
 
     @Override
     public List<Port> ports(InetAddress socket) {
-        return adapterList.ports(socket);
+        return adapterList.ports(socket).stream()
+                .map(port -> new Port(
+                        port.device(),
+                        port.number(),
+                        port.speed(),
+                        port.distance(),
+                        port.hasSocket(),
+                        false,
+                        port.address()))
+                .toList();
+    }
+
+    /// Another adapter is tried last, and not left out, so that the link says why it is of no use.
+    @Override
+    public Port.Reach reach(Port own, byte[] peerAddress) {
+        PortOffer ours = PortOffer.decode(own.address());
+        PortOffer theirs = PortOffer.decode(peerAddress);
+        if (ours.reach(theirs) == Port.Reach.NEVER) {
+            return Port.Reach.NEVER;
+        }
+        return ours.systemImage() == theirs.systemImage() ? Port.Reach.SAME_SUBNET : Port.Reach.ROUTED;
     }
 
     @Override

@@ -120,6 +120,7 @@ public final class VerbsConstants {
     public static final int IBV_GID_TYPE_ROCE_V1 = 1;
     public static final int IBV_GID_TYPE_ROCE_V2 = 2;
     public static final int IBV_PORT_ACTIVE = 4;
+    public static final int IBV_QPF_GRH_REQUIRED = 1;
     public static final int IBV_LINK_LAYER_ETHERNET = 2;
     public static final int IBV_TRANSPORT_IB = 0;
     public static final int IBV_ATOMIC_NONE = 0;

@@ -45,7 +45,10 @@ public final class VerbsStructs {
         public static final CField max_msg_sz = LAYOUT.skip(1, 4).int32();
         public static final CField pkey_tbl_len = LAYOUT.skip(2, 4).int16();
         public static final CField lid = LAYOUT.int16();
-        public static final CField link_layer = LAYOUT.skip(10, 1).int8();
+        public static final CField active_width = LAYOUT.skip(7, 1).int8();
+        public static final CField active_speed = LAYOUT.int8();
+        public static final CField link_layer = LAYOUT.skip(1, 1).int8();
+        public static final CField flags = LAYOUT.int8();
         public static final int ROOM = 256;
     }
 

@@ -85,6 +85,12 @@ public final class Waiter {
         }
     }
 
+    /// Sleeps, with no timer, until the descriptor may be readable. Returns false after a wake-up.
+    public boolean sleep() {
+        EventCalls.waitFor(entries.address(), 2, -1);
+        return !wasWoken();
+    }
+
     public synchronized void wakeUp(Lifetime owner) {
         if (owner.tryRetain()) {
             try (Scratch scratch = new Scratch()) {

@@ -2,134 +2,218 @@ package dev.verbena.verbs.transport;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.verbena.spi.AdapterSettings;
 import dev.verbena.spi.DeviceName;
 import dev.verbena.spi.Port;
-import dev.verbena.verbs.DeviceAttributes;
 import dev.verbena.verbs.DeviceInfo;
-import dev.verbena.verbs.PortAttributes;
 import dev.verbena.verbs.Verbs;
 import dev.verbena.verbs.VerbsDevice;
 import dev.verbena.verbs.VerbsException;
 import dev.verbena.verbs.binding.Ibverbs;
+import dev.verbena.verbs.ports.LocalPort;
+import dev.verbena.verbs.ports.PortOffer;
+import dev.verbena.verbs.ports.PortTable;
+import dev.verbena.verbs.ports.SocketInterface;
+import dev.verbena.verbs.ports.Topology;
+import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/// The devices that opened, and why the others are of no use. One bad device does not hide the rest.
+/// The devices that opened, and why the others are of no use. One bad device does not hide the rest. Thread-safe.
+///
+/// A device stays open while its ports are down. One that is missing or dead is looked for again.
 public final class AdapterList {
-    private final List<Adapter> adapters = new ArrayList<>();
+    private static final long REFRESH_NANOS = 1_000_000_000;
+
+    private final AdapterSettings settings;
+    private final Function<String, VerbsDevice> opener;
+
+    /// Dead ones too, which workers may still have queues on.
+    private final List<Adapter> opened = new ArrayList<>();
+
     private final List<String> problems = new ArrayList<>();
-    private final List<String> details = new ArrayList<>();
+    private final Map<InetAddress, SocketInterface> interfaces = new HashMap<>();
+    private boolean complete;
+    private long refreshedAt = System.nanoTime();
 
     /// Opens the named devices, or all of them.
-    AdapterList(List<DeviceName> only, Function<String, VerbsDevice> opener) {
+    AdapterList(AdapterSettings settings, Function<String, VerbsDevice> opener) {
+        this.settings = settings;
+        this.opener = opener;
         VerbsException missing = Verbs.unavailabilityCause();
         if (missing != null) {
             problems.add(requireNonNull(missing.getMessage()));
-            return;
-        }
-        details.add("library: libibverbs (" + Ibverbs.library().load() + ")");
-        OptionalLong limit = Verbs.memlockLimit();
-        details.add("memlock: " + (limit.isEmpty() ? "unlimited" : limit.getAsLong() + " bytes may be pinned"));
-        List<DeviceInfo> devices = Verbs.devices();
-        devices.stream()
-                .filter(device -> only.isEmpty() || only.stream().anyMatch(name -> name.matches(device.name())))
-                .forEach(device -> add(device, opener));
-        if (adapters.isEmpty() && problems.isEmpty()) {
-            problems.add(
-                    !only.isEmpty()
-                            ? "it has no device '" + only.getFirst() + "'; this host has " + devices
-                            : "libibverbs finds no RDMA device; it needs an adapter, its kernel driver and ibverbs-providers");
+        } else {
+            openMissing();
         }
     }
 
-    /// Returns the ways out of this host as they are now, since links and addresses come and go.
-    List<LocalPort> localPorts() {
-        return adapters.stream()
-                .flatMap(adapter -> LocalPort.of(adapter).stream())
-                .toList();
-    }
-
+    /// As [dev.verbena.spi.Transport#ports].
     public List<Port> ports(InetAddress socket) {
-        List<Port> ports = LocalPort.forClient(localPorts(), socket).stream()
-                .map(port -> new Port(
-                        port.device(),
-                        port.port(),
-                        0,
-                        0,
-                        false,
-                        adapterOf(port).limits.hasAtomics(),
-                        new byte[0]))
-                .toList();
+        SocketInterface home = interfaceOf(socket);
+        int node = Topology.currentNode();
+        List<Port> ports = new ArrayList<>();
+        usable().forEach((port, adapter) -> ports.add(new Port(
+                port.device(),
+                port.number(),
+                port.speed(),
+                node < 0 || port.node() < 0 || port.node() == node ? 0 : 1,
+                port.carries(home),
+                adapter.limits.hasAtomics(),
+                PortOffer.of(adapter.limits.systemImageGuid(), port.ranked(home))
+                        .encode())));
         if (ports.isEmpty()) {
-            throw RcPath.unreachable("no port is active; check the cable and `ip link`");
+            throw RcPath.unreachable(explain());
         }
         return ports;
     }
 
-    Adapter adapterOf(LocalPort localPort) {
-        return adapters.stream()
-                .filter(adapter -> adapter.name().equals(localPort.device()))
-                .findFirst()
-                .orElseThrow();
+    /// Returns the ways out of this host as they are now, since links and addresses come and go.
+    synchronized Map<LocalPort, Adapter> usable() {
+        opened.forEach(adapter -> adapter.events.drain());
+        refreshIfDue();
+        Map<LocalPort, Adapter> ports = new LinkedHashMap<>();
+        for (Adapter adapter : living()) {
+            adapter.ports.rows().stream()
+                    .map(PortTable.Row::usable)
+                    .filter(Objects::nonNull)
+                    .forEach(port -> ports.put(port, adapter));
+        }
+        return ports;
     }
 
-    /// Returns why no device can be used, or null if one can.
+    synchronized SocketInterface interfaceOf(InetAddress socket) {
+        return interfaces.computeIfAbsent(socket, SocketInterface::of);
+    }
+
+    /// Returns false if no port could ever come up.
+    synchronized boolean hasDevices() {
+        return living().stream().anyMatch(adapter -> !adapter.ports.rows().isEmpty());
+    }
+
+    /// Returns why no port can be used now, or null if one can.
     @Nullable
     String obstacle() {
-        return adapters.isEmpty() ? String.join("; ", problems) : null;
+        return usable().isEmpty() ? explain() : null;
     }
 
-    List<String> details() {
+    /// Says what is wrong with each device and port that is of no use.
+    synchronized String explain() {
+        Stream<String> dead = opened.stream()
+                .filter(adapter -> livingNamed(adapter.name()).isEmpty())
+                .map(adapter -> adapter.events.fatal());
+        return Stream.of(problems.stream(), dead, living().stream().flatMap(AdapterList::problemsOf))
+                .flatMap(each -> each)
+                .collect(Collectors.joining("; "));
+    }
+
+    /// Warns of named devices that are missing, though others are there.
+    synchronized void warn(String transport) {
+        if (!settings.devices().isEmpty()) {
+            problems.forEach(
+                    problem -> AdapterEvents.LOG.log(Level.WARNING, transport + " goes without a device: " + problem));
+        }
+    }
+
+    synchronized List<String> details() {
+        if (!Verbs.isAvailable()) {
+            return List.of();
+        }
+        OptionalLong limit = Verbs.memlockLimit();
+        List<String> details = new ArrayList<>(List.of(
+                "library: libibverbs (" + Ibverbs.library().load() + ")",
+                "memlock: " + (limit.isEmpty() ? "unlimited" : limit.getAsLong() + " bytes may be pinned")));
+        for (Adapter adapter : living()) {
+            details.add("device: " + adapter.name() + ", "
+                    + adapter.device.info().nodeType() + ", firmware " + adapter.limits.firmwareVersion());
+            adapter.ports.rows().forEach(row -> details.addAll(row.details()));
+            problemsOf(adapter).forEach(problem -> details.add("device: " + problem));
+        }
+        problems.forEach(problem -> details.add("device: " + problem));
         return details;
     }
 
     public void close() {
-        adapters.forEach(adapter -> adapter.device.close());
+        opened.forEach(Adapter::close);
     }
 
-    private void add(DeviceInfo info, Function<String, VerbsDevice> opener) {
+    private static Stream<String> problemsOf(Adapter adapter) {
+        List<PortTable.Row> rows = adapter.ports.rows();
+        String verdict = rows.stream().anyMatch(row -> row.usable() != null) ? " is partly usable: " : " is unusable: ";
+        return rows.stream().filter(row -> row.usable() == null).map(row -> adapter.name() + verdict + row.problem());
+    }
+
+    private List<Adapter> living() {
+        return opened.stream().filter(adapter -> adapter.events.fatal() == null).toList();
+    }
+
+    private void refreshIfDue() {
+        if (System.nanoTime() - refreshedAt > REFRESH_NANOS && !opened.isEmpty()) {
+            refreshedAt = System.nanoTime();
+            interfaces.clear();
+            if (!complete
+                    || opened.stream()
+                            .anyMatch(adapter -> livingNamed(adapter.name()).isEmpty())) {
+                openMissing();
+            }
+        }
+    }
+
+    private Optional<Adapter> livingNamed(String name) {
+        return living().stream()
+                .filter(adapter -> adapter.name().equalsIgnoreCase(name))
+                .findFirst();
+    }
+
+    private void openMissing() {
+        List<DeviceInfo> devices = Verbs.devices();
+        problems.clear();
+        complete = true;
+        devices.stream()
+                .filter(device -> settings.allows(device.name())
+                        && livingNamed(device.name()).isEmpty())
+                .forEach(this::open);
+        for (DeviceName name : settings.devices()) {
+            if (devices.stream().noneMatch(device -> name.matches(device.name()))) {
+                complete = false;
+                problems.add("it has no device '" + name + "'; this host has " + devices);
+            }
+            livingNamed(name.device())
+                    .filter(adapter -> name.port() > adapter.limits.portCount())
+                    .ifPresent(adapter -> problems.add(
+                            "it has no port '" + name + "'; that device has " + adapter.limits.portCount()));
+        }
+        if (devices.isEmpty() && problems.isEmpty()) {
+            problems.add(
+                    "libibverbs finds no RDMA device; it needs an adapter, its kernel driver and ibverbs-providers");
+        }
+    }
+
+    private void open(DeviceInfo info) {
+        if (!info.hasInfinibandTransport()) {
+            problems.add(info + " is unusable: it is neither InfiniBand nor RoCE; try ofi:verbs or ofi:efa");
+            return;
+        }
         VerbsDevice device = null;
-        String problem;
         try {
             device = opener.apply(info.name());
-            problem = describe(device);
-            if (problem == null) {
-                adapters.add(new Adapter(device));
-                return;
-            }
+            opened.add(new Adapter(device, settings));
         } catch (VerbsException e) {
-            problem = e.getMessage();
+            if (device != null) {
+                device.close();
+            }
+            problems.add(info + " is unusable: " + e.getMessage());
         }
-        if (device != null) {
-            device.close();
-        }
-        problems.add(info + " is unusable: " + problem);
-        details.add("device: " + problems.getLast());
-    }
-
-    /// Records a device's ports and GIDs, and returns why it is unusable, if it is.
-    private @Nullable String describe(VerbsDevice device) {
-        if (!device.info().hasInfinibandTransport()) {
-            return "it is neither InfiniBand nor RoCE; try ofi:verbs or ofi:efa";
-        }
-        DeviceAttributes attributes = device.attributes();
-        details.add(
-                "device: " + device + ", " + device.info().nodeType() + ", firmware " + attributes.firmwareVersion());
-        boolean active = false;
-        for (int number = 1; number <= attributes.portCount(); number++) {
-            PortAttributes port = device.port(number);
-            active |= port.isActive();
-            String where = device + " port " + number;
-            details.add("port: " + where + " is " + port.state() + ", "
-                    + (port.isEthernet() ? "RoCE" : "InfiniBand, LID " + port.lid()) + ", MTU " + port.activeMtu());
-            device.gids(number)
-                    .forEach(entry -> details.add(
-                            "gid: " + where + " index " + entry.index() + " is " + entry.gid() + ", " + entry.type()));
-        }
-        return active ? null : "no port is active; check the cable and `ip link`, and on InfiniBand the subnet manager";
     }
 }

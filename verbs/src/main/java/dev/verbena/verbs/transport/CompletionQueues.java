@@ -9,6 +9,7 @@ import dev.verbena.verbs.CompletionQueue;
 import dev.verbena.verbs.VerbsException;
 import dev.verbena.verbs.WorkCompletion;
 import java.time.Duration;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class CompletionQueues implements CompletionHandler, AdapterDriver.Part {
     /// A queue pair's owner.
     public interface Client extends CompletionHandler {
-        void fail(Throwable cause);
+        PairFailure failure();
     }
 
     /// Room for one queue pair's completions.
@@ -80,6 +81,7 @@ public final class CompletionQueues implements CompletionHandler, AdapterDriver.
     private final int perPair;
     private final int headroom;
     private final CompletionHandler strays;
+    private final Runnable alarm;
 
     /// A hash table by queue pair number, chained through the reservations, so that no look-up allocates.
     private final @Nullable Reservation[] table = new Reservation[BUCKETS];
@@ -96,11 +98,13 @@ public final class CompletionQueues implements CompletionHandler, AdapterDriver.
         this.perPair = perPair;
         this.headroom = headroom;
         this.strays = strays;
+        alarm = () -> host.post(() -> forEachPair(PairFailure::checkEvents));
         channel = adapter.device.openCompletionChannel();
         try {
+            adapter.events.subscribe(alarm);
             host.watch(channel.descriptor());
         } catch (RuntimeException e) {
-            channel.close();
+            close();
             throw e;
         }
     }
@@ -122,7 +126,7 @@ public final class CompletionQueues implements CompletionHandler, AdapterDriver.
             try {
                 work += shared.occupied == 0 ? 0 : shared.queue.poll(this);
             } catch (VerbsException e) {
-                failAll(e);
+                forEachPair(failure -> failure.report(e));
             }
         }
         return work;
@@ -158,6 +162,7 @@ public final class CompletionQueues implements CompletionHandler, AdapterDriver.
     /// Closes the queues, with their queue pairs.
     @Override
     public void close() {
+        adapter.events.unsubscribe(alarm);
         channel.close();
     }
 
@@ -175,10 +180,10 @@ public final class CompletionQueues implements CompletionHandler, AdapterDriver.
         return added;
     }
 
-    private void failAll(VerbsException cause) {
+    private void forEachPair(Consumer<PairFailure> action) {
         for (Reservation first : table) {
             for (Reservation each = first; each != null; each = each.nextInBucket) {
-                each.client.fail(cause);
+                action.accept(each.client.failure());
             }
         }
     }

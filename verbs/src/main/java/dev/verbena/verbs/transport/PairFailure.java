@@ -12,21 +12,21 @@ import org.jspecify.annotations.Nullable;
 
 /// Tells a link's owner why its queue pair failed.
 ///
-/// Once a queue pair has failed, every request comes back as flushed, and one of those may be seen first. The cause is
-/// then in a later completion, in an asynchronous event, or known only to the peer.
+/// Once a queue pair has failed, every request comes back as flushed, and one of those may be seen first. The cause
+/// is then in a later completion, in an asynchronous event, or known only to the peer.
 public final class PairFailure {
     private final Link link;
     private final LinkOwner owner;
-    private final Adapter adapter;
+    private final RcPath path;
     private final QueuePair pair;
     private @Nullable TransportException symptom;
     private boolean ended;
     private boolean silent;
 
-    public PairFailure(Link link, LinkOwner owner, Adapter adapter, QueuePair pair) {
+    public PairFailure(Link link, LinkOwner owner, RcPath path, QueuePair pair) {
         this.link = link;
         this.owner = owner;
-        this.adapter = adapter;
+        this.path = path;
         this.pair = pair;
     }
 
@@ -64,6 +64,16 @@ public final class PairFailure {
         }
     }
 
+    /// Looks whether the adapter's events have ended the link.
+    public void checkEvents() {
+        String outage = path.outage();
+        if (outage != null) {
+            report(device(outage));
+        } else if (!silent && path.adapter().events.failureOf(pair) == AsyncEvent.Type.QUEUE_PAIR_FATAL) {
+            suspect(null);
+        }
+    }
+
     private void suspect(@Nullable TransportException seen) {
         symptom = symptom != null ? symptom : seen;
         if (!ended) {
@@ -73,14 +83,23 @@ public final class PairFailure {
     }
 
     private TransportException explain() {
-        AsyncEvent event = adapter.failureOf(pair);
-        if (event != null && event.type() == AsyncEvent.Type.QUEUE_PAIR_ACCESS_ERROR) {
+        Adapter adapter = path.adapter();
+        adapter.events.drain();
+        AsyncEvent.Type event = adapter.events.failureOf(pair);
+        if (event == AsyncEvent.Type.QUEUE_PAIR_ACCESS_ERROR) {
             return new TransportException(
                     TransportException.Kind.ACCESS,
                     "the peer used a share that is closed, or a wrong key, and the adapter ended the connection");
         }
+        String outage = path.outage();
+        if (outage != null) {
+            return device(outage);
+        }
         if (event != null) {
-            return device(adapter.name() + " reported " + event + "; see the kernel's log");
+            String what = event == AsyncEvent.Type.QUEUE_PAIR_FATAL
+                    ? "a fatal error of the queue pair"
+                    : "an invalid request from the peer";
+            return device(adapter.name() + " reported " + what + "; see the kernel's log");
         }
         return symptom != null
                 ? symptom

@@ -1,6 +1,8 @@
 package dev.verbena.verbs.transport;
 
+import static dev.verbena.ffi.libc.Errno.ENOMEM;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.util.Objects.requireNonNull;
 
 import dev.verbena.TransportException;
 import dev.verbena.spi.Link;
@@ -23,8 +25,9 @@ import org.jspecify.annotations.Nullable;
 
 /// One queue pair's traffic: packets as sends, and pieces as reads, writes and atomics.
 final class RcConnection implements CompletionQueues.Client, PacketChannel.Carrier {
-    /// The most with which libmlx5 fits a send queue in 16 KiB, which every connection pins.
-    private static final int INLINE_SIZE = 124;
+    /// What devices are asked for in turn. The first is the most with which libmlx5 fits a send queue in 16 KiB,
+    /// which every connection pins. Broadcom's and Intel's take the second.
+    private static final int[] INLINE_SIZES = {124, 96, 64, 48, 32, 16, 0};
 
     final QueuePair pair;
     final PacketChannel packets;
@@ -38,31 +41,84 @@ final class RcConnection implements CompletionQueues.Client, PacketChannel.Carri
     private final PairFailure failure;
     private final SendQueue sent;
     private final SendBatch batch;
+    private final ProbeMemory probes;
+    private final WriteBatches writes = new WriteBatches();
+    private @Nullable RemoteBuffer peerProbes;
 
     /// Where atomics put their old words: one for each place of the send queue.
     private @Nullable Slot words;
 
     private int promised;
+    private boolean readsBehindWrites;
 
-    RcConnection(Link link, LinkOwner owner, WorkerQueues queues) {
+    /// Whether the peer's first packet has come.
+    private boolean greeted;
+
+    /// The size of the packets that have yet to prove the path, or 0.
+    private int unprovedMtu;
+
+    RcConnection(Link link, LinkOwner owner, RcPath path, WorkerQueues queues) {
         this.link = link;
         this.owner = owner;
         this.queues = queues;
         slots = queues.pool.slots;
+        probes = queues.adapter.probes();
+        readsBehindWrites = queues.adapter.settings.flushWrites();
         reservation = queues.completions.reserveFor(this);
         pair = openPair(queues, reservation.queue());
-        failure = new PairFailure(link, owner, queues.adapter, pair);
+        failure = new PairFailure(link, owner, path, pair);
         batch = pair.sends();
         sent = new SendQueue(slots);
         packets = new PacketChannel(link, owner, this, queues.pool);
     }
 
     /// Registers with the worker's queues, and posts the first receives.
-    void prepare(int port) {
+    void prepare(int port, int partitionIndex) {
         reservation.occupy(pair.number());
-        pair.modify(
-                QueuePairAttributes.to(State.INIT).port(port).partitionIndex(0).access(queues.adapter.fullAccess()));
+        pair.modify(QueuePairAttributes.to(State.INIT)
+                .port(port)
+                .partitionIndex(partitionIndex)
+                .access(queues.adapter.fullAccess()));
         packets.postReceives();
+    }
+
+    /// Begins to prove a queue pair that is connected. The client sends an empty packet, which the server answers.
+    /// It also writes and reads one of full size, which a switch with a smaller MTU drops.
+    void start(RemoteBuffer peerMemory, int mtu) {
+        peerProbes = peerMemory;
+        packets.greet();
+        packets.flush();
+        if (owner.isInitiator()) {
+            unprovedMtu = mtu;
+            batch.write(sent.token(), peerMemory, 0)
+                    .buffer(probes.open(), 0, mtu)
+                    .unsignaled();
+            if (post(SendQueue.PACKET, 0)) {
+                batch.read(sent.token(), peerMemory, 0).buffer(probes.landing(), 0, mtu);
+                var _ = post(SendQueue.PROOF, 0);
+            }
+        }
+    }
+
+    /// As [Link#delay].
+    @Nullable
+    String delay() {
+        return greeted && unprovedMtu > 0
+                ? "small packets pass, but none of " + unprovedMtu
+                        + " bytes, so a switch on the way has a smaller MTU than the ports; raise that, or set VERBENA_MTU to "
+                        + Math.clamp(unprovedMtu / 2, 256, 1024)
+                : null;
+    }
+
+    void readBehindWrites() {
+        readsBehindWrites = true;
+    }
+
+    void flush() {
+        if (writes.isOpen()) {
+            var _ = endBatch();
+        }
+        packets.flush();
     }
 
     @Override
@@ -93,7 +149,7 @@ final class RcConnection implements CompletionQueues.Client, PacketChannel.Carri
         if (!postBatch()) {
             return false;
         }
-        sent.posted(inline ? null : slot, SendQueue.NO_TRANSFER, false);
+        sent.posted(inline ? null : slot, SendQueue.PACKET, 0);
         if (inline) {
             slots.give(slot);
         }
@@ -103,17 +159,21 @@ final class RcConnection implements CompletionQueues.Client, PacketChannel.Carri
     @Override
     public void proved() {
         packets.flush();
-        owner.proved(link);
+        greeted = true;
+        reportProof();
     }
 
     boolean post(Transfer transfer, long offset, long length) {
-        if (failure.hasEnded() || sent.isFull()) {
+        var target = (Adapter.Remote) transfer.remote();
+        // Not even a later message shows that a GPU has the bytes.
+        boolean batched = transfer.kind() == Transfer.Kind.WRITE && (readsBehindWrites || target.onGpu());
+        if ((batched && !writes.admits(target) && !endBatch()) || failure.hasEnded() || sent.isFull()) {
             return false;
         }
-        RemoteBuffer remote = ((Adapter.Remote) transfer.remote()).buffer();
+        RemoteBuffer remote = target.buffer();
         long token = sent.token();
         long there = transfer.remoteOffset() + offset;
-        boolean atomic = transfer.kind() != Transfer.Kind.READ && transfer.kind() != Transfer.Kind.WRITE;
+        boolean atomic = transfer.kind().isAtomic();
         MemoryRegion region = queues.adapter.regionOf(atomic ? words().slab() : transfer.local());
         long here = atomic ? wordOf(token) : transfer.localOffset() + offset;
         switch (transfer.kind()) {
@@ -123,10 +183,17 @@ final class RcConnection implements CompletionQueues.Client, PacketChannel.Carri
             case COMPARE_AND_SWAP ->
                 batch.compareAndSwap(token, remote, there, transfer.expected(), transfer.operand(), region, here);
         }
-        if (!postBatch()) {
+        if (!batched) {
+            return post(atomic ? SendQueue.ATOMIC : SendQueue.PIECE, transfer.id());
+        }
+        if (!sent.needsSignal()) {
+            batch.unsignaled();
+        }
+        if (!post(SendQueue.BATCHED_WRITE, transfer.id())) {
             return false;
         }
-        sent.posted(null, transfer.id(), atomic);
+        writes.add(transfer.id(), target, there, length);
+        owner.needsFlush();
         return true;
     }
 
@@ -139,13 +206,13 @@ final class RcConnection implements CompletionQueues.Client, PacketChannel.Carri
                 onReceived(completion, queues.receives.take(completion.token()));
             }
         } catch (Throwable thrown) {
-            fail(thrown);
+            failure.report(thrown);
         }
     }
 
     @Override
-    public void fail(Throwable cause) {
-        failure.report(cause);
+    public PairFailure failure() {
+        return failure;
     }
 
     /// Stops the device from touching memory for this connection.
@@ -165,6 +232,9 @@ final class RcConnection implements CompletionQueues.Client, PacketChannel.Carri
         pair.close();
         sent.release();
         queues.receives.withdraw(promised);
+        if (promised > 0) {
+            queues.receives.reclaim(pair);
+        }
         if (words != null) {
             slots.give(words);
         }
@@ -173,21 +243,42 @@ final class RcConnection implements CompletionQueues.Client, PacketChannel.Carri
     private void onSent(WorkCompletion completion) {
         long token = completion.token();
         boolean wasFull = sent.isFull();
-        int transfer = sent.complete(token);
-        boolean reports = transfer != SendQueue.NO_TRANSFER && !failure.hasEnded();
+        byte purpose = sent.complete(token);
         if (!completion.isSuccess()) {
-            if (reports && completion.status() == WorkCompletion.Status.REMOTE_ACCESS_ERROR) {
-                owner.pieceDone(transfer, 0, MemoryLink.refusedAccess(null));
-            }
-            failure.report(completion);
+            onFailed(completion, purpose);
             return;
         }
-        if (reports) {
-            owner.pieceDone(transfer, sent.isAtomic(token) ? words().bytes().get(JAVA_LONG, wordOf(token)) : 0, null);
+        if (failure.hasEnded()) {
+            return;
+        }
+        switch (purpose) {
+            case SendQueue.PIECE -> owner.pieceDone(sent.numberOf(token), 0, null);
+            case SendQueue.ATOMIC ->
+                owner.pieceDone(sent.numberOf(token), words().bytes().get(JAVA_LONG, wordOf(token)), null);
+            case SendQueue.END_OF_BATCH -> writes.report(sent.numberOf(token), owner);
+            case SendQueue.PROOF -> {
+                unprovedMtu = 0;
+                reportProof();
+            }
+            default -> {}
         }
         if (wasFull && !failure.hasEnded()) {
             owner.roomMayExist();
             owner.needsFlush();
+        }
+    }
+
+    private void onFailed(WorkCompletion completion, byte purpose) {
+        boolean isPiece =
+                purpose == SendQueue.PIECE || purpose == SendQueue.ATOMIC || purpose == SendQueue.BATCHED_WRITE;
+        String delay = delay();
+        if (isPiece && !failure.hasEnded() && completion.status() == WorkCompletion.Status.REMOTE_ACCESS_ERROR) {
+            owner.pieceDone(sent.numberOf(completion.token()), 0, MemoryLink.refusedAccess(null));
+        }
+        if (delay != null && completion.status() == WorkCompletion.Status.RETRIES_EXCEEDED) {
+            failure.report(RcPath.unreachable(delay));
+        } else {
+            failure.report(completion);
         }
     }
 
@@ -207,16 +298,39 @@ final class RcConnection implements CompletionQueues.Client, PacketChannel.Carri
         }
     }
 
+    /// Posts the read behind the writes. If there is no room, a flush follows when there is.
+    private boolean endBatch() {
+        if (failure.hasEnded() || sent.isFull()) {
+            return false;
+        }
+        writes.read(batch, sent.token(), requireNonNull(peerProbes)).buffer(probes.landing(), 0, 1);
+        return post(SendQueue.END_OF_BATCH, writes.close());
+    }
+
+    private void reportProof() {
+        if (greeted && unprovedMtu == 0) {
+            owner.proved(link);
+        }
+    }
+
+    private boolean post(byte purpose, int number) {
+        if (!postBatch()) {
+            return false;
+        }
+        sent.posted(null, purpose, number);
+        return true;
+    }
+
     private boolean postBatch() {
         try {
             if (batch.post()) {
                 return true;
             }
             batch.clear();
-            fail(new TransportException(
+            failure.report(new TransportException(
                     TransportException.Kind.DEVICE, "the send queue is shorter than the device said"));
         } catch (VerbsException e) {
-            fail(e);
+            failure.report(e);
         }
         return false;
     }
@@ -237,14 +351,21 @@ final class RcConnection implements CompletionQueues.Client, PacketChannel.Carri
         QueuePair.Builder options =
                 queues.receives.attach(queues.adapter.domain.queuePair(QueuePair.Type.RC, completions));
         options.sendQueue(SendQueue.DEPTH, 1);
-        for (int inline = INLINE_SIZE; ; inline /= 2) {
+        VerbsException refusal = null;
+        for (int inline : INLINE_SIZES) {
             try {
-                return options.inlineSize(inline).open();
-            } catch (VerbsException e) {
-                if (inline == 0) {
-                    throw e;
+                if (inline <= queues.adapter.inlineLimit) {
+                    QueuePair pair = options.inlineSize(inline).open();
+                    // A want of memory may pass.
+                    if (refusal != null && refusal.errno() != ENOMEM) {
+                        queues.adapter.inlineLimit = inline;
+                    }
+                    return pair;
                 }
+            } catch (VerbsException e) {
+                refusal = e;
             }
         }
+        throw requireNonNull(refusal);
     }
 }

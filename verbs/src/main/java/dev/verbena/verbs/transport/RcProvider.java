@@ -1,15 +1,31 @@
 package dev.verbena.verbs.transport;
 
 import dev.verbena.TransportException;
+import dev.verbena.spi.AdapterSettings;
 import dev.verbena.spi.DefaultTransportStatus;
 import dev.verbena.spi.Settings;
 import dev.verbena.spi.Transport;
 import dev.verbena.spi.TransportProvider;
 import dev.verbena.verbs.VerbsDevice;
+import java.time.Duration;
 import java.util.List;
+import java.util.OptionalInt;
 
 /// Provides one transport that runs on verbs devices.
 public abstract class RcProvider implements TransportProvider {
+    /// A survey shows what the host has, whatever the settings are.
+    private static final AdapterSettings UNRESTRICTED = new AdapterSettings(
+            List.of(),
+            OptionalInt.empty(),
+            0,
+            OptionalInt.empty(),
+            OptionalInt.empty(),
+            OptionalInt.empty(),
+            0,
+            Duration.ZERO,
+            false,
+            false);
+
     private final String name;
 
     protected RcProvider(String name) {
@@ -45,19 +61,23 @@ public abstract class RcProvider implements TransportProvider {
 
     @Override
     public final List<DefaultTransportStatus> survey() {
-        AdapterList adapterList = new AdapterList(List.of(), this::openDevice);
-        adapterList.close();
-        return List.of(report(adapterList));
+        AdapterList adapterList = new AdapterList(UNRESTRICTED, this::openDevice);
+        try {
+            return List.of(report(adapterList));
+        } finally {
+            adapterList.close();
+        }
     }
 
     @Override
     public final Transport open(String asked, Settings settings) {
-        AdapterList adapterList = new AdapterList(settings.adapters().devices(), this::openDevice);
-        String obstacle = adapterList.obstacle();
-        if (obstacle != null) {
+        AdapterList adapterList = new AdapterList(settings.adapters(), this::openDevice);
+        if (!adapterList.hasDevices()) {
+            String obstacle = adapterList.explain();
             adapterList.close();
             throw new TransportException(TransportException.Kind.NO_TRANSPORT, obstacle);
         }
+        adapterList.warn(name);
         return transportOn(adapterList);
     }
 }

@@ -10,6 +10,7 @@ import dev.verbena.verbs.MemoryRegion;
 import dev.verbena.verbs.QueuePair;
 import dev.verbena.verbs.ReceiveBatch;
 import dev.verbena.verbs.SharedReceiveQueue;
+import dev.verbena.verbs.VerbsException;
 import java.util.Arrays;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +24,8 @@ final class ReceiveQueue {
     /// How many buffers a shared queue has at most, before busy connections add to them.
     private static final int SHARED_BY_ALL = 128;
 
+    private static final int BROADCOM = 0x14e4;
+
     static final int MOST_POSTED = SHARED_BY_ALL + PacketPool.MOST_EXTRA;
 
     private final Adapter adapter;
@@ -31,6 +34,10 @@ final class ReceiveQueue {
     private final @Nullable SharedReceiveQueue shared;
     private final BitSet used = new BitSet();
     private @Nullable Slot[] slots = new Slot[64];
+
+    /// The queue pair that each buffer was posted to, where they have their own queues.
+    private int[] owners = new int[64];
+
     private int promised;
     private int posted;
 
@@ -39,9 +46,7 @@ final class ReceiveQueue {
         this.adapter = adapter;
         this.pool = pool;
         common = Math.clamp(memory / PacketChannel.PACKET_SIZE, 2 * PacketChannel.FIRST_BUFFERS, SHARED_BY_ALL);
-        shared = adapter.limits.maxSharedReceiveQueueSize() < MOST_POSTED
-                ? null
-                : adapter.domain.openSharedReceiveQueue(MOST_POSTED, 1);
+        shared = openShared(adapter);
     }
 
     QueuePair.Builder attach(QueuePair.Builder options) {
@@ -51,7 +56,7 @@ final class ReceiveQueue {
     /// Lets a connection receive one more packet.
     void promise(QueuePair pair) {
         if (shared == null) {
-            post(pair.receives());
+            post(pair.receives(), pair.number());
         } else {
             refill(promised + 1);
         }
@@ -62,6 +67,23 @@ final class ReceiveQueue {
     /// that are left over serve the next.
     void withdraw(int count) {
         promised -= count;
+    }
+
+    /// Takes back the buffers of a destroyed queue pair's own queue whose completions never came.
+    void reclaim(QueuePair pair) {
+        for (int index = used.nextSetBit(0); shared == null && index >= 0; index = used.nextSetBit(index + 1)) {
+            if (owners[index] == pair.number()) {
+                pool.slots.give(take(index));
+            }
+        }
+    }
+
+    /// Takes a completion that came after its connection was destroyed.
+    void recycle(long token) {
+        if (shared != null) {
+            pool.slots.give(take(token));
+            refill();
+        }
     }
 
     /// Replaces buffers that other connections were promised too.
@@ -82,16 +104,32 @@ final class ReceiveQueue {
         }
     }
 
-    private void refill(int wanted) {
-        while (shared != null && posted < Math.min(wanted, common + pool.extra())) {
-            post(shared.receives());
+    /// Broadcom's library drops the completions of flushed receives, so a shared queue would lose those buffers.
+    private static @Nullable SharedReceiveQueue openShared(Adapter adapter) {
+        if (adapter.limits.maxSharedReceiveQueueSize() < MOST_POSTED || adapter.limits.vendorId() == BROADCOM) {
+            return null;
+        }
+        try {
+            return adapter.domain.openSharedReceiveQueue(MOST_POSTED, 1);
+        } catch (VerbsException e) {
+            AdapterEvents.LOG.log(
+                    System.Logger.Level.DEBUG,
+                    "connections on " + adapter.name() + " get their own receive queues: " + e.getMessage());
+            return null;
         }
     }
 
-    private void post(ReceiveBatch batch) {
+    private void refill(int wanted) {
+        while (shared != null && posted < Math.min(wanted, common + pool.extra())) {
+            post(shared.receives(), 0);
+        }
+    }
+
+    private void post(ReceiveBatch batch, int owner) {
         int index = used.nextClearBit(0);
         if (index == slots.length) {
             slots = Arrays.copyOf(slots, 2 * index);
+            owners = Arrays.copyOf(owners, 2 * index);
         }
         Slot slot = pool.slots.take();
         try {
@@ -108,6 +146,7 @@ final class ReceiveQueue {
             throw e;
         }
         slots[index] = slot;
+        owners[index] = owner;
         used.set(index);
         posted++;
     }

@@ -8,18 +8,24 @@ import org.jspecify.annotations.Nullable;
 final class SendQueue {
     static final int DEPTH = 48;
 
-    static final int NO_TRANSFER = -1;
+    // What a request is for. These are not an enum, since storing a reference costs more.
+    static final byte PACKET = 0;
+    static final byte PIECE = 1;
+    static final byte ATOMIC = 2;
+    static final byte BATCHED_WRITE = 3;
+    static final byte END_OF_BATCH = 4;
+    static final byte PROOF = 5;
 
     /// Requests that hold nothing need no completion, except to free their places in the queue.
     private static final int SIGNAL_EVERY = 16;
 
     /// A power of two, no less than the depth.
-    private static final int PLACES = 64;
+    static final int PLACES = 64;
 
     private final Slots slots;
     private final @Nullable Slot[] buffers = new Slot[PLACES];
-    private final int[] transfers = new int[PLACES];
-    private final boolean[] atomic = new boolean[PLACES];
+    private final int[] numbers = new int[PLACES];
+    private final byte[] purposes = new byte[PLACES];
     private long oldest;
     private long next;
 
@@ -44,21 +50,22 @@ final class SendQueue {
         return (int) token & (PLACES - 1);
     }
 
-    void posted(@Nullable Slot buffer, int transferId, boolean isAtomic) {
+    /// Notes a request. The number is a piece's transfer, or where a batch of writes ends.
+    void posted(@Nullable Slot buffer, byte purpose, int number) {
         int place = placeOf(next++);
         buffers[place] = buffer;
-        transfers[place] = transferId;
-        atomic[place] = isAtomic;
+        numbers[place] = number;
+        purposes[place] = purpose;
     }
 
-    boolean isAtomic(long token) {
-        return atomic[placeOf(token)];
+    int numberOf(long token) {
+        return numbers[placeOf(token)];
     }
 
-    /// Ends the requests up to a token, and returns that one's transfer. Transfers are always signaled.
-    int complete(long token) {
+    /// Ends the requests up to a token, and returns that one's purpose.
+    byte complete(long token) {
         if (token < oldest || token >= next) {
-            return NO_TRANSFER;
+            return PACKET;
         }
         for (; oldest <= token; oldest++) {
             Slot buffer = buffers[placeOf(oldest)];
@@ -66,7 +73,7 @@ final class SendQueue {
                 slots.give(buffer);
             }
         }
-        return transfers[placeOf(token)];
+        return purposes[placeOf(token)];
     }
 
     /// Gives every buffer back. The queue pair has been destroyed.

@@ -1,13 +1,11 @@
 package dev.verbena.verbs.transport;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.verbena.spi.DefaultTransportStatus;
 import dev.verbena.spi.Transport;
 import dev.verbena.verbs.Verbs;
 import dev.verbena.verbs.VerbsDevice;
 import dev.verbena.verbs.binding.Ibverbs;
-import java.io.File;
+import dev.verbena.verbs.ports.Topology;
 import java.util.List;
 
 /// Provides `verbs`.
@@ -25,7 +23,7 @@ public final class VerbsProvider extends RcProvider {
     /// A host whose kernel has no device is spared loading the library, which also reads `SYSFS_PATH`.
     @Override
     public List<String> automatic() {
-        String[] devices = new File(requireNonNullElse(System.getenv("SYSFS_PATH"), "/sys"), "class/infiniband").list();
+        String[] devices = Topology.devices().toFile().list();
         return Ibverbs.library().isChosenByUser() || (devices != null && devices.length > 0)
                 ? List.of(VerbsTransport.NAME)
                 : List.of();

@@ -6,6 +6,7 @@ import dev.verbena.spi.DriverHost;
 import dev.verbena.spi.Port;
 import dev.verbena.spi.Transport;
 import dev.verbena.spi.support.PacketChannel;
+import dev.verbena.verbs.ports.PortOffer;
 import java.net.InetAddress;
 import java.util.EnumSet;
 import java.util.List;
@@ -42,10 +43,15 @@ public final class VerbsTransport implements Transport {
     }
 
     @Override
+    public Port.Reach reach(Port own, byte[] peerAddress) {
+        return PortOffer.decode(own.address()).reach(PortOffer.decode(peerAddress));
+    }
+
+    @Override
     public Driver newDriver(DriverHost host) {
         return new AdapterDriver<WorkerQueues>(
                 adapter -> new WorkerQueues(adapter, host),
-                (driver, owner, port) -> new VerbsLink(driver, new RcPath(adapterList, owner, port), owner));
+                (driver, owner, port) -> new VerbsLink(driver, host, new RcPath(adapterList, owner, port), owner));
     }
 
     @Override

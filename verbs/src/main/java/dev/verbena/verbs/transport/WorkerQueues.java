@@ -73,8 +73,7 @@ final class WorkerQueues implements AdapterDriver.Part {
     /// Takes a completion that came after its connection was destroyed.
     private void onStray(WorkCompletion completion) {
         if (completion.token() < 0) {
-            pool.slots.give(receives.take(completion.token()));
-            receives.refill();
+            receives.recycle(completion.token());
         }
     }
 }

@@ -1,4 +1,4 @@
-package dev.verbena.verbs.transport;
+package dev.verbena.verbs.ports;
 
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Encoder;
@@ -10,14 +10,17 @@ import java.util.Comparator;
 /// A port's address, as the two ends tell it to each other.
 ///
 /// @param routable whether the GID is RoCE v2's
-public record PortAddress(boolean ethernet, boolean routable, Gid gid, int lid, int mtu, long maxMessageSize) {
-    static PortAddress of(PortAttributes port, GidEntry entry) {
+/// @param needsGid whether the port takes only paths with a GID
+public record PortAddress(
+        boolean ethernet, boolean routable, boolean needsGid, Gid gid, int lid, int mtu, long maxMessageSize) {
+    static PortAddress of(PortAttributes port, GidEntry entry, int mtu) {
         return new PortAddress(
                 port.isEthernet(),
                 entry.type() == GidEntry.Type.ROCE_V2,
+                port.needsGid(),
                 entry.gid(),
                 port.lid(),
-                port.activeMtu(),
+                mtu,
                 port.maxMessageSize());
     }
 
@@ -26,13 +29,14 @@ public record PortAddress(boolean ethernet, boolean routable, Gid gid, int lid, 
         return new PortAddress(
                 (flags & 1) != 0,
                 (flags & 2) != 0,
+                (flags & 4) != 0,
                 new Gid(in.int64(), in.int64()),
                 in.int16(),
                 in.int16(),
                 in.int64());
     }
 
-    /// Orders stations, the best first: InfiniBand, then RoCE v2, with a global address of the socket's family.
+    /// Orders addresses, the best first: InfiniBand, then RoCE v2, with a global address of the socket's family.
     static Comparator<PortAddress> preferring(Gid socket) {
         return Comparator.comparing(PortAddress::ethernet)
                 .thenComparing(portAddress -> portAddress.ethernet && !portAddress.routable)
@@ -41,7 +45,7 @@ public record PortAddress(boolean ethernet, boolean routable, Gid gid, int lid, 
     }
 
     public Encoder encode(Encoder out) {
-        return out.int8((ethernet ? 1 : 0) | (routable ? 2 : 0))
+        return out.int8((ethernet ? 1 : 0) | (routable ? 2 : 0) | (needsGid ? 4 : 0))
                 .int64(gid.high())
                 .int64(gid.low())
                 .int16(lid)
