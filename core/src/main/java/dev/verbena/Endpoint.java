@@ -5,6 +5,7 @@ import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /// A connection to one peer. Belongs to its worker's thread, except for [#close], [#abort] and [#counters].
@@ -15,9 +16,9 @@ import org.jspecify.annotations.Nullable;
 /// [TransportException].
 ///
 /// **Misuse** throws at once, and accepts nothing: `IndexOutOfBoundsException` for a range outside its segment or
-/// region, `IllegalStateException` for a closed region, and `IllegalArgumentException` for a message over the limit,
-/// a write to a read-only share, or a region of another fabric or endpoint. What only the peer can know, such as that
-/// it has closed the share, comes as a failed completion.
+/// region, `IllegalStateException` for a closed region, and `IllegalArgumentException` for a message over the
+/// limit, a write to a read-only share, or a region of another fabric or endpoint. What only the peer can know,
+/// such as that it has closed the share, comes as a failed completion.
 ///
 /// **Completion.** An accepted operation reaches [EndpointHandler#onCompletion] exactly once, with its
 /// token. Its range of the local region is on loan until then.
@@ -129,6 +130,18 @@ public sealed interface Endpoint extends AutoCloseable permits DefaultEndpoint {
 
     /// Completes after every read, write and atomic that this endpoint accepted earlier.
     boolean flush(long token);
+
+    /// Keeps the reads, writes and atomics that are accepted later from starting until a condition holds, such as
+    /// `CudaEvent::isDone`. This is an operation: it completes once the condition has held, and after all earlier
+    /// ones.
+    ///
+    /// The worker asks at each poll, and meanwhile sleeps for a few milliseconds at most. If the condition throws,
+    /// the endpoint fails and the operations behind it never start. Messages are sent as usual, but a large one
+    /// from the peer is read behind it.
+    boolean holdUntil(BooleanSupplier condition, long token);
+
+    /// Returns how reads and writes between two regions go.
+    Route route(Region local, RemoteRegion remote);
 
     /// Stops delivering this endpoint's messages. The peer runs out of room; all else goes on.
     void pause();

@@ -9,7 +9,7 @@ public sealed interface Region extends AutoCloseable permits LocalRegion {
     enum Kind {
         /// Ordinary memory.
         HOST,
-        /// A GPU's memory, which has no segment. Only transports on an RDMA adapter can reach it.
+        /// A GPU's memory, which has no segment. Every transport reads and writes it, by some [Route].
         GPU
     }
 

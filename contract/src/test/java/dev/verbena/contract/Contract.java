@@ -63,6 +63,8 @@ abstract class Contract {
             KeysTest.class,
             FilesTest.class,
             RevocationTest.class,
+            GpuMemoryTest.class,
+            GpuRulesTest.class,
             ClosingTest.class,
             LivenessTest.class,
             LostPeerTest.class,

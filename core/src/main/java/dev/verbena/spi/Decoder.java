@@ -16,6 +16,11 @@ public final class Decoder {
         in = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
     }
 
+    /// Returns whether bytes are left, as for a field that an older release does not send.
+    public boolean hasMore() {
+        return in.hasRemaining();
+    }
+
     public int int8() {
         return Byte.toUnsignedInt(need(1).get());
     }

@@ -30,6 +30,12 @@ public interface MemoryLink extends Link {
         return false;
     }
 
+    /// Returns whether the peer may be given handles of GPU memory, because it can map this process's memory
+    /// anyway. The link's device then exports such memory, though it does not [reach it][Device#reachesGpus].
+    default boolean sharesGpuHandles() {
+        return false;
+    }
+
     /// Prepares to reach memory that the peer's device exported.
     ///
     /// @param descriptor the peer's [Device.Export#descriptor], so not to be trusted
@@ -44,6 +50,12 @@ public interface MemoryLink extends Link {
 
     /// A link's handle on remote memory, such as a key or an alias object.
     interface RemoteKey {
+        /// Maps the peer's GPU memory for copies to and from a local range, and returns null, or else why it
+        /// cannot. Pieces with that range may then be of any size.
+        default @Nullable String mapFor(GpuRange local) {
+            return "the peer gave no IPC handle";
+        }
+
         /// Returns whether to keep it after its remote regions have closed, because it is dear to make and cheap to
         /// hold.
         default boolean isWorthKeeping() {

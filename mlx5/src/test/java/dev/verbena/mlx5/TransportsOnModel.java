@@ -237,22 +237,25 @@ class TransportsOnModel extends OnModel {
         }
     }
 
-    @Test
-    void tcpRefusesAGpusMemoryAtEitherEnd() {
-        joined.connect("tcp@mlx5_0", "tcp@mlx5_1");
-        try (Gpu gpu = Gpu.open(0)) {
-            RemoteRegion remote = joined.client.endpoint.remote(gpu.allocate(64)
-                    .register(joined.server.fabric)
-                    .share(Access.READ)
-                    .key());
-            Region onGpu = gpu.allocate(64).register(joined.client.fabric);
-            Region onHost = joined.client.fabric.allocate(64);
+    /// No adapter reaches the stand-in's GPU 2.
+    @ParameterizedTest
+    @ValueSource(strings = {"tcp", "verbs", "gga"})
+    void aGpusMemoryThatTheTransportCannotReachIsStaged(String transport) {
+        joined.connect(transport + "@mlx5_0", transport + "@mlx5_1");
+        try (Gpu gpu = Gpu.open(2)) {
+            GpuMemory source = gpu.allocate(64);
+            GpuMemory target = gpu.allocate(64);
+            source.write(0, new byte[] {1, 2, 3});
+            Region here = target.register(joined.client.fabric);
+            RemoteRegion remote = joined.client.endpoint.remote(
+                    source.register(joined.server.fabric).share(Access.READ).key());
 
-            assertThatThrownBy(() -> joined.client.endpoint.read(onGpu, 0, remote, 0, 64, 0))
-                    .hasMessageContaining("tcp cannot reach a GPU's memory");
-            assertThat(joined.complete(() -> joined.client.endpoint.read(onHost, 0, remote, 0, 64, 0))
-                            .orElseThrow())
-                    .hasMessageContaining("is a GPU's");
+            assertThat(joined.complete(() -> joined.client.endpoint.read(here, 1, remote, 0, 3, 0)))
+                    .isEmpty();
+
+            assertThat(target.read(0, 5)).containsExactly(0, 1, 2, 3, 0);
+            assertThat(joined.client.endpoint.route(here, remote).reason())
+                    .contains(transport.equals("tcp") ? "no direct route" : "nvidia-peermem");
         }
     }
 }

@@ -8,6 +8,7 @@ import dev.verbena.EndpointHandler;
 import dev.verbena.Lane;
 import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
+import dev.verbena.Route;
 import dev.verbena.TransportException;
 import dev.verbena.TransportException.Kind;
 import dev.verbena.Worker;
@@ -33,6 +34,7 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /// One connection's life, from its handshake to `onClosed`.
@@ -258,6 +260,16 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         } finally {
             turn.exit();
         }
+    }
+
+    @Override
+    public boolean holdUntil(BooleanSupplier condition, long token) {
+        return memory().holdUntil(condition, token);
+    }
+
+    @Override
+    public Route route(Region local, RemoteRegion remote) {
+        return RemoteMemory.of(remote, this).route(local, remote);
     }
 
     @Override

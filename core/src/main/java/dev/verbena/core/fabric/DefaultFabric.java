@@ -147,7 +147,7 @@ public final class DefaultFabric implements Fabric, GpuRange.Registrar {
     @Override
     public Region register(GpuRange range, Lifetime owner) {
         return owner.holding(() -> {
-            LocalRegion region = adopt(() -> LocalRegion.wrap(shares, range));
+            LocalRegion region = adopt(() -> LocalRegion.wrap(shares, range, owner));
             region.lifetime().dependOn(owner, region::close);
             return region;
         });

@@ -44,6 +44,7 @@ public final class LocalRegion implements Region, Memory, Pinnable {
 
     // These are set before the region is handed out.
     private @Nullable GpuRange gpu;
+    private @Nullable GpuReach reach;
     private @Nullable Slab slab;
     private @Nullable Block block;
     private @Nullable MappedFile file;
@@ -98,16 +99,21 @@ public final class LocalRegion implements Region, Memory, Pinnable {
         return region;
     }
 
-    /// The devices that reach a GPU all revoke at once, so such memory never needs retiring.
-    public static LocalRegion wrap(ShareTable table, GpuRange range) {
-        LocalRegion region = new LocalRegion(table, MemorySegment.ofAddress(range.address()), _ -> {});
+    /// Memory that a peer may still touch keeps its owner for ever.
+    public static LocalRegion wrap(ShareTable table, GpuRange range, Lifetime owner) {
+        LocalRegion region = new LocalRegion(table, MemorySegment.ofAddress(range.address()), reusable -> {
+            if (!reusable) {
+                owner.retainAgain();
+            }
+        });
         region.gpu = range;
+        region.reach = new GpuReach(region, range);
         return region;
     }
 
-    /// Returns whether a device can be given this memory.
-    public boolean suits(Device device) {
-        return gpu == null || device.reachesGpus();
+    /// Returns why a device cannot use this memory for this side's operations, or null if it can.
+    public @Nullable String whyUnreachable(Device device) {
+        return reach == null ? null : reach.whyUnreachable(device);
     }
 
     /// Returns null unless other processes may map it.
@@ -219,7 +225,7 @@ public final class LocalRegion implements Region, Memory, Pinnable {
     public MemorySegment segment() {
         if (gpu != null) {
             throw new UnsupportedOperationException(
-                    "the CPU cannot address a GPU's memory; copy it with the GPU's API");
+                    "the CPU cannot address a GPU's memory; copy it with the GPU's API, or read and write it");
         }
         return segment;
     }

@@ -6,6 +6,7 @@ import dev.verbena.TransportException;
 import dev.verbena.ffi.Lifetime;
 import dev.verbena.ffi.Undo;
 import dev.verbena.spi.Device;
+import dev.verbena.spi.GpuRange;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -27,6 +28,7 @@ public final class LocalShare implements Share {
     private final Lifetime lifetime = new Lifetime("share", () -> {});
     private final List<Exported> exports = new ArrayList<>(2);
     private final Set<Lease> leases = new HashSet<>(0);
+    private final @Nullable GpuShare gpu;
     private boolean outOfControl;
 
     /// The range on one device.
@@ -132,6 +134,8 @@ public final class LocalShare implements Share {
         this.offset = offset;
         this.length = length;
         this.access = access;
+        GpuRange range = region.gpu();
+        gpu = range == null ? null : new GpuShare(range, offset, length, access);
     }
 
     static LocalShare open(
@@ -143,11 +147,7 @@ public final class LocalShare implements Share {
             Consumer<Share> whenRegionCloses) {
         LocalShare share = new LocalShare(table, region, offset, length, access);
         try {
-            for (Device device : table.devices()) {
-                if (region.suits(device)) {
-                    share.exports.add(share.new Exported(device));
-                }
-            }
+            table.devices().forEach(share::exportOn);
         } catch (RuntimeException e) {
             share.close();
             throw e;
@@ -174,6 +174,16 @@ public final class LocalShare implements Share {
         return new Key(table.fabricId(), secret, length, access, aligned, descriptors).encode();
     }
 
+    /// Returns null for the host's memory.
+    public @Nullable GpuShare gpu() {
+        return gpu;
+    }
+
+    /// Returns why a device need not be asked to export it, or null.
+    public @Nullable String obstacleFor(Device device) {
+        return gpu == null ? null : GpuReach.obstacle(gpu.range, device);
+    }
+
     /// Exports the range to one peer.
     ///
     /// @param recall tells the peer to give the lease back. It runs on the closing thread, and must not block.
@@ -182,10 +192,7 @@ public final class LocalShare implements Share {
         if (!lifetime.isOpen()) {
             return null;
         }
-        if (!region.suits(device)) {
-            throw new TransportException(
-                    TransportException.Kind.ACCESS, "the memory is a GPU's, which only verbs, mlx5 and gga can reach");
-        }
+
         Lease lease = new Lease(device, recall);
         lifetime.retain();
         leases.add(lease);
@@ -208,6 +215,9 @@ public final class LocalShare implements Share {
             return;
         }
         table.remove(secret);
+        if (gpu != null) {
+            gpu.close();
+        }
         exports.forEach(Exported::close);
         exports.forEach(Exported::release);
         for (Lease lease : leases) {
@@ -218,5 +228,18 @@ public final class LocalShare implements Share {
             lease.recall.run();
         }
         lifetime.close();
+    }
+
+    /// A GPU's range that a device refuses is left out of the key. Its peers then ask for a lease, and are staged.
+    private void exportOn(Device device) {
+        try {
+            if (obstacleFor(device) == null) {
+                exports.add(new Exported(device));
+            }
+        } catch (TransportException refused) {
+            if (gpu == null) {
+                throw refused;
+            }
+        }
     }
 }

@@ -49,7 +49,9 @@ public final class RangeTable implements Device {
             this.region = region;
             this.offset = offset;
             this.slot = slot;
-            memory = region.segment().asSlice(offset, length);
+            // A GPU's range has a slot, and nothing that a request could reach.
+            memory =
+                    region.gpu() != null ? MemorySegment.NULL : region.segment().asSlice(offset, length);
             this.writable = writable;
         }
 

@@ -15,6 +15,8 @@ public final class ShareTable {
     /// The number of a device whose exports must be leased.
     public static final int LEASED = 0xFFFF;
 
+    public final StagingBuffers staging = new StagingBuffers();
+
     final MemoryAccount account;
 
     private final long fabricId = Secrets.next();

@@ -3,6 +3,7 @@ package dev.verbena.core.memory;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.verbena.TransportException;
+import dev.verbena.core.diagnostics.Failures;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +42,13 @@ public final class Verdict {
         return add
                 ? (long) WORD.getAndAdd(share, offset, operand)
                 : (long) WORD.compareAndExchange(share, offset, expected, operand);
+    }
+
+    /// Explains what a GPU threw.
+    public static TransportException gpuFailure(RuntimeException cause) {
+        return cause instanceof TransportException known
+                ? known
+                : new TransportException(TransportException.Kind.DEVICE, Failures.reason(cause), cause);
     }
 
     public static TransportException refusal(int verdict) {

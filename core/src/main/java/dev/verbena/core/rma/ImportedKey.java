@@ -26,6 +26,7 @@ final class ImportedKey {
     private long grantedSize;
 
     private boolean grantedWrite;
+    private @Nullable String whyStaged;
     private @Nullable TransportException failure;
     private int users;
     private int regions;
@@ -53,6 +54,21 @@ final class ImportedKey {
         return evicted && failure == null;
     }
 
+    boolean isGranted() {
+        return key != null || whyStaged != null;
+    }
+
+    /// Returns null unless it is a GPU's memory that the link cannot reach. Its [#key] is then only for IPC.
+    @Nullable
+    String whyStaged() {
+        return whyStaged;
+    }
+
+    @Nullable
+    TransportException failure() {
+        return failure;
+    }
+
     /// Returns null until a lease is granted.
     MemoryLink.@Nullable RemoteKey key() {
         return key;
@@ -70,12 +86,17 @@ final class ImportedKey {
     }
 
     void grant(Rails rails, Decoder body) {
-        if (key != null) {
+        if (isGranted()) {
             throw Frames.violation("it granted a lease twice");
         }
         grantedSize = body.int64();
-        grantedWrite = body.int8() != 0;
-        key = rails.importKey(Stream.generate(body::bytes).limit(rails.count()).toList());
+        int flags = body.int8();
+        grantedWrite = (flags & Leases.WRITABLE) != 0;
+        whyStaged = (flags & Leases.STAGED) != 0 ? body.text() : null;
+        if (whyStaged == null || body.hasMore()) {
+            key = rails.importKey(
+                    Stream.generate(body::bytes).limit(rails.count()).toList());
+        }
     }
 
     void revoke(String reason) {

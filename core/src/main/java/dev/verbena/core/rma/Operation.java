@@ -9,6 +9,7 @@ import dev.verbena.ffi.Lifetime;
 import dev.verbena.spi.Memory;
 import dev.verbena.spi.MemoryLink;
 import dev.verbena.spi.Transfer;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /// One slot of an endpoint's operation queue: a transfer to its link, and a completion to its user.
@@ -40,6 +41,14 @@ public final class Operation implements Transfer, Completion {
 
     long length;
     long posted;
+
+    /// What keeps it, and all behind it, from starting.
+    @Nullable
+    BooleanSupplier condition;
+
+    /// Whether the link is kept from its region.
+    boolean stagedHere;
+
     int piecesInFlight;
 
     /// Whether it reads a large message, and so is not the user's.

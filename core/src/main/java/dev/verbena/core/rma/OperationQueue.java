@@ -8,6 +8,7 @@ import dev.verbena.core.diagnostics.Failures;
 import dev.verbena.core.memory.LocalRegion;
 import dev.verbena.ffi.Lifetime;
 import dev.verbena.spi.Device;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /// An endpoint's reads, writes, atomics and flushes, from acceptance to completion.
@@ -19,22 +20,26 @@ public final class OperationQueue {
     static final int CAPACITY = 256;
 
     private final RemoteMemory.Owner owner;
+    private final RemoteMemory memory;
     private final Lifetime worker;
     private final Rails rails;
     private final EndpointCounters counters;
     private final Operation completion = new Operation(-1);
     private final @Nullable Operation[] ring = new Operation[CAPACITY];
+    private @Nullable GpuTransfers gpuTransfers;
+    private boolean watched;
     private int oldest;
     private int unposted;
     private int next;
     private boolean progressed;
     private long stalledNanos;
 
-    OperationQueue(RemoteMemory.Owner owner, Lifetime worker, Rails rails, EndpointCounters counters) {
-        this.worker = worker;
+    OperationQueue(RemoteMemory.Owner owner, RemoteMemory memory, EndpointCounters counters) {
+        this.memory = memory;
+        worker = memory.worker.lifetime;
         this.owner = owner;
         this.counters = counters;
-        this.rails = rails;
+        rails = memory.rails;
     }
 
     public boolean isEmpty() {
@@ -46,7 +51,7 @@ public final class OperationQueue {
     }
 
     public boolean hasUnposted() {
-        return unposted != next || rails.hasOrphans();
+        return unposted != next || rails.hasOrphans() || (gpuTransfers != null && gpuTransfers.isBusy());
     }
 
     /// Returns the next slot, cleared, for the caller to fill and [#submit].
@@ -61,6 +66,8 @@ public final class OperationQueue {
         operation.expected = 0;
         operation.value = 0;
         operation.forMessage = false;
+        operation.condition = null;
+        operation.stagedHere = false;
         return operation;
     }
 
@@ -96,7 +103,54 @@ public final class OperationQueue {
         }
     }
 
+    /// Made at the first operation that has a GPU at either end.
+    GpuTransfers gpuTransfers() {
+        if (gpuTransfers == null) {
+            gpuTransfers = new GpuTransfers(owner, memory);
+        }
+        return gpuTransfers;
+    }
+
+    /// Moves the staged operations on.
+    void stage() {
+        if (gpuTransfers != null) {
+            gpuTransfers.advance();
+        }
+    }
+
+    /// Lets go of what staging holds, unless [#cancelAll] is yet to come. The link has been destroyed.
+    void release() {
+        if (gpuTransfers != null && !gpuTransfers.isBusy()) {
+            gpuTransfers.cancel(false);
+        }
+    }
+
+    /// Asks the condition that holds the operations up.
+    boolean isStillHeld() {
+        BooleanSupplier condition = unposted == next ? null : at(unposted).condition;
+        try {
+            if (condition != null && !condition.getAsBoolean()) {
+                return true;
+            }
+            if (condition != null) {
+                at(unposted).condition = null;
+                owner.schedule();
+            }
+            watched = false;
+        } catch (Throwable thrown) {
+            // It stays watched, and so held, until the endpoint has ended.
+            owner.fail(new TransportException(
+                    TransportException.Kind.HANDLER, "the condition of holdUntil threw " + thrown, thrown));
+        }
+        return false;
+    }
+
     void pieceDone(int id, long value, @Nullable TransportException failure) {
+        if (id >= CAPACITY) {
+            progressed = true;
+            gpuTransfers().pieceDone(id, failure);
+            return;
+        }
         Operation operation = at(id);
         operation.piecesInFlight--;
         operation.value = value;
@@ -116,13 +170,17 @@ public final class OperationQueue {
     /// Ends every operation. The link has been destroyed, unless it is stuck.
     public void cancelAll(TransportException cause, boolean stuck) {
         boolean peerMayGoOn = stuck || rails.device().revocation() == Device.Revocation.NONE;
+        if (gpuTransfers != null) {
+            gpuTransfers.cancel(peerMayGoOn);
+        }
         for (boolean failing = false; oldest != next; ) {
             Operation operation = at(oldest);
-            if (operation.piecesInFlight > 0 && peerMayGoOn && operation.region != null) {
+            if (operation.piecesInFlight > 0 && peerMayGoOn && operation.region != null && !operation.stagedHere) {
                 operation.region.neverReuse();
             }
             // Once one has failed the rest do too, or a flush would claim that all before it arrived.
-            failing |= operation.piecesInFlight > 0 || operation.posted < operation.length;
+            failing |=
+                    operation.piecesInFlight > 0 || operation.posted < operation.length || operation.condition != null;
             if (failing && operation.failure == null) {
                 operation.failure = cause;
             }
@@ -134,13 +192,20 @@ public final class OperationQueue {
 
     /// Returns how long the queue has had work and made no progress.
     public long stalledNanos(long elapsedNanos) {
-        stalledNanos = progressed || isEmpty() ? 0 : stalledNanos + elapsedNanos;
+        stalledNanos = progressed || isEmpty() || at(oldest).condition != null ? 0 : stalledNanos + elapsedNanos;
         progressed = false;
         return stalledNanos;
     }
 
     /// Returns whether nothing of the operation is left to post.
     private boolean post(Operation operation) {
+        if (operation.condition != null) {
+            if (!watched) {
+                memory.worker.drivers.own(HoldWatcher.class, HoldWatcher::new).add(this);
+                watched = true;
+            }
+            return false;
+        }
         ImportedKey target = operation.target;
         while (target != null && operation.posted < operation.length && operation.failure == null) {
             operation.failure = target.refusal(operation);
@@ -149,7 +214,15 @@ public final class OperationQueue {
             }
             long piece = Math.min(operation.length - operation.posted, rails.maxPieceSize());
             try {
-                if (target.key() == null || !rails.post(operation, operation.posted, piece)) {
+                if (!target.isGranted()) {
+                    return false;
+                }
+                if (target.whyStaged() != null || (operation.region != null && operation.region.gpu() != null)) {
+                    piece = gpuTransfers().post(operation);
+                    if (piece == 0) {
+                        return false;
+                    }
+                } else if (!rails.post(operation, operation.posted, piece)) {
                     return false;
                 }
                 operation.posted += piece;

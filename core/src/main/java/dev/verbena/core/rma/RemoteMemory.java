@@ -6,6 +6,7 @@ import dev.verbena.Completion;
 import dev.verbena.Lane;
 import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
+import dev.verbena.Route;
 import dev.verbena.TransportException;
 import dev.verbena.core.diagnostics.EndpointCounters;
 import dev.verbena.core.handshake.ChosenLinks;
@@ -27,6 +28,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.SequencedMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -80,6 +82,7 @@ public final class RemoteMemory {
     /// The key that was opened longest ago comes first.
     private final SequencedMap<ByteBuffer, ImportedKey> recent = new LinkedHashMap<>(16, 0.75f, true);
 
+    private @Nullable StagingServer staging;
     private int nextId;
 
     public RemoteMemory(Owner owner, DefaultWorker worker, ChosenLinks chosen, EndpointCounters counters) {
@@ -89,8 +92,9 @@ public final class RemoteMemory {
         guard = worker.guard;
         shares = worker.shares;
         rails = new Rails(owner, chosen);
-        operations = new OperationQueue(owner, worker.lifetime, rails, counters);
-        leases = new Leases(owner, worker, rails);
+        operations = new OperationQueue(owner, this, counters);
+        leases = new Leases(
+                owner, worker, rails, chosen.rails().getFirst().link().sharesGpuHandles());
         endLeasesOn = leases::endOn;
     }
 
@@ -128,7 +132,9 @@ public final class RemoteMemory {
             requireNonNull(recent.pollFirstEntry()).getValue().evict();
         }
         if (made.leased) {
-            owner.sendControl(Frames.LEASE, id, new Encoder().int64(key.secret()));
+            // The last byte says that this side can stage.
+            owner.sendControl(
+                    Frames.LEASE, id, new Encoder().int64(key.secret()).int8(1));
         }
         return made;
     }
@@ -147,10 +153,7 @@ public final class RemoteMemory {
         Turn turn = guard.enter();
         try {
             DefaultRemoteRegion target = ((DefaultRemoteRegion) remote).check(kind, remoteOffset, length);
-            if (local.gpu() != null && !local.suits(rails.device())) {
-                throw new UnsupportedOperationException(
-                        transport() + " cannot reach a GPU's memory; use verbs, mlx5 or gga, or copy it to the host");
-            }
+
             if (!owner.mayStart() || operations.isFull()) {
                 return owner.noRoom();
             }
@@ -202,9 +205,42 @@ public final class RemoteMemory {
         return operations.isFull() ? owner.noRoom() : operations.submit(operations.prepare(token));
     }
 
+    public boolean holdUntil(BooleanSupplier condition, long token) {
+        requireNonNull(condition, "condition");
+        Turn turn = guard.enter();
+        try {
+            if (!owner.mayStart() || operations.isFull()) {
+                return owner.noRoom();
+            }
+            Operation operation = operations.prepare(token);
+            operation.condition = condition;
+            return operations.submit(operation);
+        } finally {
+            turn.exit();
+        }
+    }
+
+    public Route route(Region region, RemoteRegion remote) {
+        LocalRegion local = (LocalRegion) region;
+        local.checkOperand(shares, false);
+        Turn turn = guard.enter();
+        try {
+            DefaultRemoteRegion target = ((DefaultRemoteRegion) remote).check(Transfer.Kind.READ, 0, 0);
+            return !owner.mayStart()
+                    ? new DefaultRoute(Route.Kind.UNKNOWN, "")
+                    : local.lifetime().holding(() -> operations.gpuTransfers().routeOf(local, target.imported()));
+        } finally {
+            turn.exit();
+        }
+    }
+
     /// Posts what waits, and reports what has finished.
     public void advance() {
         rails.retireFailed(endLeasesOn);
+        if (staging != null) {
+            staging.advance();
+        }
+        operations.stage();
         operations.post();
         operations.complete();
     }
@@ -221,6 +257,7 @@ public final class RemoteMemory {
             case Frames.RETURN -> leases.onReturn(id);
             case Frames.GRANT -> region.ifPresent(open -> open.grant(rails, body));
             case Frames.REVOKE -> region.ifPresent(open -> open.revoke(body.text()));
+            case Frames.STAGING -> onStaging(body.int8(), id, body);
             case Frames.RAIL_DOWN -> rails.onRailDown(id, body.text());
             default -> throw Frames.violation("a frame of type " + type);
         }
@@ -228,10 +265,14 @@ public final class RemoteMemory {
 
     /// Lets go of every key and lease. The link has been destroyed.
     public void release(boolean peerHasFinished) {
+        operations.release();
         byId.values().forEach(ImportedKey::release);
         byId.clear();
         recent.clear();
         leases.endAll(peerHasFinished);
+        if (staging != null) {
+            staging.close();
+        }
     }
 
     void forget(ImportedKey key) {
@@ -240,6 +281,22 @@ public final class RemoteMemory {
         if (key.leased) {
             owner.sendControl(Frames.RETURN, key.id, new Encoder());
         }
+    }
+
+    private void onStaging(int kind, int slot, Decoder body) {
+        switch (kind) {
+            case StagingFrames.OPEN -> staging().onOpen();
+            case StagingFrames.CLOSE -> staging().close();
+            case StagingFrames.REQUEST -> staging().onRequest(slot, body);
+            default -> operations.gpuTransfers().onFrame(kind, slot, body);
+        }
+    }
+
+    private StagingServer staging() {
+        if (staging == null) {
+            staging = new StagingServer(owner, worker);
+        }
+        return staging;
     }
 
     private String transport() {

@@ -10,6 +10,7 @@ import dev.verbena.ffi.Downcalls;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.libc.Libc;
 import dev.verbena.spi.Decoder;
+import dev.verbena.spi.GpuRange;
 import dev.verbena.spi.MemoryLink;
 import dev.verbena.spi.Transfer;
 import java.io.IOException;
@@ -36,8 +37,9 @@ final class RemoteRange implements MemoryLink.RemoteKey {
     private PeerMappings.@Nullable Mapping table;
     private PeerMappings.@Nullable Mapping slab;
     private PeerFiles.@Nullable Name file;
+    private @Nullable PeerGpuMemory gpu;
 
-    /// For a file it has the length and no memory.
+    /// For a file or a GPU it has the length and no memory.
     private MemorySegment share = MemorySegment.NULL;
 
     private long offset;
@@ -67,7 +69,8 @@ final class RemoteRange implements MemoryLink.RemoteKey {
         return direct;
     }
 
-    /// Carries out a piece, which the caller has announced to the owner's [CopyWatch]. Returns what an atomic found.
+    /// Carries out a piece, which the caller has announced to the owner's [CopyWatch]. Returns what an atomic
+    /// found.
     ///
     /// @throws dev.verbena.TransportException if the share does not allow it
     long apply(Transfer transfer, long from, long length, PeerFiles files) {
@@ -77,6 +80,11 @@ final class RemoteRange implements MemoryLink.RemoteKey {
                 isOpen()
                         ? Verdict.on(share, writable, there, length, kind != Transfer.Kind.READ, kind.isAtomic())
                         : Verdict.NO_SUCH_SHARE);
+        if (gpu != null) {
+            gpu.copy(transfer, from, length);
+            require(kind == Transfer.Kind.WRITE || isOpen() ? Verdict.OK : Verdict.NO_SUCH_SHARE);
+            return 0;
+        }
         if (kind.isAtomic()) {
             return Verdict.applyAtomic(
                     share, there, kind == Transfer.Kind.FETCH_AND_ADD, transfer.operand(), transfer.expected());
@@ -99,6 +107,11 @@ final class RemoteRange implements MemoryLink.RemoteKey {
     }
 
     @Override
+    public @Nullable String mapFor(GpuRange local) {
+        return gpu == null || !direct ? MemoryLink.RemoteKey.super.mapFor(local) : gpu.mapFor(local);
+    }
+
+    @Override
     public boolean isWorthKeeping() {
         return true;
     }
@@ -106,6 +119,9 @@ final class RemoteRange implements MemoryLink.RemoteKey {
     @Override
     public void release() {
         Stream.of(table, slab).filter(Objects::nonNull).forEach(PeerMappings.Mapping::release);
+        if (gpu != null) {
+            gpu.close();
+        }
         table = null;
         slab = null;
     }
@@ -125,6 +141,11 @@ final class RemoteRange implements MemoryLink.RemoteKey {
         }
         if (place == ShmDevice.IN_FILE && !writable) {
             file = new PeerFiles.Name(new String(in.bytes(), UTF_8), in.text());
+            share = RawMemory.ALL.asSlice(0, length);
+            return true;
+        }
+        if (place == ShmDevice.IN_GPU) {
+            gpu = new PeerGpuMemory(in.bytes(), offset, length);
             share = RawMemory.ALL.asSlice(0, length);
             return true;
         }

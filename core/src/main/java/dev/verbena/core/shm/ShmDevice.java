@@ -12,6 +12,7 @@ import dev.verbena.core.memory.Slab;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Device;
 import dev.verbena.spi.Encoder;
+import dev.verbena.spi.GpuRange;
 import dev.verbena.spi.Memory;
 import dev.verbena.spi.MemoryAccount;
 import dev.verbena.spi.Settings;
@@ -25,12 +26,13 @@ import org.jspecify.annotations.Nullable;
 
 /// The ranges that `shm` peers may reach. Thread-safe.
 ///
-/// The owner serves every range on request. One in a slab or a file can also be reached directly, for as long as
+/// The owner serves host memory on request. One in a slab, a file or a GPU can be reached directly, for as long as
 /// its slot of a table that peers map holds the digest of its descriptor.
 final class ShmDevice implements Device {
     static final String TABLE_PURPOSE = "shares";
     static final int IN_SLAB = 0;
     static final int IN_FILE = 1;
+    static final int IN_GPU = 2;
 
     private static final int TABLE_SLOTS = 1 << 22;
     private static final long SPIN_NANOS = 50_000;
@@ -131,18 +133,24 @@ final class ShmDevice implements Device {
 
     @Override
     public Export export(Memory memory, long offset, long length, Access access) {
+        GpuRange gpu = memory.gpu();
+        byte[] handle = gpu == null ? null : PeerGpuMemory.handleOf(gpu);
         RangeTable.Range served = ranges.export(memory, offset, length, access);
         LocalRegion region = (LocalRegion) memory;
         Slab slab = region.slab();
         MappedFile file = region.file();
-        SharedFile words = (slab == null && file == null) || served.slot >= TABLE_SLOTS ? null : tableFor(served.slot);
+        SharedFile words = (slab == null && file == null && handle == null) || served.slot >= TABLE_SLOTS
+                ? null
+                : tableFor(served.slot);
         if (words == null) {
             return served;
         }
         Decoder name = new Decoder(served.descriptor());
         Encoder out = words.ticket.encode(new Encoder().int32(name.int32()).int64(name.int64()));
         out.int64(length).int8(access == Access.READ_WRITE ? 1 : 0);
-        if (slab != null) {
+        if (handle != null) {
+            out.int8(IN_GPU).int64(offset).bytes(handle);
+        } else if (slab != null) {
             out.int8(IN_SLAB).int64(memory.segment().address() - slab.segment().address() + offset);
             requireNonNull(slab.ticket()).encode(out);
         } else {

@@ -178,6 +178,11 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     }
 
     @Override
+    public boolean sharesGpuHandles() {
+        return packed && peer().process() != 0;
+    }
+
+    @Override
     public RemoteKey importKey(byte[] descriptor) {
         // The first release lays its regions out differently, and serves them on request all the same.
         return new RemoteRange(driver.device.mappings, packed ? peer().process() : 0, descriptor);

@@ -42,6 +42,7 @@ public final class Frames {
     public static final int REVOKE = 26;
     public static final int RETURN = 27;
     public static final int RAIL_DOWN = 28;
+    public static final int STAGING = 29;
 
     /// Types from here on are the `tcp` transport's data.
     public static final int FIRST_DATA_TYPE = 32;

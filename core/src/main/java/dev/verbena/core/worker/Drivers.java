@@ -1,5 +1,7 @@
 package dev.verbena.core.worker;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.verbena.TransportException;
 import dev.verbena.core.diagnostics.Failures;
 import dev.verbena.core.memory.LocalRegion;
@@ -17,6 +19,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.function.LongPredicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /// One worker's drivers, each opened at its first link.
@@ -39,6 +42,15 @@ public final class Drivers implements DriverHost {
         Driver driver = byName.computeIfAbsent(name, _ -> transport.newDriver(this));
         all = byName.values().toArray(Driver[]::new);
         return driver.newLink(owner, port);
+    }
+
+    /// Returns the worker's one driver of a kind that has no links.
+    public <T extends Driver> T own(Class<T> kind, Supplier<T> maker) {
+        if (!byName.containsKey(kind.getName())) {
+            byName.put(kind.getName(), maker.get());
+            all = byName.values().toArray(Driver[]::new);
+        }
+        return kind.cast(requireNonNull(byName.get(kind.getName())));
     }
 
     int poll() {
