@@ -10,6 +10,7 @@ import dev.verbena.bench.harness.Plot;
 import dev.verbena.bench.harness.Report;
 import dev.verbena.bench.harness.Result;
 import dev.verbena.bench.harness.Row;
+import dev.verbena.bench.suites.BlockingSuite;
 import dev.verbena.bench.suites.FootprintSuite;
 import dev.verbena.bench.suites.MemorySuite;
 import dev.verbena.bench.suites.MessageSuite;
@@ -69,6 +70,7 @@ public final class Main {
         });
         return Stream.of(
                         MessageSuite.rows(),
+                        BlockingSuite.rows(),
                         NettySuite.rows(),
                         OfiSuite.rows(),
                         WindowSuite.rows(),

@@ -49,6 +49,7 @@ class RowsTest {
                 "system/stream/c-threaded --mixed",
                 "system/write/c",
                 "batch",
+                "blocking/pingpong blocking/stream",
                 "grpc/stream/shm",
                 "netty/busy"
             })

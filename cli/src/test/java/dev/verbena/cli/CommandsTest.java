@@ -167,7 +167,7 @@ class CommandsTest {
         assertOneSentence(Cli.run("perf", "--transport", "pigeon"), 2, "no transport named 'pigeon'", "ofi:PROVIDER");
         assertOneSentence(Cli.run("perf", "--op", "send", "--size", "257M"), 2, "at most 256 MiB");
         assertOneSentence(
-                Cli.run("copy", "--device", "mlx5_0:x", "a", "localhost:1"), 2, "device cannot be 'mlx5_0:x'");
+                Cli.run("copy", "--device", "mlx5_0:0", "a", "localhost:1"), 2, "device cannot be 'mlx5_0:0'");
         assertOneSentence(Cli.run("perf", "--size", "big"), 2, "64KiB");
         assertOneSentence(Cli.run("copy", "x", "nowhere"), 2, "HOST:PORT");
         assertOneSentence(Cli.run("copy", "x", "localhost:1", "--timeout", "0"), 2, "positive");

@@ -1,5 +1,7 @@
 package dev.verbena.spi;
 
+import java.lang.foreign.MemorySegment;
+
 /// A link that carries messages. The endpoint writes them in place, and takes them from [LinkOwner#received].
 public interface MessageLink extends Link {
     /// Room for a 64 KiB payload, a header of the user's, and the word that marks the start of a larger message.
@@ -13,4 +15,11 @@ public interface MessageLink extends Link {
     ///
     /// @return false if there is no room, in which case [LinkOwner#roomMayExist] follows
     boolean reserve(int recordSize);
+
+    /// Sends the message for which [#reserve] has just made room, straight from the user's native memory.
+    ///
+    /// @return false if the link would rather have it copied
+    default boolean sendWithoutCopy(MemorySegment source, long offset, int length) {
+        return false;
+    }
 }

@@ -60,6 +60,11 @@ public final class CFunction {
         return Downcalls.link(prototype).bindTo(MemorySegment.ofAddress(address()));
     }
 
+    /// Returns a handle that takes the arguments and then a segment, whose arena cannot close during the call.
+    public MethodHandle handleHoldingSegment() {
+        return Downcalls.linkHoldingSegment(prototype).bindTo(MemorySegment.ofAddress(address()));
+    }
+
     /// Returns a cheaper handle, for a function that returns at once. The JVM's safepoints wait for the call.
     public MethodHandle criticalHandle() {
         return Downcalls.link(prototype, Linker.Option.critical(false)).bindTo(MemorySegment.ofAddress(address()));

@@ -1,6 +1,7 @@
 package dev.verbena.ffi;
 
 import java.lang.foreign.Linker;
+import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
 
 /// Makes method handles for prototypes.
@@ -19,5 +20,11 @@ public final class Downcalls {
     @SuppressWarnings("restricted")
     static MethodHandle link(Prototype prototype, Linker.Option... options) {
         return Linker.nativeLinker().downcallHandle(prototype.descriptor(), options);
+    }
+
+    /// The linker keeps an argument's arena open, and a C function ignores an argument that it does not declare.
+    @SuppressWarnings("restricted")
+    static MethodHandle linkHoldingSegment(Prototype prototype) {
+        return Linker.nativeLinker().downcallHandle(prototype.descriptor().appendArgumentLayouts(ValueLayout.ADDRESS));
     }
 }

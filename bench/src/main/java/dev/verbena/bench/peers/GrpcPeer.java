@@ -16,10 +16,13 @@ import io.grpc.stub.ClientCalls;
 import io.grpc.stub.ClientResponseObserver;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
-/// Unary calls one after another, or one stream of requests, to the example's service. Callbacks run on the event loop.
+/// Unary calls one after another, or one stream of requests, to the example's service. Callbacks run on the event
+/// loop.
 final class GrpcPeer extends JavaPeer {
     private final @Nullable ManagedChannel channel;
     private final boolean streaming;
@@ -104,6 +107,12 @@ final class GrpcPeer extends JavaPeer {
             round.onCompleted();
         }
         round.finished.join();
+    }
+
+    byte[] callAndWait(Duration timeout) throws InterruptedException, ExecutionException {
+        CallOptions options = CallOptions.DEFAULT.withDeadlineAfter(timeout);
+        return ClientCalls.futureUnaryCall(requireNonNull(channel).newCall(EchoService.ECHO, options), payload)
+                .get();
     }
 
     private ClientCall<byte[], byte[]> newCall(MethodDescriptor<byte[], byte[]> method) {

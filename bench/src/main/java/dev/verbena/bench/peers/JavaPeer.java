@@ -20,7 +20,8 @@ abstract class JavaPeer {
     /// How many messages a sender hands over at once in [Mode#BATCH].
     static final int BATCH = Integer.getInteger("batch", 64);
 
-    /// A receiver that is handed a message in place adds a word of each line here, so that it pays for fetching them.
+    /// A receiver that is handed a message in place adds a word of each line here, so that it pays for fetching
+    /// them.
     long sink;
 
     /// Runs a number of operations. The server is given the same number.
@@ -36,7 +37,7 @@ abstract class JavaPeer {
         System.out.println(ProcessPair.PREFIX.concat(String.valueOf(line)));
     }
 
-    public static void main(String[] arguments) throws IOException {
+    public static void main(String[] arguments) throws IOException, InterruptedException {
         MixedTransports.useIfAsked();
         JavaPeer peer = open(
                 arguments[0].equals("client"),
@@ -59,11 +60,17 @@ abstract class JavaPeer {
     }
 
     /// Takes a library's name, which for some is followed by a colon and a transport or an API.
-    private static JavaPeer open(boolean client, String library, Mode mode, int size) throws IOException {
+    private static JavaPeer open(boolean client, String library, Mode mode, int size)
+            throws IOException, InterruptedException {
         String[] parts = library.split(":", 2);
         String variant = parts[parts.length - 1];
         return switch (parts[0]) {
             case "verbena" -> new VerbenaPeer(client, variant, mode, size);
+            case "blocking" ->
+                mode == Mode.BUSY
+                        ? CallersPeer.onVerbena(client, variant, size)
+                        : new BlockingPeer(client, variant, mode, size);
+            case "socket" -> new BlockingSocketPeer(client, mode, size);
             case "tagged" -> new OfiTaggedPeer(client, variant, size);
             case "aeron" -> AeronPeer.open(client, variant, mode, size);
             case "jucx" -> new JucxPeer(client, mode, size);
@@ -73,7 +80,10 @@ abstract class JavaPeer {
                 mode == Mode.BUSY
                         ? new NettyBusyPeer(client, variant, size)
                         : new NettyPeer(client, NettyTransport.named(variant, 1), mode, size);
-            case "grpc" -> new GrpcPeer(client, NettyTransport.named(variant, 1), mode, size);
+            case "grpc" -> {
+                GrpcPeer peer = new GrpcPeer(client, NettyTransport.named(variant, 1), mode, size);
+                yield mode == Mode.BUSY ? CallersPeer.onGrpc(client, peer) : peer;
+            }
             default -> throw new IllegalArgumentException("there is no library named " + library);
         };
     }

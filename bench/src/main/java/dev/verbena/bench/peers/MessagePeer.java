@@ -14,15 +14,15 @@ abstract class MessagePeer extends JavaPeer {
         streaming = mode != Mode.PINGPONG;
     }
 
-    abstract void send() throws IOException;
+    abstract void send() throws IOException, InterruptedException;
 
-    void send(long count) throws IOException {
+    void send(long count) throws IOException, InterruptedException {
         for (long i = 0; i < count; i++) {
             send();
         }
     }
 
-    abstract void receive(long count) throws IOException;
+    abstract void receive(long count) throws IOException, InterruptedException;
 
     /// Returns when nothing that was sent needs this side any more.
     void drain() throws IOException {}
@@ -36,10 +36,12 @@ abstract class MessagePeer extends JavaPeer {
             drain();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
+        } catch (InterruptedException e) {
+            throw new IllegalStateException(e);
         }
     }
 
-    private void turn(long messages) throws IOException {
+    private void turn(long messages) throws IOException, InterruptedException {
         if (client) {
             send(messages);
             receive(1);

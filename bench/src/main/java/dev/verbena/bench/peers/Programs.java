@@ -19,7 +19,11 @@ public final class Programs {
     /// How many silent connections a crowded worker has.
     public static final int CROWD = 1000;
 
-    /// Keeps libfabric on loopback and UCX on shared memory. Verbena turns `DYN_RBUF` off for itself, so C must too.
+    /// How many virtual threads call over one connection.
+    public static final int CALLERS = 10_000;
+
+    /// Keeps libfabric on loopback and UCX on shared memory. Verbena turns `DYN_RBUF` off for itself, so C must
+    /// too.
     private static final List<String> ENVIRONMENT = List.of(
             "env",
             "FI_TCP_IFACE=lo",
@@ -49,6 +53,15 @@ public final class Programs {
     public static ProcessPair launchVerbena(String transport, int idle, Workload workload, Options options) {
         return new ProcessPair(
                 command(ourJvm(new Jvm().property("idle", idle), options)), "verbena:" + transport, workload, options);
+    }
+
+    /// The blocking API on one transport, with some silent connections beside the measured one.
+    public static Program blocking(String transport, int idle) {
+        return ours(
+                transport,
+                "Verbena " + transport + ", blocking",
+                "blocking:" + transport,
+                () -> new Jvm().property("idle", idle));
     }
 
     /// The `ofi` API for `tagged:PROVIDER`, or the transport API for `verbena:TRANSPORT`, on a chosen libfabric.
@@ -84,7 +97,7 @@ public final class Programs {
         });
     }
 
-    /// `nio`, `unix` or `memcpy`, which need only the JDK.
+    /// `nio`, `unix`, `socket` or `memcpy`, which need only the JDK.
     public static Program plain(String name, String title) {
         return java(name, title, name, Jvm::new);
     }

@@ -44,13 +44,16 @@ public final class FootprintSuite {
             alone.run(SLEEP.toNanos() / 10);
             crowded.run(SLEEP.toNanos() / 5);
             long more = status(crowded.clientPid(), "VmRSS:") - status(alone.clientPid(), "VmRSS:");
-            Duration before = processorTime(crowded);
-            crowded.run(SLEEP.toNanos());
-            double share = (double) processorTime(crowded).minus(before).toNanos() / (double) SLEEP.toNanos();
             return List.of(
                     new Figure("Resident memory for each endpoint, KiB", (double) more / Programs.CROWD),
-                    new Figure("A JVM asleep on 1,000 endpoints, % of a core", 100 * share));
+                    new Figure("A JVM asleep on 1,000 endpoints, % of a core", percentOfCoreAsleep(crowded)));
         }
+    }
+
+    static double percentOfCoreAsleep(ProcessPair pair) {
+        Duration before = processorTime(pair);
+        pair.run(SLEEP.toNanos());
+        return 100 * (double) processorTime(pair).minus(before).toNanos() / (double) SLEEP.toNanos();
     }
 
     private static List<Figure> info() {
@@ -109,8 +112,8 @@ public final class FootprintSuite {
         return System.nanoTime() - start;
     }
 
-    /// Returns one of a process's sizes, in KiB.
-    private static long status(long process, String key) throws IOException {
+    /// Returns one of a process's counts, or a size in KiB.
+    static long status(long process, String key) throws IOException {
         return Files.readAllLines(Path.of("/proc/" + process + "/status")).stream()
                 .filter(line -> line.startsWith(key))
                 .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))

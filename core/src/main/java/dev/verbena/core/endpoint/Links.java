@@ -253,4 +253,9 @@ final class Links implements StreamOwner, Handshake.Owner {
     public void flushNow() {
         socket().flush();
     }
+
+    @Override
+    public void flushWithTail(MemorySegment source, long offset, int length) {
+        socket().flushWithTail(source, offset, length);
+    }
 }

@@ -1,5 +1,6 @@
 package dev.verbena.core.endpoint;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.Claim;
@@ -20,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /// An endpoint's sending side. A message that fits the link's window is written there, and nothing else happens.
 final class Outbox {
+    /// From this length, a copy costs more than a system call.
+    private static final int WORTH_NO_COPY = 32 << 10;
+
     /// Set by whichever thread closes, so that its next call throws.
     volatile boolean refusing;
 
@@ -72,7 +76,8 @@ final class Outbox {
         Turn turn = guard.enter();
         try {
             if (!fits(length)) {
-                return makeRoom(length) && opened(send(source, offset, length));
+                return makeRoom(length)
+                        && (sendWithoutCopy(source, offset, length) || opened(send(source, offset, length)));
             }
             RecordMemory.put(writer.buffer(), body(), source, offset, length);
             return commit(length);
@@ -243,6 +248,21 @@ final class Outbox {
             return true;
         } finally {
             turn.exit();
+        }
+    }
+
+    private boolean sendWithoutCopy(MemorySegment source, long offset, int length) {
+        // A mapped file may have shrunk, which only a copy reports to the caller.
+        if (length < WORTH_NO_COPY || !source.isNative() || source.isMapped()) {
+            return false;
+        }
+        // This throws for a freed segment or another thread's, while that does no harm.
+        var _ = source.get(JAVA_BYTE, offset);
+        try {
+            return requireNonNull(link).sendWithoutCopy(source, offset, length);
+        } catch (Throwable thrown) {
+            endpoint.fail(thrown);
+            return true;
         }
     }
 

@@ -112,6 +112,19 @@ public final class PeerSocket implements Poller.Ready, FrameReader.Receiver {
         }
     }
 
+    void flushWithTail(MemorySegment source, long offset, int length) {
+        unsettled = true;
+        endpoint.watch();
+        try {
+            writer.flushWithTail(source, offset, length);
+        } catch (RuntimeException freed) {
+            // Part of a frame has left, so nothing can follow it.
+            writer.close();
+            throw freed;
+        }
+        announceRoom();
+    }
+
     @Override
     public void onReady(boolean writable) {
         if (closed) {
@@ -198,6 +211,10 @@ public final class PeerSocket implements Poller.Ready, FrameReader.Receiver {
 
     private void write() {
         writer.flush();
+        announceRoom();
+    }
+
+    private void announceRoom() {
         if (writer.hasRoomAgain()) {
             endpoint.roomMayExist();
             endpoint.schedule();

@@ -103,6 +103,12 @@ final class LinuxSocket extends LinuxDescriptor implements TcpSocket {
         return result == -EAGAIN ? 0 : checked(result);
     }
 
+    @Override
+    public int writeBorrowed(MemorySegment source, long offset, int length) throws IOException {
+        int result = Syscalls.send(descriptor(), addressOf(source, offset, length), length, MSG_NOSIGNAL, source);
+        return result == -EAGAIN ? 0 : checked(result);
+    }
+
     /// `TCP_USER_TIMEOUT` would be simpler, but it also ends a healthy peer that stops reading.
     @Override
     public void keepAlive(Duration timeout) throws IOException {

@@ -8,6 +8,7 @@ import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.libc.Epoll;
 import dev.verbena.ffi.libc.Libc;
 import dev.verbena.ffi.libc.Sockets;
+import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 
 /// The system calls on the data path. Each returns a negative number if it fails.
@@ -16,6 +17,7 @@ import java.lang.invoke.MethodHandle;
 /// up the JVM's safepoints.
 final class Syscalls {
     private static final MethodHandle SEND = Sockets.send.handle();
+    private static final MethodHandle SEND_HOLDING = Sockets.send.handleHoldingSegment();
     private static final MethodHandle RECV = Sockets.recv.handle();
     private static final MethodHandle ERRNO_LOCATION = Libc.__errno_location.handle();
     private static final MethodHandle READ = Libc.read.handle();
@@ -32,6 +34,20 @@ final class Syscalls {
         try {
             long result = (long) SEND.invokeExact(socket, address, length, flags);
             return result >= 0 ? (int) result : explain(Sockets.send, socket, address, length, flags);
+        } catch (Throwable t) {
+            throw Downcalls.rethrow(t);
+        }
+    }
+
+    /// The same, from inside a segment that another thread might try to free.
+    static int send(int socket, long address, long length, int flags, MemorySegment held) {
+        try {
+            long result = (long) SEND_HOLDING.invokeExact(socket, address, length, flags, held);
+            if (result < 0) {
+                int errno = RawMemory.getInt((long) ERRNO_LOCATION.invokeExact());
+                return errno > 0 ? -errno : -EAGAIN;
+            }
+            return (int) result;
         } catch (Throwable t) {
             throw Downcalls.rethrow(t);
         }

@@ -29,6 +29,11 @@ public interface TcpSocket extends Pollable {
     /// @param more another write follows at once, so the kernel need not send a packet yet
     int write(MemorySegment source, long offset, int length, boolean more) throws IOException;
 
+    /// Writes a user's memory, which cannot be freed meanwhile.
+    default int writeBorrowed(MemorySegment source, long offset, int length) throws IOException {
+        return write(source, offset, length, false);
+    }
+
     /// Sets whether the poller reports writability too.
     void wantWrite(boolean wanted);
 

@@ -53,7 +53,15 @@ final class StreamOutput {
         long done = 0;
         for (int next = from; greeted && done < total; ) {
             int piece = (int) Math.min(total - done, StreamFormat.LONGEST_MESSAGE);
-            if (!gather(sources, next, piece)) {
+            while (!sources[next].hasRemaining()) {
+                next++;
+            }
+            // A link may be able to send from a large buffer where it lies.
+            boolean alone = sources[next].remaining() >= StreamFormat.LONGEST_MESSAGE / 2;
+            piece = alone ? Math.min(piece, sources[next].remaining()) : piece;
+            if (!(alone
+                    ? endpoint.send(MemorySegment.ofBuffer(sources[next]), 0, piece)
+                    : gather(sources, next, piece))) {
                 break;
             }
             next = advance(sources, next, piece);

@@ -3,6 +3,7 @@ package dev.verbena.core.tcp;
 import dev.verbena.core.wire.FrameReader;
 import dev.verbena.core.wire.FrameWriter;
 import dev.verbena.spi.LinkOwner;
+import java.lang.foreign.MemorySegment;
 
 /// A connection that lends its socket to the `tcp` transport.
 public interface StreamOwner extends LinkOwner {
@@ -18,4 +19,7 @@ public interface StreamOwner extends LinkOwner {
     void flushSoon();
 
     void flushNow();
+
+    /// As [FrameWriter#flushWithTail].
+    void flushWithTail(MemorySegment source, long offset, int length);
 }

@@ -87,6 +87,16 @@ final class TcpLink implements MessageLink, MemoryLink, FrameReader.Receiver {
     }
 
     @Override
+    public boolean sendWithoutCopy(MemorySegment source, long offset, int length) {
+        if (!writer.takesTail()) {
+            return false;
+        }
+        messages.commit(length);
+        owner.flushWithTail(source, offset, length);
+        return true;
+    }
+
+    @Override
     public boolean hasAtomics() {
         return true;
     }
@@ -147,7 +157,8 @@ final class TcpLink implements MessageLink, MemoryLink, FrameReader.Receiver {
         }
     }
 
-    /// Takes this frame and the like ones after it. A frame that returns credit, as the first release's do, goes alone.
+    /// Takes this frame and the like ones after it. A frame that returns credit, as the first release's do, goes
+    /// alone.
     private void onMessages(int type, int credit, MemorySegment buffer, long offset, int length) {
         addCredits(credit);
         if (type == DataFrames.MESSAGE_ON_LAST_CREDIT && !large && largeWindows.tryAcquire()) {

@@ -179,6 +179,35 @@ public final class FrameWriter {
         }
     }
 
+    /// Returns whether [#flushWithTail] would probably find room in the socket.
+    public boolean takesTail() {
+        return !blocked && payload == null && failure == null;
+    }
+
+    /// Flushes when the last frame's body is still in the user's memory. Only what the socket leaves is copied.
+    public void flushWithTail(MemorySegment source, long offset, int length) {
+        reclaim();
+        int tail = end - length;
+        int taken = 0;
+        IOException doubted = null;
+        try {
+            if (writeUpTo(tail, true)) {
+                taken = socket.writeBorrowed(source, offset, length);
+                sent += taken;
+            }
+        } catch (IOException e) {
+            doubted = e;
+        }
+        if (taken < length) {
+            MemorySegment.copy(source, offset + taken, bytes(), (long) tail + taken, length - taken);
+        }
+        flush();
+        // A socket gives its real reason just once, but that errno counts only if the next write fails too.
+        if (failure != null && doubted != null) {
+            failure = doubted;
+        }
+    }
+
     public void close() {
         reclaim();
         sealed = true;

@@ -35,6 +35,25 @@ class ChannelTest extends Pairs {
     }
 
     @Test
+    void aDirectBufferMayBeReusedAsSoonAsItIsWritten() throws Exception {
+        byte[] sent = bytes(200 * 50_000, 4);
+        ByteChannel near = client.channel(LONG);
+        // Nobody reads until the writer has filled the socket and waits.
+        Waiting<Boolean> writer = Waiting.on(() -> {
+            ByteBuffer reused = ByteBuffer.allocateDirect(50_000);
+            for (int at = 0; at < sent.length; at += reused.capacity()) {
+                near.write(reused.clear().put(sent, at, reused.capacity()).flip());
+            }
+            client.shutdownOutput();
+            return true;
+        });
+
+        assertThat(Arrays.equals(server.accept(LONG).inputStream(LONG).readAllBytes(), sent))
+                .isTrue();
+        assertThat(writer.outcome().get()).isTrue();
+    }
+
+    @Test
     void aTimeoutOrAnInterruptLeavesTheStreamWhole() throws Exception {
         ByteChannel far = server.accept(LONG).channel(LONG);
         ByteChannel brief = client.channel(SHORT);

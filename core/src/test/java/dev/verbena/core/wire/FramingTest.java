@@ -168,8 +168,15 @@ class FramingTest {
             if (at < 0) {
                 return Optional.empty();
             }
-            MemorySegment.copy(body, 0, writer.bytes(), JAVA_BYTE, at, body.length);
-            writer.commit(32, 7, body.length);
+            if (writer.takesTail() && random.nextBoolean()) {
+                MemorySegment reused = MemorySegment.ofArray(body.clone());
+                writer.commit(32, 7, body.length);
+                writer.flushWithTail(reused, 0, body.length);
+                reused.fill((byte) 0);
+            } else {
+                MemorySegment.copy(body, 0, writer.bytes(), JAVA_BYTE, at, body.length);
+                writer.commit(32, 7, body.length);
+            }
             return Optional.of(describe(32, 7, body));
         }
         if (writer.reserve(0, body.length) < 0) {
