@@ -3,7 +3,8 @@
  * of at most 1 MiB. It is linked to the real libibverbs, where the loader finds every other function.
  *
  * With PLAIN_VERBS set, it claims to have shared queues, takes at most 96 bytes inline and prints each size that it is
- * asked for. As "no_srq_left" it cannot make a shared queue. As "broadcom" it drops flushed receives, like bnxt_re.
+ * asked for. As "no_srq_left" it cannot make a shared queue, and as "small_srq" only one of 64 entries. As "broadcom"
+ * it drops flushed receives, like bnxt_re.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -56,6 +57,8 @@ int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attrib
     int status = REAL(ibv_query_device)(context, attributes);
     if (is(""))
         attributes->max_srq = 0;
+    if (is("small_srq"))
+        attributes->max_srq_wr = 64;
     if (is("broadcom"))
         attributes->vendor_id = BROADCOM;
     attributes->max_mr_size = 1 << 20;

@@ -7,8 +7,10 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -79,6 +81,26 @@ public final class FabricOptions {
             builder.transports(defaults.get().toArray(String[]::new));
         }
         return asUsage(applyTo(builder)::open);
+    }
+
+    /// Returns the named transports, or else the default ones.
+    public List<String> transports(Supplier<List<String>> defaults) {
+        return sources().keySet().stream()
+                .filter(setting -> setting.name().equals("transport"))
+                .map(setting -> Stream.of(
+                                setting.value().toLowerCase(Locale.ROOT).split(","))
+                        .map(String::strip)
+                        .filter(name -> !name.isEmpty())
+                        .distinct()
+                        .toList())
+                .filter(named -> !named.equals(List.of("auto")))
+                .findFirst()
+                .orElseGet(defaults);
+    }
+
+    /// Opens a fabric on some transports, whichever are named.
+    public Fabric openOn(List<String> transports) {
+        return asUsage(applyTo(Fabric.builder()).transports(transports.toArray(String[]::new))::open);
     }
 
     /// Returns the settings in force. Those from the command line have their option as their source.

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.verbena.Fabric;
 import dev.verbena.TransportException;
+import dev.verbena.cli.check.CheckCommand;
 import dev.verbena.cli.copy.CopyCommand;
 import dev.verbena.cli.info.InfoCommand;
 import dev.verbena.cli.perf.PerfCommand;
@@ -22,7 +23,7 @@ import picocli.CommandLine.ScopeType;
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
         versionProvider = Main.Version.class,
-        subcommands = {InfoCommand.class, ServeCommand.class, CopyCommand.class, PerfCommand.class})
+        subcommands = {InfoCommand.class, ServeCommand.class, CheckCommand.class, CopyCommand.class, PerfCommand.class})
 public final class Main {
     static final class Version implements CommandLine.IVersionProvider {
         @Override

@@ -35,6 +35,11 @@ public interface Transport {
         return List.of();
     }
 
+    /// Returns the reason and the remedy for each device and port that the settings allow but [#ports] leaves out.
+    default List<String> portProblems() {
+        return List.of();
+    }
+
     /// Judges a path from one of its ports to one of the peer's.
     ///
     /// @param peerAddress the peer's [Port#address], so not to be trusted

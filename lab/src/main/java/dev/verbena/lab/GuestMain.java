@@ -14,8 +14,8 @@ import org.junit.platform.launcher.core.LauncherFactory;
 import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
 import org.junit.platform.launcher.listeners.TestExecutionSummary;
 
-/// Runs the named tests inside the guest. It is apart from [Guest], which must load without JUnit.
-final class GuestMain {
+/// Runs the named tests without Maven, as in the guest. It is apart from [Guest], which must load without JUnit.
+public final class GuestMain {
     private GuestMain() {}
 
     public static void main(String[] tests) {

@@ -23,7 +23,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
-@Command(name = "serve", description = "Answers perf, and copy if given a folder, until it is stopped.")
+@Command(name = "serve", description = "Answers check and perf, and copy if given a folder, until it is stopped.")
 public final class ServeCommand implements Runnable {
     public static final String READY = "listening on ";
 

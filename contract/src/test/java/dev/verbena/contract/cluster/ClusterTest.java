@@ -116,7 +116,7 @@ class ClusterTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"broadcom", "no_srq_left"})
+    @ValueSource(strings = {"broadcom", "no_srq_left", "small_srq"})
     void anotherVendorsLimitsAreWorkedAround(String kind) {
         Path library =
                 Gcc.standIn("plain_verbs", folder.resolve("libplainverbs.so"), "-Wl,--no-as-needed", "-libverbs");

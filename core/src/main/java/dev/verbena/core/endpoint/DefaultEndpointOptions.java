@@ -1,6 +1,7 @@
 package dev.verbena.core.endpoint;
 
 import dev.verbena.EndpointOptions;
+import dev.verbena.core.path.PathProbe;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -10,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 public record DefaultEndpointOptions(
         List<String> transports,
         @Nullable Duration connectTimeout,
-        @Nullable InetSocketAddress localAddress) implements EndpointOptions {
-    public static final DefaultEndpointOptions NONE = new DefaultEndpointOptions(List.of(), null, null);
+        @Nullable InetSocketAddress localAddress,
+        @Nullable PathProbe probe)
+        implements EndpointOptions {
+    public static final DefaultEndpointOptions NONE = new DefaultEndpointOptions(List.of(), null, null, null);
 }

@@ -110,6 +110,7 @@ public final class EndpointFactory implements Connector {
     private Handshake.Terms terms(DefaultWorker worker, DefaultEndpointOptions options) {
         return new Handshake.Terms(
                 transports.select(options.transports()),
-                Objects.requireNonNullElse(options.connectTimeout(), worker.settings.connectTimeout()));
+                Objects.requireNonNullElse(options.connectTimeout(), worker.settings.connectTimeout()),
+                options.probe());
     }
 }

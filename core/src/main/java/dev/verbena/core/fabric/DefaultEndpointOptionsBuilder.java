@@ -38,6 +38,6 @@ public final class DefaultEndpointOptionsBuilder implements EndpointOptions.Buil
 
     @Override
     public EndpointOptions build() {
-        return new DefaultEndpointOptions(transports, connectTimeout, localAddress);
+        return new DefaultEndpointOptions(transports, connectTimeout, localAddress, null);
     }
 }

@@ -5,6 +5,7 @@ import dev.verbena.TransportException;
 import dev.verbena.core.diagnostics.Failures;
 import dev.verbena.core.diagnostics.Reports;
 import dev.verbena.core.path.PathPlan;
+import dev.verbena.core.path.PathProbe;
 import dev.verbena.core.path.PortList;
 import dev.verbena.core.wire.Frames;
 import dev.verbena.core.worker.DefaultWorker;
@@ -22,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// The connecting side of a handshake, which decides.
@@ -30,6 +32,8 @@ public final class ClientHandshake extends Handshake {
     private final Deque<Selection.Candidate> untried = new ArrayDeque<>();
     private final Duration patience;
     private final @Nullable Secret secret;
+    private final @Nullable PathProbe probe;
+    private final Map<String, List<String>> serverProblems = new HashMap<>();
     private final byte[] nonce = Secret.newNonce();
     private byte @Nullable [] serverNonce;
     private boolean welcomed;
@@ -49,6 +53,7 @@ public final class ClientHandshake extends Handshake {
         super(worker, owner, terms);
         patience = Collections.min(List.of(timeout, worker.settings.connectTimeout()));
         this.secret = secret;
+        probe = terms.probe();
         passedOver.putAll(selection.unusable());
         owner.sendControl(
                 Frames.HELLO,
@@ -169,6 +174,11 @@ public final class ClientHandshake extends Handshake {
                 passOver(candidate, "on the server, " + problem);
             } else if (body.int8() != 0) {
                 lists.put(candidate.name(), PortList.decode(body));
+                if (probe != null) {
+                    serverProblems.put(
+                            candidate.name(),
+                            Stream.generate(body::text).limit(body.int8()).toList());
+                }
             }
         }
         serverPorts = lists;
@@ -209,17 +219,23 @@ public final class ClientHandshake extends Handshake {
         if (own != null && serverPorts == null) {
             Encoder names = new Encoder().int8(1 + untried.size()).text(candidate.name());
             untried.forEach(later -> names.text(later.name()));
-            owner.sendControl(Frames.PORTS, 0, names);
+            owner.sendControl(Frames.PORTS, probe == null ? 0 : PathProbe.ASKS_FOR_PROBLEMS, names);
             awaitsPorts = true;
             return false;
         }
         PortList theirs = serverPorts == null ? null : serverPorts.get(candidate.name());
         if (own != null && theirs != null) {
-            PathPlan plan = new PathPlan(candidate.transport(), own, theirs);
+            PathPlan plan = probe == null
+                    ? new PathPlan(candidate.transport(), own, theirs)
+                    : probe.plan(
+                            candidate.transport(),
+                            own,
+                            theirs,
+                            serverProblems.getOrDefault(candidate.name(), List.of()));
             if (plan.pairs().isEmpty()) {
                 throw new TransportException(
                         TransportException.Kind.NO_TRANSPORT,
-                        "no port here is on the same kind of network as one of the server's; compare `verbena info` at both ends");
+                        "the ports here and the server's are not on the same kind of network; compare `verbena info` at both ends");
             }
             return trials.add(new PathTrial(candidate, roles, plan));
         }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.verbena.Lane;
 import dev.verbena.TransportException;
 import dev.verbena.core.diagnostics.Failures;
+import dev.verbena.core.path.PathProbe;
 import dev.verbena.core.path.PortList;
 import dev.verbena.core.wire.Frames;
 import dev.verbena.core.worker.DefaultWorker;
@@ -46,7 +47,8 @@ public abstract sealed class Handshake permits ClientHandshake, ServerHandshake 
     }
 
     /// What one connection may use, and how long it may take.
-    public record Terms(Selection selection, Duration timeout) {}
+    public record Terms(
+            Selection selection, Duration timeout, @Nullable PathProbe probe) {}
 
     /// How many attempts one connection may make.
     static final int MOST_ATTEMPTS = 256;

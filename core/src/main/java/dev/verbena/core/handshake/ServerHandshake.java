@@ -3,6 +3,7 @@ package dev.verbena.core.handshake;
 import dev.verbena.Lane;
 import dev.verbena.TransportException;
 import dev.verbena.core.diagnostics.Failures;
+import dev.verbena.core.path.PathProbe;
 import dev.verbena.core.path.PortList;
 import dev.verbena.core.wire.Frames;
 import dev.verbena.core.worker.DefaultWorker;
@@ -54,7 +55,7 @@ public final class ServerHandshake extends Handshake {
             lastNumber = argument;
             onTry(body);
         } else if (type == Frames.PORTS && !gavePorts) {
-            onPorts(body);
+            onPorts(body, argument == PathProbe.ASKS_FOR_PROBLEMS);
         } else if (type == Frames.ECHO) {
             owesEcho = true;
         } else if (type == Frames.CHOOSE && attempt != null && attempt.announced) {
@@ -96,7 +97,7 @@ public final class ServerHandshake extends Handshake {
         return "the client did not finish the handshake; check that it is polling";
     }
 
-    private void onPorts(Decoder body) {
+    private void onPorts(Decoder body, boolean withProblems) {
         gavePorts = true;
         Encoder out = new Encoder();
         for (int left = body.int8(); left > 0; left--) {
@@ -111,6 +112,13 @@ public final class ServerHandshake extends Handshake {
                 if (list != null) {
                     ports.put(name, list);
                     list.encode(out);
+                    if (withProblems) {
+                        List<String> problems = candidate.transport().portProblems().stream()
+                                .limit(PortList.MOST_PORTS)
+                                .toList();
+                        out.int8(problems.size());
+                        problems.forEach(out::text);
+                    }
                 }
             } catch (TransportException e) {
                 out.text(Failures.reason(e));

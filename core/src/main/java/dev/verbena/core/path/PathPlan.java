@@ -43,6 +43,16 @@ public final class PathPlan {
         coverAll(true, true, Need.SPARE);
     }
 
+    /// Plans one pair alone, or none if its ports cannot reach each other.
+    PathPlan(Transport transport, PortList own, PortList peer, int ownPort, int peerPort) {
+        this.transport = transport;
+        this.own = own;
+        this.peer = peer;
+        if (reach(ownPort, peerPort) != Port.Reach.NEVER) {
+            pairs.add(new Pair(ownPort, peerPort, Need.ESSENTIAL));
+        }
+    }
+
     public boolean hasRails() {
         return own.listed() || peer.listed();
     }

@@ -62,6 +62,11 @@ final class GgaTransport implements Transport {
     }
 
     @Override
+    public List<String> portProblems() {
+        return adapterList.problems();
+    }
+
+    @Override
     public Driver newDriver(DriverHost host) {
         return new AdapterDriver<CompletionQueues>(
                 adapter -> new CompletionQueues(adapter, host, GgaEndpoint.DEPTH, 0, _ -> {}),

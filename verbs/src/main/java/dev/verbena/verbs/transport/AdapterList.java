@@ -26,7 +26,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -108,14 +107,18 @@ public final class AdapterList {
         return usable().isEmpty() ? explain() : null;
     }
 
+    String explain() {
+        return String.join("; ", problems());
+    }
+
     /// Says what is wrong with each device and port that is of no use.
-    synchronized String explain() {
+    public synchronized List<String> problems() {
         Stream<String> dead = opened.stream()
                 .filter(adapter -> livingNamed(adapter.name()).isEmpty())
-                .map(adapter -> adapter.events.fatal());
+                .map(adapter -> requireNonNull(adapter.events.fatal()));
         return Stream.of(problems.stream(), dead, living().stream().flatMap(AdapterList::problemsOf))
                 .flatMap(each -> each)
-                .collect(Collectors.joining("; "));
+                .toList();
     }
 
     /// Warns of named devices that are missing, though others are there.

@@ -48,6 +48,11 @@ public final class VerbsTransport implements Transport {
     }
 
     @Override
+    public List<String> portProblems() {
+        return adapterList.problems();
+    }
+
+    @Override
     public Driver newDriver(DriverHost host) {
         return new AdapterDriver<WorkerQueues>(
                 adapter -> new WorkerQueues(adapter, host),
