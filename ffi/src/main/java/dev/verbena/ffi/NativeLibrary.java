@@ -44,7 +44,8 @@ public final class NativeLibrary {
         return new CFunction(this, Prototype.parse(prototype), null);
     }
 
-    /// Declares a function at the symbol version whose struct layouts the binding was written for.
+    /// Declares a function at the symbol version whose struct layouts the binding was written for. Unless the
+    /// loader [#choosesVersions], the binding must check that the default one suits it.
     public CFunction function(String prototype, String version) {
         return new CFunction(this, Prototype.parse(prototype), version);
     }
@@ -73,7 +74,12 @@ public final class NativeLibrary {
         return setting() != null;
     }
 
-    long symbol(String symbol, @Nullable String version) {
+    /// Returns whether a symbol's version can be chosen. musl has no `dlvsym`, and gives each function's default.
+    public static boolean choosesVersions() {
+        return !Boolean.getBoolean("verbena.lab.withoutDlvsym") && Libc.dlvsym.exists();
+    }
+
+    long symbol(String symbol, @Nullable String wanted) {
         if (files.isEmpty()) {
             NativeAccess.require();
             return Linker.nativeLinker()
@@ -83,6 +89,7 @@ public final class NativeLibrary {
                     .address();
         }
         String file = load();
+        String version = choosesVersions() ? wanted : null;
         long address;
         try (Scratch scratch = new Scratch()) {
             address = version == null

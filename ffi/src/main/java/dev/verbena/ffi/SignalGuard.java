@@ -2,7 +2,6 @@ package dev.verbena.ffi;
 
 import dev.verbena.ffi.libc.Libc;
 import dev.verbena.ffi.libc.Libc.sigaction;
-import java.util.List;
 import java.util.Map;
 import java.util.function.LongSupplier;
 
@@ -42,11 +41,8 @@ public final class SignalGuard {
     }
 
     static synchronized void setDefaults(Map<String, String> more) {
-        try (Scratch scratch = new Scratch()) {
-            for (Map<String, String> variables : List.of(NO_HANDLERS, more)) {
-                variables.forEach((name, value) -> Libc.setenv.call(scratch.string(name), scratch.string(value), 0));
-            }
-        }
+        NO_HANDLERS.forEach(Environment::setDefault);
+        more.forEach(Environment::setDefault);
     }
 
     private static void restore(long saved, long current) {

@@ -33,6 +33,7 @@ class HeaderCheckTest {
                         "linux/tcp.h",
                         "poll.h",
                         "pthread.h",
+                        "sched.h",
                         "signal.h",
                         "stdlib.h",
                         "string.h",

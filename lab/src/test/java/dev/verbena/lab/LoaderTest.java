@@ -85,6 +85,17 @@ class LoaderTest {
     }
 
     @Test
+    void withoutDlvsymTheDefaultVersionIsUsed() {
+        System.setProperty("verbena.lab.withoutDlvsym", "true");
+        try {
+            assertThat(library(probe).function("int answer(void)", "PROBE_1.0").call())
+                    .isEqualTo(2);
+        } finally {
+            System.clearProperty("verbena.lab.withoutDlvsym");
+        }
+    }
+
+    @Test
     void errnoIsCaptured() {
         NativeLibrary library = library(probe);
         assertThat(library.function("int fail_with(int)").callForErrno(ENOMEM)).isEqualTo(-ENOMEM);

@@ -1,8 +1,11 @@
 package dev.verbena.ofi;
 
 import static dev.verbena.ffi.libc.Errno.ENOMEM;
+import static dev.verbena.ffi.libc.Errno.ENOSYS;
 import static dev.verbena.ofi.binding.Constants.FI_CQ_FORMAT_MSG;
 import static dev.verbena.ofi.binding.Constants.FI_CQ_FORMAT_TAGGED;
+import static dev.verbena.ofi.binding.Constants.FI_ENOPROTOOPT;
+import static dev.verbena.ofi.binding.Constants.FI_OPT_ENDPOINT;
 import static dev.verbena.ofi.binding.Constants.FI_RECV;
 import static dev.verbena.ofi.binding.Constants.FI_SEND;
 import static dev.verbena.ofi.binding.Constants.FI_WAIT_POLLFD;
@@ -15,9 +18,14 @@ import dev.verbena.ffi.Scratch;
 import dev.verbena.ofi.binding.Structs.fi_av_attr;
 import dev.verbena.ofi.binding.Structs.fi_cq_attr;
 import dev.verbena.ofi.binding.Tables.fi_ops_domain;
+import dev.verbena.ofi.binding.Tables.fi_ops_ep;
 import dev.verbena.ofi.binding.Tables.fid_domain;
+import dev.verbena.ofi.binding.Tables.fid_ep;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +36,10 @@ public final class Domain implements AutoCloseable {
     final OfiFabric fabric;
     final long domain;
     final Lifetime lifetime;
+    final AtomicInteger endpoints = new AtomicInteger();
+
     private final FabricInfo info;
+    private final Set<EndpointOption> refused = ConcurrentHashMap.newKeySet();
 
     Domain(OfiFabric fabric, FabricInfo info, long domain) {
         this.fabric = fabric;
@@ -40,6 +51,12 @@ public final class Domain implements AutoCloseable {
 
     public FabricInfo info() {
         return info;
+    }
+
+    /// Returns whether the provider refused one of the [Hints#options] for an endpoint, which then opened without
+    /// it.
+    public boolean hasRefused(EndpointOption option) {
+        return refused.contains(option);
     }
 
     /// Opens a completion queue.
@@ -194,12 +211,42 @@ public final class Domain implements AutoCloseable {
     }
 
     private long createEndpoint(FabricInfo endpointInfo) {
-        return endpointInfo.use(raw -> open("fi_endpoint", fi_ops_domain.endpoint, raw));
+        try {
+            return endpointInfo.use(raw -> open("fi_endpoint", fi_ops_domain.endpoint, raw));
+        } catch (OfiException e) {
+            throw withLimit(e);
+        }
     }
 
-    private static long enable(long endpoint, CompletionQueue queue, long partner) {
+    /// The limit explains a failure, and is not enforced, since most providers allow more than they state.
+    private OfiException withLimit(OfiException failure) {
+        long most = info.maxEndpoints();
+        return most == 0 || endpoints.get() < most
+                ? failure
+                : new OfiException(
+                        failure.errno(),
+                        failure.getMessage() + "; " + info.domainName() + " supports " + most + " endpoints, and has "
+                                + endpoints.get() + " open; use fewer workers or endpoints");
+    }
+
+    private void setOptions(long endpoint) {
+        try (Scratch scratch = new Scratch()) {
+            for (EndpointOption option : info.options) {
+                long status = option.isKnown()
+                        ? fi_ops_ep.setopt.call(
+                                fid_ep.ops.get(endpoint), endpoint, FI_OPT_ENDPOINT, option.code, scratch.int32(0), 1)
+                        : 0;
+                if (status < 0 && status != -FI_ENOPROTOOPT && status != -ENOSYS) {
+                    refused.add(option);
+                }
+            }
+        }
+    }
+
+    private long enable(long endpoint, CompletionQueue queue, long partner) {
         try {
             Fids.prepare(endpoint, () -> {
+                setOptions(endpoint);
                 Fids.bind("fi_ep_bind", endpoint, partner, 0);
                 Fids.bind("fi_ep_bind", endpoint, queue.queue, FI_SEND | FI_RECV);
                 Fids.enable("fi_enable", endpoint);
@@ -207,7 +254,7 @@ public final class Domain implements AutoCloseable {
             return endpoint;
         } catch (OfiException e) {
             queue.endpointFreed();
-            throw e;
+            throw withLimit(e);
         }
     }
 

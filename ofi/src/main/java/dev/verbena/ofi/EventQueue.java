@@ -20,6 +20,7 @@ import dev.verbena.ofi.binding.Tables.fid_eq;
 import dev.verbena.ofi.binding.Tables.fid_fabric;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -156,7 +157,7 @@ public final class EventQueue implements AutoCloseable {
         byte[] data =
                 RawMemory.getBytes(fi_eq_cm_entry.data.in(entry), Math.max(0, size - fi_eq_cm_entry.data.offset()));
         if (type == FI_CONNREQ) {
-            FabricInfo info = new FabricInfo(fi_eq_cm_entry.info.get(entry));
+            FabricInfo info = new FabricInfo(fi_eq_cm_entry.info.get(entry), Set.of());
             PassiveEndpoint listener = listeners.get(object);
             return listener == null ? null : listener.receive(info, data);
         }

@@ -1,5 +1,6 @@
 package dev.verbena.ofi;
 
+import static dev.verbena.ofi.binding.Constants.FI_BUS_PCI;
 import static dev.verbena.ofi.binding.Constants.FI_MR_ENDPOINT;
 import static dev.verbena.ofi.binding.Constants.FI_MR_VIRT_ADDR;
 import static dev.verbena.ofi.binding.Constants.FI_TYPE_INFO;
@@ -7,23 +8,29 @@ import static dev.verbena.ofi.binding.Constants.FI_TYPE_INFO;
 import dev.verbena.ffi.CField;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ofi.binding.Exports;
+import dev.verbena.ofi.binding.Structs.fi_bus_attr;
 import dev.verbena.ofi.binding.Structs.fi_domain_attr;
 import dev.verbena.ofi.binding.Structs.fi_ep_attr;
 import dev.verbena.ofi.binding.Structs.fi_fabric_attr;
 import dev.verbena.ofi.binding.Structs.fi_info;
+import dev.verbena.ofi.binding.Structs.fi_link_attr;
 import dev.verbena.ofi.binding.Structs.fi_rx_attr;
 import dev.verbena.ofi.binding.Structs.fi_tx_attr;
+import dev.verbena.ofi.binding.Structs.fid_nic;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.LongFunction;
 import java.util.stream.Stream;
 
 /// One way to communicate that a provider offers. Immutable; the collector frees it.
 public final class FabricInfo {
     private static final Cleaner CLEANER = Cleaner.create();
+
+    final Set<EndpointOption> options;
 
     private final long info;
     private final String provider;
@@ -40,8 +47,9 @@ public final class FabricInfo {
     private final long keySize;
 
     /// Takes ownership of one `fi_info`.
-    FabricInfo(long info) {
+    FabricInfo(long info, Set<EndpointOption> options) {
         this.info = info;
+        this.options = Set.copyOf(options);
         long domain = fi_info.domain_attr.get(info);
         provider = RawMemory.getString(fi_fabric_attr.prov_name.get(fi_info.fabric_attr.get(info)));
         fabricName = RawMemory.getString(fi_fabric_attr.name.get(fi_info.fabric_attr.get(info)));
@@ -59,12 +67,16 @@ public final class FabricInfo {
     }
 
     /// Takes a list apart, so that each entry is freed alone.
-    static List<FabricInfo> adoptAll(long first) {
+    static List<FabricInfo> adoptAll(long first, Hints hints) {
         List<FabricInfo> all = new ArrayList<>();
         for (long entry = first; entry != 0; ) {
             long next = fi_info.next.get(entry);
             fi_info.next.set(entry, 0);
-            all.add(new FabricInfo(entry));
+            if (hints.trafficClass != 0) {
+                // Few providers would copy it from the hints.
+                fi_tx_attr.tclass.set(fi_info.tx_attr.get(entry), hints.trafficClass);
+            }
+            all.add(new FabricInfo(entry, hints.options));
             entry = next;
         }
         return List.copyOf(all);
@@ -127,6 +139,29 @@ public final class FabricInfo {
         return receiveQueueSize;
     }
 
+    /// Returns the speed of the adapter's link in bits per second, or 0 if the provider does not say.
+    public long linkSpeed() {
+        return use(raw -> {
+            long link = ofAdapter(raw, fid_nic.link_attr);
+            return link == 0 ? 0 : size(fi_link_attr.speed.get(link));
+        });
+    }
+
+    /// Returns the adapter's place on the PCI bus, such as `0000:3b:00.0`, if the provider says.
+    public Optional<String> pciAddress() {
+        return use(raw -> {
+            long bus = ofAdapter(raw, fid_nic.bus_attr);
+            return bus == 0 || fi_bus_attr.bus_type.getInt(bus) != FI_BUS_PCI
+                    ? Optional.empty()
+                    : Optional.of("%04x:%02x:%02x.%x"
+                            .formatted(
+                                    fi_bus_attr.attr$pci$domain_id.get(bus),
+                                    fi_bus_attr.attr$pci$bus_id.get(bus),
+                                    fi_bus_attr.attr$pci$device_id.get(bus),
+                                    fi_bus_attr.attr$pci$function_id.get(bus)));
+        });
+    }
+
     /// Returns whether each region needs [MemoryRegion#bind] before use, as on `cxi`.
     public boolean bindsRegionsToEndpoints() {
         return (mrMode & FI_MR_ENDPOINT) != 0;
@@ -152,6 +187,10 @@ public final class FabricInfo {
         } finally {
             Reference.reachabilityFence(this);
         }
+    }
+
+    long maxEndpoints() {
+        return use(raw -> size(fi_domain_attr.ep_cnt.get(fi_info.domain_attr.get(raw))));
     }
 
     boolean usesVirtualAddresses() {
@@ -180,6 +219,11 @@ public final class FabricInfo {
         return use(raw -> pointer.get(raw) == 0 || length.get(raw) == 0
                 ? Optional.empty()
                 : Optional.of(Address.of(addressFormat, RawMemory.getBytes(pointer.get(raw), length.get(raw)))));
+    }
+
+    private static long ofAdapter(long raw, CField attributes) {
+        long adapter = fi_info.nic.get(raw);
+        return adapter == 0 ? 0 : attributes.get(adapter);
     }
 
     private static long size(long unsigned) {

@@ -12,6 +12,7 @@ import static dev.verbena.ofi.binding.Constants.FI_MR_VIRT_ADDR;
 import static dev.verbena.ofi.binding.Constants.FI_ORDER_SAS;
 import static dev.verbena.ofi.binding.Constants.FI_RM_ENABLED;
 import static dev.verbena.ofi.binding.Constants.FI_RX_CQ_DATA;
+import static dev.verbena.ofi.binding.Constants.FI_TC_DSCP;
 import static dev.verbena.ofi.binding.Constants.FI_THREAD_COMPLETION;
 import static dev.verbena.ofi.binding.Constants.FI_THREAD_SAFE;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -27,6 +28,10 @@ import dev.verbena.ofi.binding.Structs.fi_fabric_attr;
 import dev.verbena.ofi.binding.Structs.fi_info;
 import dev.verbena.ofi.binding.Structs.fi_rx_attr;
 import dev.verbena.ofi.binding.Structs.fi_tx_attr;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /// What to look for in [Libfabric#discover]. Whatever is not set matches anything. Belongs to one thread.
@@ -50,6 +55,8 @@ public final class Hints {
     String domain;
 
     boolean nodeIsLocal;
+    int trafficClass;
+    final Set<EndpointOption> options = EnumSet.noneOf(EndpointOption.class);
 
     private @Nullable String provider;
     private @Nullable Address source;
@@ -92,6 +99,19 @@ public final class Hints {
     /// Asks that one peer's messages be matched in the order in which they were sent.
     public Hints orderedSends() {
         order = FI_ORDER_SAS;
+        return this;
+    }
+
+    /// Asks for a DSCP, from 0 to 63, on what endpoints send. Most providers ignore it, and `cxi` then opens no
+    /// endpoint.
+    public Hints dscp(int value) {
+        trafficClass = FI_TC_DSCP | Objects.checkIndex(value, 64);
+        return this;
+    }
+
+    /// Adds options for every endpoint of a domain that is opened with a resulting info.
+    public Hints options(EndpointOption... wanted) {
+        options.addAll(List.of(wanted));
         return this;
     }
 

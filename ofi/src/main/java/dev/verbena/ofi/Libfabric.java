@@ -6,6 +6,8 @@ import static dev.verbena.ofi.binding.Constants.FI_SOURCE;
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.ffi.CFunction;
+import dev.verbena.ffi.Environment;
+import dev.verbena.ffi.NativeLibrary;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.ffi.SignalGuard;
@@ -21,6 +23,9 @@ public final class Libfabric {
 
     /// The first with dmabufs. By then `shm` no longer shared locks between processes.
     static final int V1_20 = version(1, 20);
+
+    /// Up to here, the default versions of the functions only add to the ends of the structs that we know.
+    private static final int NEWEST_KNOWN_MAJOR = 2;
 
     private Libfabric() {}
 
@@ -62,7 +67,7 @@ public final class Libfabric {
             }
             OfiException.check("fi_getinfo", status);
             // Some providers ignore the domain that was asked for.
-            return FabricInfo.adoptAll(RawMemory.getLong(result)).stream()
+            return FabricInfo.adoptAll(RawMemory.getLong(result), hints).stream()
                     .filter(info -> hints.domain == null || hints.domain.equals(info.domainName()))
                     .toList();
         } finally {
@@ -79,12 +84,28 @@ public final class Libfabric {
                 throw new OfiException(
                         ENOSYS, file + " is libfabric " + show(found) + "; install " + show(OLDEST) + " or later");
             }
+            if (found >>> 16 > NEWEST_KNOWN_MAJOR && !NativeLibrary.choosesVersions()) {
+                throw new OfiException(
+                        ENOSYS,
+                        file + " is libfabric " + show(found)
+                                + ", whose older interface only glibc can select; install a release from "
+                                + show(OLDEST) + " to " + NEWEST_KNOWN_MAJOR + ".x");
+            }
+            if (found < version(1, 21)) {
+                // There is no option yet to keep efa from using shm, which checks no keys, within a host.
+                Environment.setDefault("FI_EFA_ENABLE_SHM_TRANSFER", "0");
+            }
             List.of(Exports.fi_getinfo, Exports.fi_dupinfo, Exports.fi_freeinfo, Exports.fi_fabric)
                     .forEach(CFunction::require);
             return found < V1_20 ? OLDEST : V1_20;
         } catch (UnavailableException e) {
             throw new OfiException(ENOSYS, requireNonNull(e.getMessage()));
         }
+    }
+
+    static boolean isAtLeast(int major, int minor) {
+        apiVersion();
+        return Exports.fi_version.call() >= version(major, minor);
     }
 
     private static int version(int major, int minor) {

@@ -40,6 +40,7 @@ public abstract sealed class OfiEndpoint implements AutoCloseable permits MsgEnd
         this.endpoint = endpoint;
         calls = new EndpointCalls(endpoint, queue.critical, blocks);
         injected = blocks.allocate(Math.min(info.injectSize(), LARGEST_INJECT), Long.BYTES);
+        queue.domain.endpoints.incrementAndGet();
     }
 
     public final FabricInfo info() {
@@ -193,6 +194,7 @@ public abstract sealed class OfiEndpoint implements AutoCloseable permits MsgEnd
         boundRegions.forEach(MemoryRegion::deregister);
         queue.endpointFreed();
         Fids.close(endpoint);
+        queue.domain.endpoints.decrementAndGet();
         blocks.free();
         destroyed();
         queue.cancelAllOf(this);

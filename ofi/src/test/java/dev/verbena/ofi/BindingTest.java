@@ -6,6 +6,7 @@ import dev.verbena.lab.HeaderCheck;
 import dev.verbena.ofi.binding.Constants;
 import dev.verbena.ofi.binding.Exports;
 import dev.verbena.ofi.binding.Since120;
+import dev.verbena.ofi.binding.Since121;
 import dev.verbena.ofi.binding.Structs;
 import dev.verbena.ofi.binding.Tables;
 import java.io.IOException;
@@ -25,6 +26,9 @@ class BindingTest {
                 .bindings(Constants.class, Exports.class, Structs.class, Tables.class);
         if (Files.readString(include.resolve("rdma/fi_domain.h")).contains("fi_mr_dmabuf")) {
             check.bindings(Since120.class);
+        }
+        if (Files.readString(include.resolve("rdma/fi_endpoint.h")).contains("FI_OPT_SHARED_MEMORY_PERMITTED")) {
+            check.bindings(Since121.class);
         }
         assertThat(check.refuted(folder, "-I" + include)).isEmpty();
     }

@@ -41,6 +41,7 @@ public final class Libc {
     public static final CFunction mmap = LIBC.function("void *mmap(void *, size_t, int, int, int, off_t)");
     public static final CFunction munmap = LIBC.function("int munmap(void *, size_t)");
     public static final CFunction madvise = LIBC.function("int madvise(void *, size_t, int)");
+    public static final CFunction sched_getcpu = LIBC.function("int sched_getcpu(void)");
     public static final CFunction getpagesize = LIBC.function("int getpagesize(void)");
     public static final CFunction pread = LIBC.function("ssize_t pread(int, void *, size_t, off_t)");
     public static final CFunction mprotect = LIBC.function("int mprotect(void *, size_t, int)");

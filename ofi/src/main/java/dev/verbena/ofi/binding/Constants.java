@@ -63,7 +63,11 @@ public final class Constants {
     public static final int FI_HMEM_NEURON = 4;
     public static final int FI_HMEM_SYNAPSEAI = 5;
 
+    public static final int FI_TC_DSCP = 0x100;
+    public static final int FI_BUS_PCI = 1;
+
     public static final int FI_EACCES = 13;
+    public static final int FI_ENOPROTOOPT = 92;
     public static final int FI_EOTHER = 256;
     public static final int FI_ETOOSMALL = 257;
     public static final int FI_EAVAIL = 259;

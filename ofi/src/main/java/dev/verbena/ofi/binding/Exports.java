@@ -13,9 +13,18 @@ public final class Exports {
             "install libfabric1 (Debian, Ubuntu) or libfabric (Fedora, RHEL, conda-forge)",
             Map.of(
                     // The default monitor rewrites libc's mmap and munmap while other threads run them.
-                    "FI_MR_CACHE_MONITOR", "disabled",
+                    "FI_MR_CACHE_MONITOR",
+                    "disabled",
                     // With this on, a 1.17 peer crashes a 2.x one.
-                    "FI_OFI_RXM_ENABLE_DYN_RBUF", "0"));
+                    "FI_OFI_RXM_ENABLE_DYN_RBUF",
+                    "0",
+                    // Without these three, cxi lets the key of a closed region reach that region, or a newer one.
+                    "FI_CXI_OPTIMIZED_MRS",
+                    "0",
+                    "FI_CXI_MR_MATCH_EVENTS",
+                    "1",
+                    "FI_CXI_PROV_KEY_CACHE",
+                    "0"));
 
     private static final String INFO_ABI = "FABRIC_1.3";
 

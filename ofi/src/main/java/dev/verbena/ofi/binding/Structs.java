@@ -22,6 +22,27 @@ public final class Structs {
         public static final CField ep_attr = LAYOUT.pointer();
         public static final CField domain_attr = LAYOUT.pointer();
         public static final CField fabric_attr = LAYOUT.pointer();
+        public static final CField nic = LAYOUT.pointer();
+    }
+
+    public static final class fid_nic {
+        private static final CStruct LAYOUT = new CStruct();
+        public static final CField bus_attr = LAYOUT.skip(4, 8).pointer();
+        public static final CField link_attr = LAYOUT.pointer();
+    }
+
+    public static final class fi_bus_attr {
+        private static final CStruct LAYOUT = new CStruct();
+        public static final CField bus_type = LAYOUT.int32();
+        public static final CField attr$pci$domain_id = LAYOUT.int16();
+        public static final CField attr$pci$bus_id = LAYOUT.int8();
+        public static final CField attr$pci$device_id = LAYOUT.int8();
+        public static final CField attr$pci$function_id = LAYOUT.int8();
+    }
+
+    public static final class fi_link_attr {
+        private static final CStruct LAYOUT = new CStruct();
+        public static final CField speed = LAYOUT.skip(2, 8).int64();
     }
 
     public static final class fi_tx_attr {
@@ -29,6 +50,7 @@ public final class Structs {
         public static final CField msg_order = LAYOUT.skip(3, 8).int64();
         public static final CField inject_size = LAYOUT.skip(1, 8).int64();
         public static final CField size = LAYOUT.int64();
+        public static final CField tclass = LAYOUT.skip(2, 8).int32();
     }
 
     public static final class fi_rx_attr {
@@ -50,6 +72,7 @@ public final class Structs {
         public static final CField resource_mgmt = LAYOUT.skip(2, 4).int32();
         public static final CField mr_mode = LAYOUT.skip(1, 4).int32();
         public static final CField mr_key_size = LAYOUT.int64();
+        public static final CField ep_cnt = LAYOUT.skip(2, 8).int64();
     }
 
     public static final class fi_fabric_attr {

@@ -130,11 +130,12 @@ public final class Tables {
                 LAYOUT.skip(1, 8).method("ssize_t (struct fid_eq *, uint32_t *, void *, size_t, int, uint64_t)");
     }
 
-    /// `fi_cancel` and `fi_getopt`.
+    /// `fi_cancel`, `fi_getopt` and `fi_setopt`.
     public static final class fi_ops_ep {
         private static final CStruct LAYOUT = new CStruct();
         public static final CMethod cancel = LAYOUT.skip(1, 8).method("ssize_t (struct fid *, void *)");
         public static final CMethod getopt = LAYOUT.method("int (struct fid *, int, int, void *, size_t *)");
+        public static final CMethod setopt = LAYOUT.method("int (struct fid *, int, int, const void *, size_t)");
     }
 
     /// `fi_getname`, `fi_connect`, `fi_listen`, `fi_accept`, `fi_reject` and `fi_shutdown`.

@@ -22,6 +22,7 @@ final class MsgLinkEndpoint extends LinkEndpoint {
     private final WorkerQueue shared;
     private final Connector connector;
     private final boolean initiator;
+    private final OfiDevice device;
     private @Nullable MsgEndpoint endpoint;
     private long token;
 
@@ -30,6 +31,7 @@ final class MsgLinkEndpoint extends LinkEndpoint {
         this.shared = shared;
         this.initiator = initiator;
         connector = shared.connector();
+        device = shared.localInterface.device().forEndpoint(() -> requireNonNull(endpoint));
     }
 
     @Override
@@ -39,7 +41,7 @@ final class MsgLinkEndpoint extends LinkEndpoint {
     }
 
     @Override
-    void start(@Nullable Address peer, long secret) {
+    void start(@Nullable Address peer, long peerTag, long secret) {
         token = secret;
         if (!initiator) {
             connector.expect(token, this);
@@ -86,6 +88,11 @@ final class MsgLinkEndpoint extends LinkEndpoint {
     }
 
     @Override
+    OfiDevice device() {
+        return device;
+    }
+
+    @Override
     boolean inject(MemorySegment source, long offset, int length) {
         return requireNonNull(endpoint).inject(source, offset, length);
     }
@@ -111,6 +118,7 @@ final class MsgLinkEndpoint extends LinkEndpoint {
         if (endpoint != null) {
             endpoint.close();
         }
+        link.released();
     }
 
     private MsgEndpoint opened(MsgEndpoint made) {

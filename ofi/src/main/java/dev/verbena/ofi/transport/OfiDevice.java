@@ -61,18 +61,18 @@ final class OfiDevice implements Device {
     }
 
     final Domain domain;
-    private final Revocation revocation;
+    private final ProviderTraits traits;
     private final @Nullable Supplier<OfiEndpoint> endpoint;
 
-    OfiDevice(Domain domain, Revocation revocation, @Nullable Supplier<OfiEndpoint> endpoint) {
+    OfiDevice(Domain domain, ProviderTraits traits, @Nullable Supplier<OfiEndpoint> endpoint) {
         this.domain = domain;
-        this.revocation = revocation;
+        this.traits = traits;
         this.endpoint = endpoint;
     }
 
-    /// Returns the device that one link registers with.
-    OfiDevice forLink(Supplier<OfiEndpoint> linkEndpoint) {
-        return domain.info().bindsRegionsToEndpoints() ? new OfiDevice(domain, revocation, linkEndpoint) : this;
+    /// Returns the device that the users of one endpoint register with.
+    OfiDevice forEndpoint(Supplier<OfiEndpoint> opened) {
+        return domain.info().bindsRegionsToEndpoints() ? new OfiDevice(domain, traits, opened) : this;
     }
 
     MemoryRegion regionOf(Memory memory) {
@@ -86,12 +86,12 @@ final class OfiDevice implements Device {
 
     @Override
     public boolean pins() {
-        return ProviderTraits.pins(domain.info());
+        return traits.hardware;
     }
 
     @Override
     public Revocation revocation() {
-        return revocation;
+        return traits.revocation;
     }
 
     @Override

@@ -24,7 +24,7 @@ final class OfiDriver implements Driver {
     public Link newLink(LinkOwner owner, @Nullable Port port) {
         try {
             return new OfiLink(
-                    queueAt(transport.interfaceFor(owner.localAddress().getAddress())), owner);
+                    queueAt(transport.interfaceFor(owner.localAddress().getAddress(), port)), owner);
         } catch (OfiException e) {
             throw OfiTransport.translate(e);
         }

@@ -1,7 +1,5 @@
 package dev.verbena.ofi.transport;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.verbena.TransportException;
 import dev.verbena.ofi.Address;
 import dev.verbena.ofi.Completion;
@@ -18,7 +16,9 @@ import dev.verbena.spi.MemoryLink;
 import dev.verbena.spi.MessageLink;
 import dev.verbena.spi.RecordWriter;
 import dev.verbena.spi.Transfer;
+import dev.verbena.spi.support.Slots.Slot;
 import java.security.SecureRandom;
+import org.jspecify.annotations.Nullable;
 
 /// One connection over one provider. Any error from the provider ends it.
 final class OfiLink implements MessageLink, MemoryLink {
@@ -33,16 +33,18 @@ final class OfiLink implements MessageLink, MemoryLink {
     /// Refusals further apart than this are not one stall: the user had stopped trying.
     private static final long SEPARATE_REFUSALS_NANOS = 1_000_000_000;
 
+    final LinkEndpoint linkEndpoint;
+    final int number;
+
     private final WorkerQueue shared;
     private final LinkOwner owner;
-    private final LinkEndpoint linkEndpoint;
-    private final OfiDevice device;
     private final PacketCarrier packets;
-    private final int number;
     private final long nonce = NONCES.nextLong();
     private boolean connected;
     private boolean proved;
     private boolean ended;
+    private boolean destroyed;
+    private boolean rail;
     private int piecesInFlight;
 
     private boolean retrying;
@@ -53,12 +55,14 @@ final class OfiLink implements MessageLink, MemoryLink {
     OfiLink(WorkerQueue shared, LinkOwner owner) {
         this.shared = shared;
         this.owner = owner;
-        LinkEndpoint made = shared.localInterface.info().endpointType() == EndpointType.MSG
-                ? new MsgLinkEndpoint(this, shared, owner.isInitiator())
-                : new RdmLinkEndpoint(this, shared);
-        linkEndpoint = made;
-        device = shared.localInterface.device().forLink(() -> requireNonNull(made.endpoint()));
-        packets = new PacketCarrier(this, owner, shared, linkEndpoint, device);
+        if (shared.localInterface.info().endpointType() == EndpointType.MSG) {
+            linkEndpoint = new MsgLinkEndpoint(this, shared, owner.isInitiator());
+        } else {
+            linkEndpoint = shared.transport.traits.sharesEndpoint
+                    ? new SharedLinkEndpoint(this, shared)
+                    : new ShmLinkEndpoint(this, shared);
+        }
+        packets = new PacketCarrier(this, owner, shared, linkEndpoint);
         number = shared.add(this);
     }
 
@@ -72,6 +76,7 @@ final class OfiLink implements MessageLink, MemoryLink {
                     .text(protocol())
                     .int32(own == null ? 0 : own.format())
                     .bytes(own == null ? new byte[0] : own.bytes())
+                    .int64(linkEndpoint.tag())
                     .toBytes();
         } catch (OfiException e) {
             throw OfiTransport.translate(e);
@@ -91,9 +96,10 @@ final class OfiLink implements MessageLink, MemoryLink {
         }
         int format = in.int32();
         byte[] name = in.bytes();
+        long tag = in.int64();
         packets.channel.setMark((int) (token >>> 32));
         try {
-            linkEndpoint.start(name.length == 0 ? null : Address.of(format, name), token);
+            linkEndpoint.start(name.length == 0 ? null : Address.of(format, name), tag, token);
         } catch (OfiException | IllegalArgumentException e) {
             throw OfiTransport.translate(e);
         }
@@ -101,7 +107,7 @@ final class OfiLink implements MessageLink, MemoryLink {
 
     @Override
     public Device device() {
-        return device;
+        return linkEndpoint.deviceForPeer();
     }
 
     @Override
@@ -121,12 +127,23 @@ final class OfiLink implements MessageLink, MemoryLink {
 
     @Override
     public boolean needsPeerProgress() {
-        return !shared.transport.traits.offloaded();
+        return !shared.transport.traits.offloaded;
     }
 
     @Override
     public long maxPieceSize() {
         return Math.min(MAX_PIECE, shared.localInterface.info().maxMessageSize());
+    }
+
+    /// Every write already completes only once it is visible.
+    @Override
+    public void becomeRail() {
+        rail = true;
+    }
+
+    @Override
+    public boolean endsWithDestroy() {
+        return shared.transport.traits.endsWithClose;
     }
 
     @Override
@@ -139,7 +156,7 @@ final class OfiLink implements MessageLink, MemoryLink {
         if (ended || piecesInFlight == MAX_PIECES_IN_FLIGHT) {
             return false;
         }
-        MemoryRegion local = device.regionOf(transfer.local());
+        MemoryRegion local = linkEndpoint.device().regionOf(transfer.local());
         RemoteBuffer remote = ((OfiDevice.Remote) transfer.remote()).buffer();
         long localOffset = transfer.localOffset() + offset;
         long remoteOffset = transfer.remoteOffset() + offset;
@@ -175,9 +192,15 @@ final class OfiLink implements MessageLink, MemoryLink {
     @Override
     public void destroy() {
         ended = true;
-        shared.remove(number);
+        destroyed = true;
         linkEndpoint.close();
-        packets.release();
+        packets.close();
+    }
+
+    /// Called once the link is destroyed and the provider has nothing of it.
+    void released() {
+        shared.remove(number);
+        packets.releaseSends();
     }
 
     long token(int index) {
@@ -188,8 +211,8 @@ final class OfiLink implements MessageLink, MemoryLink {
         packets.channel.postReceives();
     }
 
-    /// Only the client greets. Before 2.0, shm crashes on a first message from a peer that has since gone, unless it
-    /// had mapped that peer, and the client learns the server's address last.
+    /// Only the client greets. Before 2.0, shm crashes on a first message from a peer that has since gone, unless
+    /// it had mapped that peer, and the client learns the server's address last.
     void connected() {
         connected = true;
         packets.channel.greet();
@@ -207,34 +230,55 @@ final class OfiLink implements MessageLink, MemoryLink {
         return ended;
     }
 
+    boolean isDestroyed() {
+        return destroyed;
+    }
+
+    boolean isRail() {
+        return rail;
+    }
+
+    /// Returns whether the two sides may have had operations in flight, and have not said goodbye.
+    boolean isCutShort() {
+        return proved && owner.expectsMessages();
+    }
+
+    int piecesInFlight() {
+        return piecesInFlight;
+    }
+
     /// A completion with our number may be that of an earlier link, which had the number before us.
     @SuppressWarnings("ReferenceEquality")
     void onCompletion(Completion completion) {
-        if (ended || completion.endpoint() != linkEndpoint.endpoint()) {
+        if (completion.endpoint() != linkEndpoint.endpoint()) {
             return;
         }
         int index = (int) completion.token();
+        Completion.Kind kind = completion.kind();
+        OfiException failure = completion.failure();
         try {
-            OfiException failure = completion.failure();
-            boolean transfer = completion.kind() == Completion.Kind.READ || completion.kind() == Completion.Kind.WRITE;
-            if (failure != null && transfer && shared.transport.traits.isRefusal(failure)) {
-                TransportException refusal = MemoryLink.refusedAccess(failure);
-                owner.pieceDone(index, 0, refusal);
-                ended = true;
-                owner.failed(this, refusal);
-                return;
+            if (kind == Completion.Kind.READ || kind == Completion.Kind.WRITE) {
+                onPieceDone(index, failure);
+            } else if (kind == Completion.Kind.SEND) {
+                packets.onSent(index);
+            } else if (failure == null && !ended) {
+                packets.onReceived(index, completion.length());
             }
             if (failure != null) {
-                throw failure.isCancelled() ? cutOff(failure) : failure;
+                fail(explain(failure));
             }
-            switch (completion.kind()) {
-                case RECEIVE -> packets.onReceived(index, completion.length());
-                case SEND -> packets.onSent(index);
-                case READ, WRITE -> {
-                    piecesInFlight--;
-                    owner.pieceDone(index, 0, null);
-                }
-            }
+        } catch (Throwable thrown) {
+            fail(thrown);
+        }
+        if (kind != Completion.Kind.RECEIVE) {
+            linkEndpoint.completed(failure);
+        }
+    }
+
+    /// Takes a packet from a shared endpoint, with its buffer.
+    void onPacket(int sequence, Slot slot, long length) {
+        try {
+            packets.onPacket(sequence, slot, length);
         } catch (Throwable thrown) {
             fail(thrown);
         }
@@ -257,7 +301,13 @@ final class OfiLink implements MessageLink, MemoryLink {
             fail(new TransportException(
                     TransportException.Kind.TIMED_OUT,
                     "the provider has taken nothing for the whole stall timeout; check that the peer is polling"));
-        } else if (!retrying) {
+        } else {
+            retryLater();
+        }
+    }
+
+    void retryLater() {
+        if (!retrying) {
             retrying = true;
             shared.retryLater(this);
         }
@@ -266,6 +316,11 @@ final class OfiLink implements MessageLink, MemoryLink {
     void retry() {
         retrying = false;
         if (!ended) {
+            try {
+                packets.deliver();
+            } catch (Throwable thrown) {
+                fail(thrown);
+            }
             flush();
             owner.roomMayExist();
         }
@@ -290,10 +345,24 @@ final class OfiLink implements MessageLink, MemoryLink {
                 + shared.localInterface.info().endpointType();
     }
 
-    private static TransportException cutOff(OfiException cancelled) {
-        return new TransportException(
-                TransportException.Kind.DEVICE,
-                "libfabric's connection broke, as it does when either side uses a share that was closed",
-                cancelled);
+    private void onPieceDone(int id, @Nullable OfiException failure) {
+        piecesInFlight--;
+        if (!ended && failure == null) {
+            owner.pieceDone(id, 0, null);
+        } else if (!ended && failure != null && shared.transport.traits.isRefusal(failure)) {
+            TransportException refusal = MemoryLink.refusedAccess(failure);
+            owner.pieceDone(id, 0, refusal);
+            ended = true;
+            owner.failed(this, refusal);
+        }
+    }
+
+    static RuntimeException explain(OfiException failure) {
+        return failure.isCancelled()
+                ? new TransportException(
+                        TransportException.Kind.DEVICE,
+                        "libfabric's connection broke, as it does when either side uses a share that was closed",
+                        failure)
+                : failure;
     }
 }

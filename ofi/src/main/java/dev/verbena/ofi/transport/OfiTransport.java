@@ -4,60 +4,57 @@ import dev.verbena.Lane;
 import dev.verbena.TransportException;
 import dev.verbena.ofi.Address;
 import dev.verbena.ofi.Capability;
+import dev.verbena.ofi.EndpointOption;
 import dev.verbena.ofi.EndpointType;
 import dev.verbena.ofi.FabricInfo;
 import dev.verbena.ofi.Hints;
 import dev.verbena.ofi.Libfabric;
+import dev.verbena.ofi.OfiException;
 import dev.verbena.ofi.OfiFabric;
+import dev.verbena.spi.AdapterSettings;
 import dev.verbena.spi.Driver;
 import dev.verbena.spi.DriverHost;
+import dev.verbena.spi.Port;
 import dev.verbena.spi.Settings;
 import dev.verbena.spi.Transport;
 import dev.verbena.spi.support.PacketChannel;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.UUID;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /// One provider in one fabric. It opens a domain for each device that a connection comes to need.
 final class OfiTransport implements Transport {
-    /// Where the links of one local IP address are made.
+    /// Where the links of one device and local address are made.
     record LocalInterface(FabricInfo info, OfiFabric fabric, OfiDevice device) {}
 
     final Settings settings;
     final ProviderTraits traits;
 
     private final FabricInfo sample;
-    private final Map<InetAddress, LocalInterface> interfaces = new HashMap<>();
+    private final OfiPorts ports;
+    private final Map<String, LocalInterface> interfaces = new HashMap<>();
     private final Map<String, LocalInterface> domains = new HashMap<>();
 
     OfiTransport(List<FabricInfo> infos, Settings settings) {
         this.settings = settings;
         sample = infos.getFirst();
-        traits = ProviderTraits.of(sample);
-        List<String> names =
-                infos.stream().map(FabricInfo::domainName).distinct().toList();
-        if (!settings.adapters().devices().isEmpty()
-                && !names.contains(settings.adapters().devices().getFirst().toString())) {
-            throw new TransportException(
-                    TransportException.Kind.NO_TRANSPORT,
-                    "it has no device '"
-                            + settings.adapters().devices().getFirst().toString() + "'; name "
-                            + String.join(" or ", names));
-        }
+        traits = new ProviderTraits(sample);
+        ports = new OfiPorts(this::hints, traits, settings.adapters().devices(), infos);
     }
 
     static Hints hints(EndpointType type) {
-        return new Hints()
+        Hints hints = new Hints()
                 .endpointType(type)
                 .capabilities(Capability.MESSAGES, Capability.RMA)
                 .orderedSends();
+        return type == EndpointType.RDM ? hints.capabilities(Capability.TAGGED) : hints;
     }
 
     /// Turns what the API throws into what a link reports.
@@ -69,7 +66,14 @@ final class OfiTransport implements Transport {
     }
 
     Hints hints() {
-        return hints(sample.endpointType()).provider(sample.provider());
+        Hints hints = hints(sample.endpointType()).provider(sample.provider());
+        if (traits.hardware) {
+            hints.options(EndpointOption.NO_SHARED_MEMORY);
+        }
+        if (traits.allowsDscp()) {
+            settings.adapters().trafficClass().ifPresent(value -> hints.dscp(value >> 2));
+        }
+        return hints;
     }
 
     @Override
@@ -83,18 +87,44 @@ final class OfiTransport implements Transport {
     }
 
     @Override
+    public List<Port> ports(InetAddress socket) {
+        try {
+            return traits.isShm() ? List.of() : ports.list(socket);
+        } catch (OfiException e) {
+            throw translate(e);
+        }
+    }
+
+    @Override
+    public Port.Reach reach(Port own, byte[] peerAddress) {
+        return OfiPorts.Subnet.decode(own.address()).reach(OfiPorts.Subnet.decode(peerAddress));
+    }
+
+    @Override
     public Driver newDriver(DriverHost host) {
         return new OfiDriver(this, host);
     }
 
-    synchronized LocalInterface interfaceFor(InetAddress local) {
-        return interfaces.computeIfAbsent(local, _ -> {
-            FabricInfo info = choose(local);
-            // A domain's address vectors hold one IP family.
-            String family = info.endpointType() == EndpointType.RDM ? "/" + info.addressFormat() : "";
-            LocalInterface shared = domains.computeIfAbsent(
-                    info.fabricName() + "/" + info.domainName() + family, _ -> openDomain(info));
-            return new LocalInterface(info, shared.fabric(), shared.device());
+    synchronized LocalInterface interfaceFor(InetAddress socket, @Nullable Port port) {
+        if (traits.isShm()) {
+            // The default name is the process id, which another container or host may have too.
+            return domains.computeIfAbsent(
+                    "",
+                    _ -> openDomain(Libfabric.discover(hints().source("verbena-" + UUID.randomUUID(), null))
+                            .getFirst()));
+        }
+        FabricInfo info = ports.find(socket).stream()
+                .filter(found -> port == null || found.name().toString().equals(port.name()))
+                .findFirst()
+                .orElseThrow(() -> new TransportException(
+                        TransportException.Kind.NO_TRANSPORT, "the port has gone down; connect again"))
+                .info();
+        // A domain's address vectors hold one IP family.
+        String domain = info.fabricName() + "/" + info.domainName()
+                + (info.endpointType() == EndpointType.RDM ? "/" + info.addressFormat() : "");
+        return interfaces.computeIfAbsent(domain + "/" + info.source().flatMap(Address::toSocketAddress), _ -> {
+            LocalInterface opened = domains.computeIfAbsent(domain, _ -> openDomain(info));
+            return new LocalInterface(info, opened.fabric(), opened.device());
         });
     }
 
@@ -103,39 +133,30 @@ final class OfiTransport implements Transport {
         domains.values().forEach(localInterface -> localInterface.fabric().close());
     }
 
-    private FabricInfo choose(InetAddress local) {
-        List<FabricInfo> infos = List.of();
-        if (!settings.adapters().devices().isEmpty()) {
-            infos = Libfabric.discover(
-                    hints().domain(settings.adapters().devices().getFirst().toString()));
-        } else if (sample.provider().equals("shm")) {
-            // The default name is the process id, which another container or host may have too.
-            infos = Libfabric.discover(hints().source("verbena-" + UUID.randomUUID(), null));
-        } else if (sample.source().flatMap(Address::toSocketAddress).isPresent() || traits.followsSocket()) {
-            infos = Libfabric.discover(hints().source(Address.of(new InetSocketAddress(local, 0))));
-        }
-        if (infos.isEmpty() && !traits.followsSocket()) {
-            infos = Libfabric.discover(hints());
-        }
-        Predicate<FabricInfo> sameFamily = info -> info.source()
-                .flatMap(Address::toSocketAddress)
-                .filter(source -> source.getAddress().getAddress().length == local.getAddress().length)
-                .isPresent();
-        return Stream.concat(infos.stream().filter(sameFamily), infos.stream())
-                .filter(info -> info.maxMessageSize() >= PacketChannel.PACKET_SIZE)
-                .findFirst()
-                .orElseThrow(() -> new TransportException(
-                        TransportException.Kind.NO_TRANSPORT,
-                        "it has no device for " + local.getHostAddress() + " that carries 64 KiB messages"));
-    }
-
     private LocalInterface openDomain(FabricInfo info) {
+        if (domains.isEmpty() && traits.hardware) {
+            warnOfIgnoredSettings();
+        }
         OfiFabric fabric = OfiFabric.open(info);
         try {
-            return new LocalInterface(info, fabric, new OfiDevice(fabric.openDomain(info), traits.revocation(), null));
+            return new LocalInterface(info, fabric, new OfiDevice(fabric.openDomain(info), traits, null));
         } catch (RuntimeException e) {
             fabric.close();
             throw e;
+        }
+    }
+
+    /// Traffic that silently takes the wrong class or partition is hard to trace back to here.
+    private void warnOfIgnoredSettings() {
+        AdapterSettings given = settings.adapters();
+        if (given.serviceLevel() != 0
+                || Stream.of(given.trafficClass(), given.partitionKey(), given.gidIndex(), given.mtu())
+                        .anyMatch(OptionalInt::isPresent)) {
+            System.getLogger(OfiTransport.class.getName())
+                    .log(
+                            System.Logger.Level.WARNING,
+                            "libfabric's " + sample.provider()
+                                    + " provider takes no traffic class, service level, partition key, GID index or MTU; use the verbs transport, or the provider's own FI_ variables");
         }
     }
 }

@@ -22,26 +22,31 @@ final class WorkerQueue implements CompletionHandler {
     private static final System.Logger LOG = System.getLogger(WorkerQueue.class.getName());
     private static final int QUEUE_SIZE = 16_384;
 
-    /// Their receives stay posted, and take up about a third of the queue. The rest is for sending.
+    /// With endpoints of their own, their receives stay posted and take up about a third of the queue. The rest is
+    /// for sending.
     private static final int MOST_LINKS = 1024;
 
     final OfiTransport transport;
     final OfiTransport.LocalInterface localInterface;
     final CompletionQueue queue;
     final PacketPool pool;
+    final DriverHost host;
 
     private final boolean sleeps;
     private final BitSet numbers = new BitSet();
     private final ArrayDeque<OfiLink> retrying = new ArrayDeque<>();
     private @Nullable OfiLink[] links = new OfiLink[8];
     private @Nullable Connector connector;
+    private @Nullable SharedEndpoint sharedEndpoint;
+    private boolean holdingPackets;
 
     WorkerQueue(OfiTransport transport, OfiTransport.LocalInterface localInterface, DriverHost host) {
         this.transport = transport;
         this.localInterface = localInterface;
+        this.host = host;
         pool = new PacketPool(host, Long.MAX_VALUE);
         Domain domain = localInterface.device().domain;
-        CompletionQueue sleeping = transport.traits.sleeps() ? openSleeping(domain, host) : null;
+        CompletionQueue sleeping = transport.traits.sleeps ? openSleeping(domain, host) : null;
         sleeps = sleeping != null;
         queue = sleeping != null ? sleeping : domain.openCompletionQueue(QUEUE_SIZE, Waiting.POLL);
     }
@@ -53,8 +58,21 @@ final class WorkerQueue implements CompletionHandler {
         return connector;
     }
 
+    SharedEndpoint sharedEndpoint() {
+        if (sharedEndpoint == null) {
+            sharedEndpoint = new SharedEndpoint(this);
+        }
+        return sharedEndpoint;
+    }
+
+    void forgetSharedEndpoint() {
+        sharedEndpoint = null;
+    }
+
     boolean hasRoom() {
-        return numbers.cardinality() < MOST_LINKS;
+        return sharedEndpoint == null
+                ? numbers.cardinality() < MOST_LINKS
+                : numbers.cardinality() < Tags.MOST_LINKS && sharedEndpoint.takesMoreLinks();
     }
 
     /// Returns the number by which completions find a link: the high half of their tokens.
@@ -66,6 +84,11 @@ final class WorkerQueue implements CompletionHandler {
         }
         links[number] = link;
         return number;
+    }
+
+    @Nullable
+    OfiLink linkAt(int number) {
+        return number < links.length ? links[number] : null;
     }
 
     void remove(int number) {
@@ -98,6 +121,20 @@ final class WorkerQueue implements CompletionHandler {
         }
     }
 
+    /// Drives the provider where the user's code must not run. Packets wait for the next poll.
+    int pollWithoutDelivering() {
+        holdingPackets = true;
+        try {
+            return queue.poll(this);
+        } finally {
+            holdingPackets = false;
+        }
+    }
+
+    boolean mayDeliver() {
+        return !holdingPackets;
+    }
+
     Driver.Rest arm() {
         try {
             if (sleeps && !queue.arm()) {
@@ -114,9 +151,14 @@ final class WorkerQueue implements CompletionHandler {
 
     @Override
     public void onCompletion(Completion completion) {
-        OfiLink link = links[(int) (completion.token() >>> 32)];
-        if (link != null) {
-            link.onCompletion(completion);
+        int number = (int) (completion.token() >>> 32);
+        if (number != SharedReceives.OWNER) {
+            OfiLink link = links[number];
+            if (link != null) {
+                link.onCompletion(completion);
+            }
+        } else if (sharedEndpoint != null) {
+            sharedEndpoint.onReceived(completion);
         }
     }
 
@@ -134,7 +176,7 @@ final class WorkerQueue implements CompletionHandler {
         pool.close();
     }
 
-    private void failAll(OfiException cause) {
+    void failAll(OfiException cause) {
         numbers.stream().forEach(number -> requireNonNull(links[number]).fail(cause));
     }
 

@@ -1,5 +1,6 @@
 /// The `ofi:PROVIDER` transports, written on the public API.
 ///
-/// Every link has a native endpoint of its own, on RDM providers too. Providers cannot cancel an
-/// operation with a dead peer, and destroying the endpoint is the one way to get its buffer back.
+/// Providers cannot cancel an operation with a dead peer. A link with a native endpoint of its own, on MSG
+/// providers and `shm`, destroys it to get its buffers back. On other RDM providers a worker's links share one, and
+/// `SharedLinkEndpoint` says how they end.
 package dev.verbena.ofi.transport;

@@ -14,19 +14,19 @@ import dev.verbena.ofi.internal.ShmNames;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/// An unconnected endpoint whose address vector holds one peer.
-final class RdmLinkEndpoint extends LinkEndpoint {
+/// An endpoint of the `shm` provider, whose address vector holds one peer.
+final class ShmLinkEndpoint extends LinkEndpoint {
     private final OfiLink link;
     private final AddressVector peers;
     private final RdmEndpoint endpoint;
-    private final boolean shm;
+    private final OfiDevice device;
     private @Nullable Peer peer;
     private @Nullable ShmLockBreaker lockBreaker;
 
-    RdmLinkEndpoint(OfiLink link, WorkerQueue shared) {
+    ShmLinkEndpoint(OfiLink link, WorkerQueue shared) {
         this.link = link;
-        Domain domain = shared.localInterface.device().domain;
-        shm = shared.localInterface.info().provider().equals("shm");
+        device = shared.localInterface.device();
+        Domain domain = device.domain;
         peers = domain.openAddressVector(shared.queue);
         try {
             endpoint = domain.openRdmEndpoint(shared.localInterface.info(), peers);
@@ -42,11 +42,9 @@ final class RdmLinkEndpoint extends LinkEndpoint {
     }
 
     @Override
-    void start(@Nullable Address address, long token) {
+    void start(@Nullable Address address, long peerTag, long token) {
         Address theirs = require(address);
-        if (shm) {
-            lockBreaker = ShmLockBreaker.watch(ShmNames.fileOf(endpoint.localAddress()), ShmNames.fileOf(theirs));
-        }
+        lockBreaker = ShmLockBreaker.watch(ShmNames.fileOf(endpoint.localAddress()), ShmNames.fileOf(theirs));
         peer = peers.insert(theirs);
         link.endpointOpened();
         link.connected();
@@ -55,14 +53,17 @@ final class RdmLinkEndpoint extends LinkEndpoint {
     /// The peer has mapped our file by now, so it can go, and even `kill -9` will leave nothing behind.
     @Override
     void proved() {
-        if (shm) {
-            ShmNames.unlink(ShmNames.fileOf(endpoint.localAddress()));
-        }
+        ShmNames.unlink(ShmNames.fileOf(endpoint.localAddress()));
     }
 
     @Override
     OfiEndpoint endpoint() {
         return endpoint;
+    }
+
+    @Override
+    OfiDevice device() {
+        return device;
     }
 
     @Override
@@ -94,5 +95,6 @@ final class RdmLinkEndpoint extends LinkEndpoint {
                 lockBreaker.stop();
             }
         }
+        link.released();
     }
 }
