@@ -118,7 +118,7 @@
               <systemPropertyVariables>
                 <verbena.lab.contract.standIn>true</verbena.lab.contract.standIn>
                 <verbena.lab.quickStart>true</verbena.lab.quickStart>
-                <verbena.lab.contract.transports>ofi:strict ofi:strict_endpoint</verbena.lab.contract.transports>
+                <verbena.lab.contract.transports>ofi:strict ofi:strict_endpoint ofi:cxi</verbena.lab.contract.transports>
               </systemPropertyVariables>
             </configuration>
           </execution>

@@ -82,6 +82,13 @@ int host_cuda_pageable_copies(void) { return pageable_copies; }
 /* How many allocations were freed while another process had them open, which the manual leaves undefined. */
 int host_cuda_early_frees(void) { return early_frees; }
 
+/* For other stand-ins: where an adapter finds a range, given only its address. Null if it cannot. */
+void *host_cuda_peer_memory(pointer address) {
+  LOCKED;
+  struct allocation *a = find(address);
+  return a && a->gpu != 2 && (a->kind == PLAIN || a->kind == RESERVED) ? a->bytes + (address - a->first) : NULL;
+}
+
 /* Has all work on streams fail from now on, as after a kernel's fault. 0 undoes it. */
 void host_cuda_ruin(int error) { ruined = error; }
 

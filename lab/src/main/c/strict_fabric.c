@@ -3,8 +3,10 @@
  * The real tcp provider moves the data.
  *
  *   strict           MSG. As verbs and efa: FI_CONTEXT2, FI_RX_CQ_DATA, and FI_MR_LOCAL, VIRT_ADDR,
- *                    ALLOCATED, PROV_KEY and HMEM. Prints each device registration on standard output.
+ *                    ALLOCATED, PROV_KEY and HMEM.
  *   strict_endpoint  The same, and as cxi: FI_MR_ENDPOINT.
+ *   verbs            As strict. The last byte of a write lands only when a read follows it, and a closed key stays alive
+ *                    unless its memory's cache monitor is off.
  *   efa              RDM, over ofi_rxm, with offsets for addresses. It aborts if it may use shm within a host, or may
  *                    call CUDA for a GPU's memory. A closed key fails as FI_EINVAL with code 7.
  *   cxi              RDM, with FI_MR_ENDPOINT and 48 bits of tag. It takes no DSCP, and keeps closed keys alive unless
@@ -16,6 +18,8 @@
  * STRICT_FABRIC_DEVICES gives efa and cxi their domains, as in "efa0-rdm:100,efa1-rdm:400". The number is the link's
  * Gbit/s, and the PCI buses count from 1. STRICT_FABRIC_GPU=none takes FI_HMEM away, and =copied has it need CUDA.
  *
+ * CUDA's memory is that of host_cuda.c. STRICT_FABRIC_LOG prints each registration of a device's memory.
+ *
  * STRICT_FABRIC_FAULTS adds what real providers do rarely: fi_getinfo takes SIGSEGV, the first read of an event
  * queue announces an error that has gone, the first endpoint for a request fails, long injects never find room,
  * and a tagged one of 57 bytes is lost.
@@ -24,6 +28,7 @@
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <link.h>
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_rma.h>
 #include <rdma/fi_tagged.h>
@@ -59,16 +64,19 @@ struct region {
     uint64_t access;
     struct fid *domain, *endpoint;
     struct region *next_stale;
-    bool usable, on_gpu;
+    bool usable, on_gpu, mapped;
 };
 
+/* A byte that has been acknowledged, and is not in the peer's memory yet. */
+struct held { struct held *next; uint64_t address, key; char byte; };
+
 /* The contexts of domains and endpoints. */
-struct domain { atomic_int endpoints; struct region *_Atomic stale; };
-struct endpoint { struct domain *domain; atomic_long bound_regions; bool uses_shm, calls_cuda; };
+struct domain { atomic_int endpoints, regions; struct region *_Atomic stale; };
+struct endpoint { struct domain *domain; atomic_long bound_regions; struct held *held; bool uses_shm, calls_cuda; };
 
 struct tables {
     struct fi_ops_fabric fabric; struct fi_ops_domain domain; struct fi_ops_mr mr; struct fi_ops_msg msg;
-    struct fi_ops_tagged tagged; struct fi_ops_rma rma; struct fi_ops domain_fid, endpoint; struct fi_ops_ep options;
+    struct fi_ops_tagged tagged; struct fi_ops_rma rma; struct fi_ops fabric_fid, domain_fid, endpoint; struct fi_ops_ep options;
     struct fi_ops_eq eq; struct fi_ops_cq cq;
 };
 
@@ -83,7 +91,8 @@ static struct provider {
     {.name = "strict_endpoint", .binds = true},
     {.name = "efa", .rdm = true, .refusal = FI_EINVAL, .refusal_code = 7},
     {.name = "cxi", .rdm = true, .binds = true, .refusal = FI_EIO, .refusal_code = 18},
-}, *const efa = &providers[2], *const cxi = &providers[3];
+    {.name = "verbs"},
+}, *const efa = &providers[2], *const cxi = &providers[3], *const verbs = &providers[4];
 
 static atomic_bool closed_keys[1 << 16];
 
@@ -143,10 +152,19 @@ static int region_free(struct region *region)
 {
     closed_keys[(uint16_t) region->real->key] = true;
     int status = fi_close(&region->real->fid);
-    if (region->view != region->start)
-        munmap(region->view - (uintptr_t) region->view % getpagesize(), region->length);
+    size_t slack = (uintptr_t) region->view % getpagesize();
+    if (region->mapped)
+        munmap(region->view - slack, slack + region->length);
     free(region);
     return status;
+}
+
+static bool outlives_close(const struct region *region)
+{
+    if (owner_of(region->domain->ops) == verbs)
+        return region->on_gpu ? !is("FI_MR_CUDA_CACHE_MONITOR_ENABLED", "0") : !is("FI_MR_CACHE_MONITOR", "disabled");
+    return owner_of(region->domain->ops) == cxi &&
+           !(is("FI_CXI_OPTIMIZED_MRS", "0") && is("FI_CXI_MR_MATCH_EVENTS", "1") && is("FI_CXI_PROV_KEY_CACHE", "0"));
 }
 
 static int region_close(struct fid *fid)
@@ -156,8 +174,8 @@ static int region_close(struct fid *fid)
     if (region->endpoint)
         --state_of(region->endpoint)->bound_regions;
     region->usable = false;
-    if (owner_of(region->domain->ops) != cxi ||
-        (is("FI_CXI_OPTIMIZED_MRS", "0") && is("FI_CXI_MR_MATCH_EVENTS", "1") && is("FI_CXI_PROV_KEY_CACHE", "0")))
+    domain->regions--;
+    if (!outlives_close(region))
         return region_free(region);
     region->next_stale = atomic_exchange(&domain->stale, region);
     return 0;
@@ -190,14 +208,28 @@ static int region_control(struct fid *fid, int command, void *argument)
 static struct fi_ops region_ops = {
     .size = sizeof region_ops, .close = region_close, .bind = region_bind, .control = region_control};
 
-/* An adapter reaches a dmabuf's pages without the device's addresses, and so does a mapping of it. */
+/* An adapter reaches a dmabuf's pages without the device's addresses, and so does a mapping of it.
+ * One of host_cuda.c's starts at its descriptor's position. */
 static char *map_dmabuf(const struct dmabuf *dmabuf)
 {
     size_t slack = dmabuf->offset % getpagesize();
     char *pages = mmap(NULL, slack + dmabuf->length, PROT_READ | PROT_WRITE, MAP_SHARED, dmabuf->fd,
-                       dmabuf->offset - slack);
+                       lseek(dmabuf->fd, 0, SEEK_CUR) + dmabuf->offset - slack);
     REQUIRE(fi_version() >= FI_VERSION(1, 20) && pages != MAP_FAILED);
     return pages + slack;
+}
+
+static int find_cuda(struct dl_phdr_info *library, size_t size, void *result)
+{
+    (void) size;
+    return strstr(library->dlpi_name, "hostcuda") ? *(const char **) result = library->dlpi_name, 1 : 0;
+}
+
+static char *peer_memory(void *address)
+{
+    const char *path = NULL;
+    REQUIRE(dl_iterate_phdr(find_cuda, &path));
+    return ((char *(*)(void *)) dlsym(dlopen(path, RTLD_NOW | RTLD_NOLOAD), "host_cuda_peer_memory"))(address);
 }
 
 static int register_region(struct fid *domain, const struct fi_mr_attr *wanted, uint64_t flags, struct fid_mr **result)
@@ -206,18 +238,23 @@ static int register_region(struct fid *domain, const struct fi_mr_attr *wanted, 
     const struct dmabuf *dmabuf = flags ? (const void *) wanted->mr_iov : NULL;
     struct iovec range = dmabuf ? (struct iovec){dmabuf->base + dmabuf->offset, dmabuf->length} : *wanted->mr_iov;
     REQUIRE(wanted->iov_count == 1 && !(flags & ~MR_DMABUF));
-    if (wanted->iface != FI_HMEM_SYSTEM)
+    if (wanted->iface != FI_HMEM_SYSTEM && getenv("STRICT_FABRIC_LOG"))
         printf("registered iface=%d device=%d address=%p length=%zu%s\n", wanted->iface, wanted->device.cuda,
                range.iov_base, range.iov_len, dmabuf ? " dmabuf" : ""), fflush(stdout);
     if (range.iov_len > 1ULL << 36)
         return -FI_ENOMEM;
+    char *view = dmabuf ? map_dmabuf(dmabuf) : wanted->iface == FI_HMEM_CUDA ? peer_memory(range.iov_base) : range.iov_base;
+    if (!view)
+        return -FI_EFAULT;
 
     struct region *region = calloc(1, sizeof *region);
+    region->mapped = dmabuf;
     region->start = range.iov_base;
-    region->view = range.iov_base = dmabuf ? map_dmabuf(dmabuf) : region->start;
+    region->view = range.iov_base = view;
     struct fi_mr_attr attributes = *wanted;
     attributes.mr_iov = &range;
     attributes.iface = FI_HMEM_SYSTEM;
+    attributes.offset = view - region->start; /* The real provider adds this to a peer's virtual address. */
     attributes.requested_key = KEY_PREFIX | serial++;
     closed_keys[(uint16_t) attributes.requested_key] = false;
     int status = REAL_OF(domain->ops, mr).regattr(domain, &attributes, 0, &region->real);
@@ -230,6 +267,7 @@ static int register_region(struct fid *domain, const struct fi_mr_attr *wanted, 
     region->length = range.iov_len;
     region->access = wanted->access;
     region->domain = domain;
+    ((struct domain *) domain->context)->regions++;
     region->on_gpu = wanted->iface == FI_HMEM_CUDA;
     if (!owner_of(domain->ops)->binds)
         activate(region);
@@ -303,6 +341,12 @@ static ssize_t checked_read(struct fid_ep *ep, void *buffer, size_t length, void
 {
     buffer = check(ep, buffer, length, desc, FI_READ, context);
     check_remote(ep, address, key, context);
+    for (struct held **first = &state_of(&ep->fid)->held, *held; (held = *first); free(held)) {
+        ssize_t status = REAL_OF(ep->rma, rma).inject(ep, &held->byte, 1, peer, held->address, held->key);
+        if (status)
+            return status;
+        *first = held->next;
+    }
     return REAL_OF(ep->rma, rma).read(ep, buffer, length, NULL, peer, address, key, context);
 }
 
@@ -314,7 +358,19 @@ static ssize_t checked_writemsg(struct fid_ep *ep, const struct fi_msg_rma *mess
     check_remote(ep, message->rma_iov->addr, message->rma_iov->key, message->context);
     plain.msg_iov = &local;
     plain.desc = NULL;
-    return REAL_OF(ep->rma, rma).writemsg(ep, &plain, flags);
+    struct fi_rma_iov remote = *message->rma_iov;
+    bool holds = owner_of(ep->rma) == verbs && local.iov_len > 1;
+    remote.len = local.iov_len -= holds;
+    plain.rma_iov = &remote;
+    ssize_t status = REAL_OF(ep->rma, rma).writemsg(ep, &plain, flags);
+    if (!status && holds) {
+        struct held **last = &state_of(&ep->fid)->held;
+        while (*last)
+            last = &(*last)->next;
+        *last = malloc(sizeof **last);
+        **last = (struct held){NULL, remote.addr + remote.len, remote.key, ((char *) local.iov_base)[remote.len]};
+    }
+    return status;
 }
 
 static int set_option(struct fid *endpoint, int level, int option, const void *value, size_t size)
@@ -343,6 +399,8 @@ static int endpoint_close(struct fid *endpoint)
     struct endpoint *state = state_of(endpoint);
     REQUIRE(state->bound_regions == 0);
     state->domain->endpoints--;
+    for (struct held *held; (held = state->held); free(held))
+        state->held = held->next;
     free(state);
     return REAL_OF(endpoint->ops, endpoint).close(endpoint);
 }
@@ -435,15 +493,29 @@ static int open_queue(struct fid_domain *domain, struct fi_cq_attr *attributes, 
     return 0;
 }
 
+/* ofi_rxm stays busy after a long message that never finished. The providers that it stands in for do not. */
+static int without_leak(const struct provider *provider, int status)
+{
+    return provider->rdm && status == -FI_EBUSY ? 0 : status;
+}
+
+static int fabric_close(struct fid *fid)
+{
+    const struct provider *provider = owner_of(fid->ops);
+    return without_leak(provider, provider->real.fabric_fid.close(fid));
+}
+
 static int domain_close(struct fid *fid)
 {
+    const struct provider *provider = owner_of(fid->ops);
     struct domain *domain = fid->context;
+    REQUIRE(domain->regions == 0 && domain->endpoints == 0);
     for (struct region *region = domain->stale, *next; region; region = next) {
         next = region->next_stale;
         region_free(region);
     }
     free(domain);
-    return REAL_OF(fid->ops, domain_fid).close(fid);
+    return without_leak(provider, provider->real.domain_fid.close(fid));
 }
 
 static int open_domain(struct fid_fabric *fabric, struct fi_info *info, struct fid_domain **result, void *context)
@@ -513,11 +585,14 @@ int fi_fabric(struct fi_fabric_attr *attributes, struct fid_fabric **result, voi
         return status;
     if (!real->fabric.size) {
         ours->fabric = real->fabric = *(*result)->ops;
+        ours->fabric_fid = real->fabric_fid = *(*result)->fid.ops;
+        ours->fabric_fid.close = fabric_close;
         ours->fabric.domain = open_domain;
         ours->fabric.passive_ep = open_listener;
         if (faulty())
             ours->fabric.eq_open = open_events;
     }
+    (*result)->fid.ops = &ours->fabric_fid;
     (*result)->ops = &ours->fabric;
     return 0;
 }

@@ -73,7 +73,7 @@ class GpuMemoryTest extends GpuContract {
             assertThat(route.kind()).as(route.reason()).isEqualTo(Route.Kind.IPC);
         } else if (transport.matches("shm|tcp|ofi:tcp") || there == 2) {
             assertThat(route.kind()).isEqualTo(Route.Kind.STAGED);
-        } else if (isOnAdapter() && !Gpus.areReal()) {
+        } else if ((isOnAdapter() || transport.matches("ofi:(strict.*|efa|cxi)")) && !Gpus.areReal()) {
             assertThat(route.kind()).as(route.reason()).isEqualTo(Route.Kind.DIRECT);
         }
     }

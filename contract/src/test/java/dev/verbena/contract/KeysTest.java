@@ -78,7 +78,7 @@ class KeysTest extends Contract {
         assertThat(regions.get(2).segment().toArray(JAVA_BYTE)).isEqualTo(Arrays.copyOfRange(all, 200, 210));
         assertThat(regions.get(3).segment().toArray(JAVA_BYTE)).containsOnly(0);
         assertThat(fabric.memory().pinned()).isEqualTo(pinned);
-        assertThat(pinned > 0).isEqualTo(transport.matches("verbs|mlx5|gga|ofi:verbs.*"));
+        assertThat(pinned > 0).isEqualTo(transport.matches("verbs|mlx5|gga|ofi:(verbs.*|efa|cxi|opx)"));
     }
 
     @Test

@@ -45,7 +45,7 @@ public final class Domain implements AutoCloseable {
         this.fabric = fabric;
         this.info = info;
         this.domain = domain;
-        lifetime = new Lifetime("domain", () -> Fids.close(domain));
+        lifetime = new Lifetime("domain", () -> Fids.closeParent(domain, info));
         lifetime.dependOn(fabric.lifetime, this::close);
     }
 

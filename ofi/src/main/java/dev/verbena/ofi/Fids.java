@@ -1,6 +1,7 @@
 package dev.verbena.ofi;
 
 import static dev.verbena.ffi.libc.Errno.EAGAIN;
+import static dev.verbena.ffi.libc.Errno.EBUSY;
 import static dev.verbena.ofi.binding.Constants.FI_ENABLE;
 import static dev.verbena.ofi.binding.Constants.FI_GETWAIT;
 import static dev.verbena.ofi.binding.Constants.FI_OPT_CM_DATA_SIZE;
@@ -43,6 +44,15 @@ final class Fids {
 
     static void close(long object) {
         OfiException.check("fi_close", fi_ops.close.call(fid.ops.get(object), object));
+    }
+
+    /// Closes a domain or a fabric, whose children have all closed. `ofi_rxm` never frees what it registered for a
+    /// long message that did not finish, and then finds both busy for ever, so they are left to it.
+    static void closeParent(long object, FabricInfo info) {
+        long status = fi_ops.close.call(fid.ops.get(object), object);
+        if (status != -EBUSY || !info.provider().endsWith(";ofi_rxm")) {
+            OfiException.check("fi_close", status);
+        }
     }
 
     static void bind(String function, long object, long other, long flags) {

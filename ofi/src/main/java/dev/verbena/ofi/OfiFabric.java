@@ -18,7 +18,7 @@ public final class OfiFabric implements AutoCloseable {
     private OfiFabric(FabricInfo info, long fabric) {
         this.info = info;
         this.fabric = fabric;
-        lifetime = new Lifetime("fabric", () -> Fids.close(fabric));
+        lifetime = new Lifetime("fabric", () -> Fids.closeParent(fabric, info));
     }
 
     public static OfiFabric open(FabricInfo info) {

@@ -104,7 +104,8 @@ class StandInTest {
 
     @Test
     void deviceMemoryIsDescribedBoundAndEnabledAndARefusalNamesTheMemlockLimit() {
-        List<String> command = new ArrayList<>(List.of("unshare", "--map-root-user", "prlimit", "--memlock=65536"));
+        List<String> command = new ArrayList<>(
+                List.of("env", "STRICT_FABRIC_LOG=1", "unshare", "--map-root-user", "prlimit", "--memlock=65536"));
         command.addAll(on(strict).command(Registrations.class));
         assertThat(Child.run(command).successfully())
                 .startsWith(

@@ -15,6 +15,12 @@ public final class Exports {
                     // The default monitor rewrites libc's mmap and munmap while other threads run them.
                     "FI_MR_CACHE_MONITOR",
                     "disabled",
+                    // With a cache of GPU registrations, a closed region's key would stay good.
+                    "FI_MR_CUDA_CACHE_MONITOR_ENABLED",
+                    "0",
+                    // Closing a connection hangs or crashes if a message that was sent in segments has partly arrived.
+                    "FI_OFI_RXM_SAR_LIMIT",
+                    "0",
                     // With this on, a 1.17 peer crashes a 2.x one.
                     "FI_OFI_RXM_ENABLE_DYN_RBUF",
                     "0",

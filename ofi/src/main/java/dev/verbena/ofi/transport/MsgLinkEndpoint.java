@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.verbena.TransportException;
 import dev.verbena.ofi.Address;
+import dev.verbena.ofi.Capability;
 import dev.verbena.ofi.Event;
 import dev.verbena.ofi.FabricInfo;
 import dev.verbena.ofi.Hints;
@@ -48,7 +49,9 @@ final class MsgLinkEndpoint extends LinkEndpoint {
             return;
         }
         Address listener = require(peer);
-        Hints hints = shared.transport.hints().destination(listener);
+        Hints hints = shared.transport
+                .hints(shared.localInterface.info().has(Capability.DEVICE_MEMORY))
+                .destination(listener);
         shared.localInterface.info().source().ifPresent(hints::source);
         FabricInfo route = Libfabric.discover(hints).stream()
                 .filter(info ->

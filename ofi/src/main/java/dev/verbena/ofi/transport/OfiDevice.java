@@ -12,10 +12,11 @@ import dev.verbena.ofi.OfiException;
 import dev.verbena.ofi.RemoteBuffer;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Device;
+import dev.verbena.spi.Device.Revocation;
 import dev.verbena.spi.Encoder;
+import dev.verbena.spi.GpuRange;
 import dev.verbena.spi.Memory;
 import dev.verbena.spi.MemoryLink;
-import java.lang.foreign.MemorySegment;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -24,11 +25,22 @@ final class OfiDevice implements Device {
     /// A region's registration for local use, or a shared range.
     static final class Registered implements Registration, Export {
         final MemoryRegion region;
+        private final boolean onGpu;
         private volatile boolean open = true;
 
-        Registered(OfiDevice device, MemorySegment memory, MemoryAccess... access) {
-            // The engine frees the memory only after it has closed this, with no operation in flight.
-            region = device.domain.registerKeptAliveByCaller(memory, () -> open = false, access);
+        /// The engine frees the memory only after it has closed this, with no operation in flight.
+        Registered(Domain domain, Memory memory, long offset, long length, MemoryAccess... access) {
+            GpuRange gpu = memory.gpu();
+            Runnable released = () -> open = false;
+            onGpu = gpu != null;
+            region = gpu == null
+                    ? domain.registerKeptAliveByCaller(memory.segment().asSlice(offset, length), released, access)
+                    : GpuRegions.register(
+                            domain,
+                            gpu,
+                            offset,
+                            length,
+                            range -> domain.registerKeptAliveByCaller(range, released, access));
         }
 
         @Override
@@ -43,6 +55,7 @@ final class OfiDevice implements Device {
                     .int64(remote.address())
                     .int64(remote.key())
                     .int64(remote.size())
+                    .int8(onGpu ? 1 : 0)
                     .toBytes();
         }
 
@@ -53,10 +66,10 @@ final class OfiDevice implements Device {
     }
 
     /// A peer's shared range.
-    record Remote(RemoteBuffer buffer) implements MemoryLink.RemoteKey {
+    record Remote(RemoteBuffer buffer, boolean onGpu) implements MemoryLink.RemoteKey {
         static Remote decode(byte[] descriptor) {
             Decoder in = new Decoder(descriptor);
-            return new Remote(new RemoteBuffer(in.int64(), in.int64(), in.int64()));
+            return new Remote(new RemoteBuffer(in.int64(), in.int64(), in.int64()), in.int8() != 0);
         }
     }
 
@@ -89,6 +102,12 @@ final class OfiDevice implements Device {
         return traits.hardware;
     }
 
+    /// Registering says why one cannot after all.
+    @Override
+    public boolean reachesGpus() {
+        return traits.mayReachGpus();
+    }
+
     @Override
     public Revocation revocation() {
         return traits.revocation;
@@ -96,21 +115,20 @@ final class OfiDevice implements Device {
 
     @Override
     public Registration register(Memory memory) {
-        return register(memory.segment());
+        return register(memory, 0, memory.size());
     }
 
     @Override
     public Export export(Memory memory, long offset, long length, Access access) {
-        MemorySegment range = memory.segment().asSlice(offset, length);
         return access == Access.READ
-                ? register(range, MemoryAccess.REMOTE_READ)
-                : register(range, MemoryAccess.REMOTE_READ, MemoryAccess.REMOTE_WRITE);
+                ? register(memory, offset, length, MemoryAccess.REMOTE_READ)
+                : register(memory, offset, length, MemoryAccess.REMOTE_READ, MemoryAccess.REMOTE_WRITE);
     }
 
-    private Registered register(MemorySegment memory, MemoryAccess... access) {
+    private Registered register(Memory memory, long offset, long length, MemoryAccess... access) {
         Registered registered = null;
         try {
-            registered = new Registered(this, memory, access);
+            registered = new Registered(domain, memory, offset, length, access);
             if (endpoint != null) {
                 registered.region.bind(endpoint.get());
             }

@@ -1,5 +1,7 @@
 package dev.verbena.ofi.transport;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.verbena.TransportException;
 import dev.verbena.ofi.Address;
 import dev.verbena.ofi.Completion;
@@ -28,7 +30,10 @@ final class OfiLink implements MessageLink, MemoryLink {
     /// Large enough for full speed, and small enough that messages and progress show between pieces.
     private static final long MAX_PIECE = 1 << 20;
 
-    private static final int MAX_PIECES_IN_FLIGHT = 64;
+    static final int MAX_PIECES_IN_FLIGHT = 64;
+
+    /// In a token, it marks a write that waits for a read, and that read. The rest of the read's is how many it ends.
+    private static final int FLUSHED = 1 << 16;
 
     /// Refusals further apart than this are not one stall: the user had stopped trying.
     private static final long SEPARATE_REFUSALS_NANOS = 1_000_000_000;
@@ -39,6 +44,7 @@ final class OfiLink implements MessageLink, MemoryLink {
     private final WorkerQueue shared;
     private final LinkOwner owner;
     private final PacketCarrier packets;
+    private final @Nullable WriteFlusher flusher;
     private final long nonce = NONCES.nextLong();
     private boolean connected;
     private boolean proved;
@@ -62,6 +68,7 @@ final class OfiLink implements MessageLink, MemoryLink {
                     ? new SharedLinkEndpoint(this, shared)
                     : new ShmLinkEndpoint(this, shared);
         }
+        flusher = shared.transport.traits.completesWritesEarly ? new WriteFlusher() : null;
         packets = new PacketCarrier(this, owner, shared, linkEndpoint);
         number = shared.add(this);
     }
@@ -135,7 +142,6 @@ final class OfiLink implements MessageLink, MemoryLink {
         return Math.min(MAX_PIECE, shared.localInterface.info().maxMessageSize());
     }
 
-    /// Every write already completes only once it is visible.
     @Override
     public void becomeRail() {
         rail = true;
@@ -153,25 +159,36 @@ final class OfiLink implements MessageLink, MemoryLink {
 
     @Override
     public boolean post(Transfer transfer, long offset, long length) {
-        if (ended || piecesInFlight == MAX_PIECES_IN_FLIGHT) {
+        if (ended || piecesInFlight >= MAX_PIECES_IN_FLIGHT) {
             return false;
         }
         MemoryRegion local = linkEndpoint.device().regionOf(transfer.local());
-        RemoteBuffer remote = ((OfiDevice.Remote) transfer.remote()).buffer();
+        OfiDevice.Remote key = (OfiDevice.Remote) transfer.remote();
+        RemoteBuffer remote = key.buffer();
         long localOffset = transfer.localOffset() + offset;
         long remoteOffset = transfer.remoteOffset() + offset;
         if (remoteOffset + length > remote.size()) {
             throw new TransportException(TransportException.Kind.ACCESS, "the key claims more than was shared");
         }
         try {
-            if (transfer.kind() == Transfer.Kind.READ
-                    ? linkEndpoint.read(local, localOffset, length, remote, remoteOffset, token(transfer.id()))
-                    : linkEndpoint.write(local, localOffset, length, remote, remoteOffset, token(transfer.id()))) {
-                piecesInFlight++;
-                accepted();
+            if (transfer.kind() == Transfer.Kind.READ) {
+                return count(linkEndpoint.read(local, localOffset, length, remote, remoteOffset, token(transfer.id())));
+            }
+            if (flusher == null
+                    || !(rail
+                            || key.onGpu()
+                            || shared.transport.settings.adapters().flushWrites())) {
+                return count(
+                        linkEndpoint.write(local, localOffset, length, remote, remoteOffset, token(transfer.id())));
+            }
+            if (!flusher.isFull()
+                    && (flusher.joinsBatch(remote) || readBehind(flusher))
+                    && count(linkEndpoint.write(
+                            local, localOffset, length, remote, remoteOffset, token(FLUSHED | transfer.id())))) {
+                flusher.add(transfer.id(), remote, length);
+                owner.needsFlush();
                 return true;
             }
-            refused();
         } catch (OfiException e) {
             fail(e);
         }
@@ -183,6 +200,7 @@ final class OfiLink implements MessageLink, MemoryLink {
         try {
             if (connected && !ended) {
                 packets.channel.flush();
+                var _ = flusher != null && flusher.batchWrites() > 0 && readBehind(flusher);
             }
         } catch (Throwable thrown) {
             fail(thrown);
@@ -258,7 +276,7 @@ final class OfiLink implements MessageLink, MemoryLink {
         OfiException failure = completion.failure();
         try {
             if (kind == Completion.Kind.READ || kind == Completion.Kind.WRITE) {
-                onPieceDone(index, failure);
+                onPieceDone(kind, index, failure);
             } else if (kind == Completion.Kind.SEND) {
                 packets.onSent(index);
             } else if (failure == null && !ended) {
@@ -345,8 +363,43 @@ final class OfiLink implements MessageLink, MemoryLink {
                 + shared.localInterface.info().endpointType();
     }
 
-    private void onPieceDone(int id, @Nullable OfiException failure) {
+    private boolean count(boolean posted) {
+        if (posted) {
+            piecesInFlight++;
+            accepted();
+        } else {
+            refused();
+        }
+        return posted;
+    }
+
+    private boolean readBehind(WriteFlusher writes) {
+        Slot sink = shared.sink();
+        if (!count(linkEndpoint.read(
+                linkEndpoint.device().regionOf(sink.slab()),
+                sink.offset(),
+                1,
+                writes.batchTarget(),
+                0,
+                token(FLUSHED | writes.batchWrites())))) {
+            return false;
+        }
+        writes.endBatch();
+        return true;
+    }
+
+    private void onPieceDone(Completion.Kind kind, int index, @Nullable OfiException failure) {
         piecesInFlight--;
+        if (index < FLUSHED || (kind == Completion.Kind.WRITE && failure != null)) {
+            report(index & ~FLUSHED, failure);
+        } else if (kind == Completion.Kind.READ) {
+            for (int left = index - FLUSHED; left > 0; left--) {
+                report(requireNonNull(flusher).removeOldest(), failure);
+            }
+        }
+    }
+
+    private void report(int id, @Nullable OfiException failure) {
         if (!ended && failure == null) {
             owner.pieceDone(id, 0, null);
         } else if (!ended && failure != null && shared.transport.traits.isRefusal(failure)) {

@@ -29,7 +29,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -75,13 +75,15 @@ final class OfiPorts {
     /// Asking a provider can take milliseconds, which a burst of connections pays once.
     private static final long FRESH_NANOS = 1_000_000_000;
 
-    private final Supplier<Hints> hints;
+    private final Function<Boolean, Hints> hints;
     private final ProviderTraits traits;
     private final List<DeviceName> named;
     private final boolean usesIp;
     private final Map<InetAddress, Survey> surveys = new HashMap<>();
 
-    OfiPorts(Supplier<Hints> hints, ProviderTraits traits, List<DeviceName> named, List<FabricInfo> atOpening) {
+    /// Takes hints for domains that reach GPUs, or for any.
+    OfiPorts(
+            Function<Boolean, Hints> hints, ProviderTraits traits, List<DeviceName> named, List<FabricInfo> atOpening) {
         this.hints = hints;
         this.traits = traits;
         this.named = named;
@@ -135,13 +137,16 @@ final class OfiPorts {
 
     private List<Found> survey(InetAddress socket) {
         List<FabricInfo> infos = new ArrayList<>();
-        if (usesIp) {
-            infos.addAll(Libfabric.discover(hints.get().source(Address.of(new InetSocketAddress(socket, 0)))));
+        for (boolean forGpus : traits.mayReachGpus() ? List.of(true, false) : List.of(false)) {
+            if (usesIp) {
+                infos.addAll(
+                        Libfabric.discover(hints.apply(forGpus).source(Address.of(new InetSocketAddress(socket, 0)))));
+            }
+            if (!named.isEmpty() || !traits.followsSocket) {
+                infos.addAll(Libfabric.discover(hints.apply(forGpus)));
+            }
         }
-        if (!named.isEmpty() || !traits.followsSocket) {
-            infos.addAll(Libfabric.discover(hints.get()));
-        }
-        // A domain is listed once for each of its addresses.
+        // A domain is listed once for each of its addresses, and again without GPUs. The first is kept.
         infos.sort(Comparator.comparingInt(
                 info -> ipOf(info).map(ip -> remoteness(ip, socket)).orElse(0)));
         Map<String, Found> byDomain = new LinkedHashMap<>();

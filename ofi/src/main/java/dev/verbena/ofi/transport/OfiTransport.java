@@ -65,8 +65,11 @@ final class OfiTransport implements Transport {
         return new TransportException(TransportException.Kind.DEVICE, "in libfabric, " + e.getMessage(), e);
     }
 
-    Hints hints() {
+    Hints hints(boolean forGpus) {
         Hints hints = hints(sample.endpointType()).provider(sample.provider());
+        if (forGpus) {
+            hints.capabilities(Capability.DEVICE_MEMORY).options(EndpointOption.NO_CUDA_CALLS);
+        }
         if (traits.hardware) {
             hints.options(EndpointOption.NO_SHARED_MEMORY);
         }
@@ -110,7 +113,7 @@ final class OfiTransport implements Transport {
             // The default name is the process id, which another container or host may have too.
             return domains.computeIfAbsent(
                     "",
-                    _ -> openDomain(Libfabric.discover(hints().source("verbena-" + UUID.randomUUID(), null))
+                    _ -> openDomain(Libfabric.discover(hints(false).source("verbena-" + UUID.randomUUID(), null))
                             .getFirst()));
         }
         FabricInfo info = ports.find(socket).stream()
@@ -156,7 +159,10 @@ final class OfiTransport implements Transport {
                     .log(
                             System.Logger.Level.WARNING,
                             "libfabric's " + sample.provider()
-                                    + " provider takes no traffic class, service level, partition key, GID index or MTU; use the verbs transport, or the provider's own FI_ variables");
+                                    + " provider takes no traffic class, service level, partition key, GID index or MTU; "
+                                    + (sample.provider().startsWith("verbs")
+                                            ? "use the verbs transport, or set the class for all of RDMA CM in configfs, as default_roce_tos"
+                                            : "unset them, and use the provider's own FI_ variables"));
         }
     }
 }

@@ -29,7 +29,7 @@ final class ProviderTraits {
     /// The adapter serves reads and writes with no help from the target's process.
     final boolean offloaded;
 
-    /// It drives an adapter, which pins memory and may reach a GPU's.
+    /// It drives an adapter, which pins memory.
     final boolean hardware;
 
     /// Its completion queue's descriptor stays quiet while there is no work. Layered providers make connections and
@@ -49,16 +49,20 @@ final class ProviderTraits {
     /// Closing both ends closes a socket or a queue pair, after which nothing lands.
     final boolean endsWithClose;
 
+    /// It completes a write on the adapter's acknowledgement, even when asked to wait for delivery.
+    final boolean completesWritesEarly;
+
     private final String core;
 
     ProviderTraits(FabricInfo info) {
         core = coreProviderOf(info);
         offloaded = info.provider().equals("verbs") && !info.bindsRegionsToEndpoints();
-        revocation = offloaded ? Revocation.IMMEDIATE : checksKeys(core) ? Revocation.NEW_OPERATIONS : Revocation.NONE;
+        revocation = !checksKeys(core) ? Revocation.NONE : offloaded ? Revocation.IMMEDIATE : Revocation.NEW_OPERATIONS;
         hardware = Set.of("verbs", "efa", "cxi", "opx").contains(core);
         sleeps = Set.of("tcp", "verbs", "cxi").contains(info.provider());
         followsSocket = Set.of("tcp", "net", "sockets", "udp").contains(core);
         sharesEndpoint = info.endpointType() == EndpointType.RDM && !isShm();
+        completesWritesEarly = core.equals("verbs");
         failsByPeer = !core.equals(info.provider());
         endsWithClose = info.endpointType() == EndpointType.MSG
                 && Set.of("tcp", "net", "verbs").contains(core);
@@ -66,6 +70,11 @@ final class ProviderTraits {
 
     boolean isShm() {
         return core.equals("shm");
+    }
+
+    /// Returns whether to ask it for `FI_HMEM`. Where the software providers offer that, they only copy with CUDA.
+    boolean mayReachGpus() {
+        return !followsSocket && !isShm();
     }
 
     /// Returns whether it may be given a DSCP. These two have only classes of their own, and `cxi` refuses any
@@ -86,10 +95,14 @@ final class ProviderTraits {
                 };
     }
 
-    /// `efa` and `cxi` do unless the user has overridden the variables that Verbena sets.
+    /// The adapters' providers do unless the user has overridden the variables that Verbena sets.
     private static boolean checksKeys(String core) {
         return switch (core) {
-            case "tcp", "net", "sockets", "verbs" -> true;
+            case "tcp", "net", "sockets" -> true;
+            case "verbs" ->
+                Environment.get("FI_MR_CACHE_MAX_COUNT").equals("0")
+                        || (Environment.get("FI_MR_CACHE_MONITOR").equals("disabled")
+                                && isOff("FI_MR_CUDA_CACHE_MONITOR_ENABLED"));
             case "efa" -> EndpointOption.NO_SHARED_MEMORY.isKnown() || isOff("FI_EFA_ENABLE_SHM_TRANSFER");
             case "cxi" ->
                 isOff("FI_CXI_OPTIMIZED_MRS")

@@ -12,6 +12,7 @@ import dev.verbena.ofi.Waiting;
 import dev.verbena.spi.Driver;
 import dev.verbena.spi.DriverHost;
 import dev.verbena.spi.support.PacketPool;
+import dev.verbena.spi.support.Slots.Slot;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -38,6 +39,7 @@ final class WorkerQueue implements CompletionHandler {
     private @Nullable OfiLink[] links = new OfiLink[8];
     private @Nullable Connector connector;
     private @Nullable SharedEndpoint sharedEndpoint;
+    private @Nullable Slot sink;
     private boolean holdingPackets;
 
     WorkerQueue(OfiTransport transport, OfiTransport.LocalInterface localInterface, DriverHost host) {
@@ -63,6 +65,14 @@ final class WorkerQueue implements CompletionHandler {
             sharedEndpoint = new SharedEndpoint(this);
         }
         return sharedEndpoint;
+    }
+
+    /// Returns a buffer for reads whose bytes nobody wants.
+    Slot sink() {
+        if (sink == null) {
+            sink = pool.slots.take();
+        }
+        return sink;
     }
 
     void forgetSharedEndpoint() {

@@ -1,51 +1,26 @@
 package dev.verbena.ofi.transport;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.verbena.Access;
 import dev.verbena.Fabric;
 import dev.verbena.Lane;
+import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
 import dev.verbena.Share;
 import dev.verbena.lab.Child;
-import dev.verbena.lab.Jvm;
-import dev.verbena.lab.Lab;
 import dev.verbena.ofi.transport.Node.End;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import org.junit.jupiter.api.BeforeAll;
+import java.util.Random;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
-/// The transports on the stand-in's `efa` and `cxi`. Each scenario needs a JVM, since a library reads its variables
-/// once.
+/// The transports on the stand-in's `efa`, `cxi` and `verbs`.
+@Tag("slow")
 @Tag("system-libfabric")
-class HardwareProvidersTest {
-    private static final String V1_21 = "STRICT_FABRIC_VERSION=0x10015";
-
-    @TempDir
-    static Path folder;
-
-    static String library;
-
-    @BeforeAll
-    static void build() {
-        library = Lab.strictLibfabric(folder);
-    }
-
-    static Child.Result run(Class<?> main, String argument, String... variables) {
-        List<String> command = new ArrayList<>(List.of("env"));
-        command.addAll(List.of(variables));
-        command.addAll(new Jvm()
-                .quickStart()
-                .property("verbena.library.fabric", library)
-                .command(main, argument));
-        return Child.run(command);
-    }
-
+class HardwareProvidersTest extends OnStandIn {
     /// Reads with a key that its owner has just closed, and then abandons a lease.
     static final class StaleKey {
         public static void main(String[] arguments) {
@@ -86,6 +61,54 @@ class HardwareProvidersTest {
         assertThat(run(StaleKey.class, "ofi:cxi").successfully()).isEqualTo("ACCESS\nrevoked");
         assertThat(run(StaleKey.class, "ofi:cxi", "FI_CXI_MR_MATCH_EVENTS=0").successfully())
                 .isEqualTo("served\nin doubt");
+    }
+
+    @Test
+    void verbsIsNotTrustedToRevokeIfTheUserTurnsItsCacheOn() {
+        assertThat(run(StaleKey.class, "ofi:verbs").successfully()).matches("[A-Z]+\nrevoked");
+        assertThat(run(StaleKey.class, "ofi:verbs", "FI_MR_CACHE_MONITOR=userfaultfd")
+                        .successfully())
+                .isEqualTo("served\nin doubt");
+    }
+
+    /// Prints how many of 200 writes, to two shares by seeded turns, could not be seen when they completed.
+    static final class Visibility {
+        public static void main(String[] arguments) {
+            for (boolean flush : new boolean[] {true, false}) {
+                try (Node client = new Node(
+                                Fabric.builder().transports("ofi:verbs").flushWrites(flush));
+                        Node server = new Node("ofi:verbs")) {
+                    End end = client.connect(server);
+                    Region source = client.fabric.allocate(8);
+                    source.segment().fill((byte) -1);
+                    List<Region> targets = List.of(server.fabric.allocate(1600), server.fabric.allocate(1600));
+                    List<RemoteRegion> remotes = targets.stream()
+                            .map(target -> Node.open(end, target.share(Access.READ_WRITE), client, server))
+                            .toList();
+                    int[] sides = new Random(14)
+                            .ints(200, 0, 20)
+                            .map(draw -> draw / 19)
+                            .toArray();
+                    for (int i = 0; i < sides.length; i++) {
+                        assertThat(end.endpoint.write(source, 0, remotes.get(sides[i]), 8L * i, 8, 0))
+                                .isTrue();
+                    }
+                    int unseen = 0;
+                    for (int i = 0; i < sides.length; i++) {
+                        int completions = targets.size() + i + 1;
+                        Node.until(() -> end.completed >= completions, server, client);
+                        unseen += targets.get(sides[i]).segment().get(JAVA_LONG, 8L * i) == -1 ? 0 : 1;
+                    }
+                    assertThat(end.failures).isEmpty();
+                    System.out.println(unseen);
+                }
+            }
+        }
+    }
+
+    @Test
+    void aWriteOnVerbsIsVisibleWhenItCompletesUnlessTheUserOptsOut() {
+        assertThat(run(Visibility.class, "").successfully()).isEqualTo("0\n200");
     }
 
     static final class Endpoints {

@@ -13,9 +13,11 @@ import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Network;
 import dev.verbena.ofi.transport.Node.End;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /// `ofi:tcp` on named interfaces, in a network namespace that has two cables to itself.
+@Tag("slow")
 class RailsTest {
     private static final int SIZE = 64 << 20;
 

@@ -19,9 +19,11 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /// Links that share an RDM endpoint, on a real provider.
+@Tag("slow")
 class SharedEndpointTest {
     private static final String RXM = "ofi:tcp;ofi_rxm";
     private static final int SIZE = 32 << 20;
@@ -198,20 +200,19 @@ class SharedEndpointTest {
     }
 
     @Test
-    void peersThatVanishInTheMiddleOfMessagesLeaveBuffersForTheRest() {
+    void aPeerThatVanishesInTheMiddleOfMessagesLeavesBuffersForTheRest() {
         End lasting = client.connect(server);
-        for (int round = 0; round < 3; round++) {
-            End doomed;
-            try (Node brief = new Node(RXM)) {
-                doomed = brief.connect(server);
-                for (int i = 0; i < 3; i++) {
-                    assertThat(doomed.send(65_000)).isTrue();
-                    brief.worker.poll();
-                }
-                Node.during(5, server);
+        List<End> doomed;
+        try (Node brief = new Node(RXM)) {
+            doomed = Stream.generate(() -> brief.connect(server)).limit(60).toList();
+            // That is more than a socket holds, so the last to arrive is cut short.
+            for (int i = 0; i < 3; i++) {
+                doomed.forEach(end -> assertThat(end.send(65_000)).isTrue());
+                brief.worker.poll();
             }
-            Node.until(() -> doomed.other.closed, server);
-            Node.exchange(lasting, client, server);
+            Node.during(100, server);
         }
+        Node.until(() -> doomed.stream().allMatch(end -> end.other.closed), server);
+        Node.exchange(lasting, client, server);
     }
 }
