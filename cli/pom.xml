@@ -17,6 +17,10 @@
     </dependency>
     <dependency>
       <groupId>dev.verbena</groupId>
+      <artifactId>verbena-cuda</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.verbena</groupId>
       <artifactId>verbena-verbs</artifactId>
       <scope>runtime</scope>
     </dependency>

@@ -9,6 +9,7 @@ import dev.verbena.cli.copy.CopyCommand;
 import dev.verbena.cli.info.InfoCommand;
 import dev.verbena.cli.perf.PerfCommand;
 import dev.verbena.cli.serve.ServeCommand;
+import dev.verbena.cuda.CudaException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import picocli.CommandLine;
@@ -68,7 +69,7 @@ public final class Main {
     }
 
     private static int failed(Exception e) {
-        boolean explained = e instanceof Failure || e instanceof TransportException;
+        boolean explained = e instanceof Failure || e instanceof TransportException || e instanceof CudaException;
         say(
                 explained
                         ? requireNonNull(e.getMessage())

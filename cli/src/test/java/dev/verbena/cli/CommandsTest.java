@@ -81,7 +81,15 @@ class CommandsTest {
         assertThat(rows).allSatisfy(row -> {
             assertThat(row.keySet())
                     .containsExactly(
-                            "transport", "op", "size", "p50_ns", "p99_ns", "bytes_per_s", "allocated_bytes_per_op");
+                            "transport",
+                            "op",
+                            "size",
+                            "p50_ns",
+                            "p99_ns",
+                            "bytes_per_s",
+                            "allocated_bytes_per_op",
+                            "memory",
+                            "route");
             assertThat(Long.parseLong((String) row.get("p50_ns")))
                     .isBetween(1L, Long.parseLong((String) row.get("p99_ns")));
         });

@@ -4,7 +4,8 @@ package dev.verbena.spi;
 ///
 /// @param number from 1, or 0 if the device's ports have no numbers
 /// @param speed in Mbit/s, or 0 if that is not known
-/// @param distance from the calling thread's processor: 0 on its own NUMA node or if not known, and otherwise more
+/// @param distance 1 if it is known to be off the calling thread's NUMA node, plus its
+///     [distance from this process's GPUs][dev.verbena.spi.support.GpuDistance#of]
 /// @param hasSocket whether the connection's TCP socket uses this port's interface
 /// @param hasAtomics whether its links may carry atomics
 /// @param address what the peer passes to [Transport#reach], at most 255 bytes

@@ -26,8 +26,13 @@ public final class Gpus {
     /// Has this JVM, and those that it starts, load the right libcuda. Call it before anything loads one.
     public static void use() {
         if (System.getProperty(LIBRARY) == null) {
-            System.setProperty(LIBRARY, areReal() ? "libcuda.so.1" : standIn());
+            System.setProperty(LIBRARY, library());
         }
+    }
+
+    /// Returns what to load as libcuda.
+    public static String library() {
+        return areReal() ? "libcuda.so.1" : standIn();
     }
 
     /// Builds the stand-in, and returns its path.

@@ -16,7 +16,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "info", description = "Shows which transports work on this host, and why the others do not.")
+@Command(name = "info", description = "Shows which transports and GPUs work on this host, and why the others do not.")
 public final class InfoCommand implements Runnable {
     @Option(names = "--json", description = "Print one JSON object.")
     private boolean json;
@@ -32,6 +32,7 @@ public final class InfoCommand implements Runnable {
             printJson(transports, settings);
         } else {
             printText(transports);
+            GpuReport.printText();
             printText(settings);
         }
     }
@@ -55,7 +56,7 @@ public final class InfoCommand implements Runnable {
                     .writeStringProperty("value", setting.value())
                     .writeStringProperty("source", source)
                     .writeEndObject());
-            out.writeEndArray();
+            GpuReport.write(out.writeEndArray());
         });
     }
 

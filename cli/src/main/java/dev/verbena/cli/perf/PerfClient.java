@@ -19,8 +19,10 @@ import dev.verbena.cli.HostPort;
 import dev.verbena.cli.Packet;
 import dev.verbena.cli.Sizes;
 import dev.verbena.cli.Spinner;
+import dev.verbena.cli.TestMemory;
 import dev.verbena.cli.perf.PerfRow.Op;
 import dev.verbena.cli.serve.PerfService;
+import dev.verbena.cuda.CudaDevice;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -43,6 +45,7 @@ final class PerfClient implements EndpointHandler, AutoCloseable {
     private final Histogram latencies = new Histogram(TimeUnit.MINUTES.toNanos(10), 3);
     private final Queue<byte[]> replies = new ArrayDeque<>();
     private final HostPort server;
+    private final @Nullable CudaDevice gpu;
     private final Worker worker;
     private final Endpoint endpoint;
     private final Spinner spinner;
@@ -59,7 +62,9 @@ final class PerfClient implements EndpointHandler, AutoCloseable {
     private long operations;
     private long allocated;
 
-    PerfClient(Fabric fabric, HostPort server) {
+    /// Takes null to measure the hosts' memory.
+    PerfClient(Fabric fabric, HostPort server, @Nullable CudaDevice gpu) {
+        this.gpu = gpu;
         this.server = server;
         worker = fabric.newWorker();
         spinner = new Spinner(worker);
@@ -72,6 +77,16 @@ final class PerfClient implements EndpointHandler, AutoCloseable {
             check();
         }
         ask(Packet.opening(Packet.PERF_SERVICE));
+        try {
+            if (gpu != null) {
+                ask(new Packet(PerfService.USE_GPU));
+            }
+        } catch (Failure refusal) {
+            throw requireNonNull(refusal.getMessage())
+                            .endsWith(requireNonNull(Packet.malformed().getMessage()))
+                    ? new Failure(server + " cannot measure a GPU's memory; upgrade it")
+                    : refusal;
+        }
     }
 
     PerfRow measure(Op what, long bytes, Limit limit) {
@@ -81,10 +96,10 @@ final class PerfClient implements EndpointHandler, AutoCloseable {
             throw new Failure(server + " takes messages of at most " + endpoint.maxMessageSize()
                     + " bytes; upgrade it, or raise VERBENA_MAX_MESSAGE_SIZE there");
         }
-        try (Region region = worker.fabric().allocate(size)) {
-            local = region;
+        try (TestMemory memory = TestMemory.allocate(worker.fabric(), gpu, size)) {
+            local = memory.region();
             long seed = ThreadLocalRandom.current().nextLong();
-            Checksums.fill(region.segment(), seed);
+            memory.fill(size, seed);
             if (op != Op.SEND) {
                 remote = endpoint.remote(
                         ask(new Packet(PerfService.SHARE).number(size).number(seed + 1))
@@ -97,7 +112,7 @@ final class PerfClient implements EndpointHandler, AutoCloseable {
             PerfRow row = measureRound(limit);
             if (op != Op.SEND) {
                 requireNonNull(remote).close();
-                verify(ask(new Packet(PerfService.CHECKSUM)).number() == Checksums.of(region.segment()));
+                verify(ask(new Packet(PerfService.CHECKSUM)).number() == memory.checksum(size));
             }
             return row;
         }
@@ -157,6 +172,10 @@ final class PerfClient implements EndpointHandler, AutoCloseable {
         return new PerfRow(
                 endpoint.lane(op == Op.SEND ? Lane.Role.MESSAGES : Lane.Role.MEMORY)
                         .transport(),
+                gpu == null
+                        ? null
+                        : endpoint.route(requireNonNull(local), requireNonNull(remote))
+                                .kind(),
                 op,
                 size,
                 latencies.getValueAtPercentile(50),

@@ -3,6 +3,7 @@ package dev.verbena.cli.perf;
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.Fabric;
+import dev.verbena.Region;
 import dev.verbena.TransportException;
 import dev.verbena.cli.FabricOptions;
 import dev.verbena.cli.Failure;
@@ -11,6 +12,8 @@ import dev.verbena.cli.Main;
 import dev.verbena.cli.Sizes;
 import dev.verbena.cli.perf.PerfRow.Op;
 import dev.verbena.cli.serve.PerfService;
+import dev.verbena.cuda.Cuda;
+import dev.verbena.cuda.CudaDevice;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -81,6 +84,12 @@ public final class PerfCommand implements Callable<Integer> {
             description = "Operations in each measurement (default: as time allows).")
     private @Nullable Long iterations;
 
+    @Option(
+            names = "--memory",
+            paramLabel = "host|gpu",
+            description = "Where both ends' regions are (default: host). Each end uses its first GPU.")
+    private Region.Kind memory = Region.Kind.HOST;
+
     @Option(names = "--json", description = "Print one JSON object a line.")
     private boolean json;
 
@@ -88,12 +97,21 @@ public final class PerfCommand implements Callable<Integer> {
     private @Nullable CommandSpec command;
 
     private boolean headed;
+    private @Nullable CudaDevice gpu;
 
     private record Case(Op op, long size) {}
 
     @Override
     public Integer call() {
         List<Case> cases = cases();
+        // It is opened before any connection, so that those prefer the adapter nearest to it.
+        try (CudaDevice opened = memory == Region.Kind.GPU ? Cuda.open(0) : null) {
+            gpu = opened;
+            return measureAll(cases);
+        }
+    }
+
+    private int measureAll(List<Case> cases) {
         if (server == null && !options.namesTransports()) {
             return measureEveryTransport(cases);
         }
@@ -135,8 +153,8 @@ public final class PerfCommand implements Callable<Integer> {
     }
 
     /// Small operations run the same code most often, so most of the time goes to them.
-    private static void warmUp(Fabric fabric, HostPort address, List<Case> cases, long nanos) {
-        try (PerfClient client = new PerfClient(fabric, address)) {
+    private void warmUp(Fabric fabric, HostPort address, List<Case> cases, long nanos) {
+        try (PerfClient client = new PerfClient(fabric, address, gpu)) {
             client.open();
             for (Case next : cases) {
                 client.measure(next.op(), next.size(), timed(nanos / cases.size() / 4));
@@ -149,7 +167,7 @@ public final class PerfCommand implements Callable<Integer> {
         PerfClient.Limit limit = iterations != null
                 ? new PerfClient.Limit(iterations, Long.MAX_VALUE)
                 : timed(Math.min(nanos / cases.size(), LONGEST_CASE_NANOS) / ROUNDS);
-        try (PerfClient client = new PerfClient(fabric, address)) {
+        try (PerfClient client = new PerfClient(fabric, address, gpu)) {
             client.open();
             cases.stream()
                     .map(Case::op)
@@ -175,8 +193,12 @@ public final class PerfCommand implements Callable<Integer> {
         if (iterations != null && iterations < 1) {
             throw wrongUsage("--iterations must be positive");
         }
+        boolean onGpu = memory == Region.Kind.GPU;
+        if (onGpu && ops.contains(Op.SEND)) {
+            throw wrongUsage("a message is never in a GPU's memory, so --memory gpu takes --op write or read");
+        }
         List<Case> cases = new ArrayList<>();
-        for (Op op : ops.isEmpty() ? List.of(Op.values()) : ops) {
+        for (Op op : !ops.isEmpty() ? ops : onGpu ? List.of(Op.WRITE, Op.READ) : List.of(Op.values())) {
             for (long size : sizes.isEmpty() ? DEFAULT_SIZES : sizes) {
                 if (size > PerfService.LARGEST_SIZE) {
                     throw wrongUsage("--size can be at most " + Sizes.show(PerfService.LARGEST_SIZE));

@@ -1,12 +1,23 @@
 package dev.verbena.cli.perf;
 
+import dev.verbena.Route;
 import dev.verbena.cli.Json;
 import dev.verbena.cli.Sizes;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /// One measurement.
+///
+/// @param route how the bytes went between two GPUs, or null for the hosts' memory
 record PerfRow(
-        String transport, Op op, long size, long p50Nanos, long p99Nanos, long bytesPerSecond, double allocatedPerOp) {
+        String transport,
+        Route.@Nullable Kind route,
+        Op op,
+        long size,
+        long p50Nanos,
+        long p99Nanos,
+        long bytesPerSecond,
+        double allocatedPerOp) {
     enum Op {
         SEND,
         WRITE,
@@ -27,6 +38,7 @@ record PerfRow(
         PerfRow quicker = other.p50Nanos < p50Nanos ? other : this;
         return new PerfRow(
                 transport,
+                route,
                 op,
                 size,
                 quicker.p50Nanos,
@@ -38,14 +50,15 @@ record PerfRow(
     String toText() {
         return String.format(
                 Locale.ROOT,
-                "%-12s %-5s %9s %,11.2f %,11.2f %,12.1f %10.1f",
+                "%-12s %-5s %9s %,11.2f %,11.2f %,12.1f %10.1f%s",
                 transport,
                 op,
                 Sizes.show(size),
                 p50Nanos / 1e3,
                 p99Nanos / 1e3,
                 bytesPerSecond / 1e6,
-                allocatedPerOp);
+                allocatedPerOp,
+                route == null ? "" : "  GPU, " + routeName());
     }
 
     void printJson() {
@@ -55,6 +68,12 @@ record PerfRow(
                 .writeNumberProperty("p50_ns", p50Nanos)
                 .writeNumberProperty("p99_ns", p99Nanos)
                 .writeNumberProperty("bytes_per_s", bytesPerSecond)
-                .writeNumberProperty("allocated_bytes_per_op", allocatedPerOp));
+                .writeNumberProperty("allocated_bytes_per_op", allocatedPerOp)
+                .writeStringProperty("memory", route == null ? "host" : "gpu")
+                .writeStringProperty("route", routeName()));
+    }
+
+    private String routeName() {
+        return (route == null ? Route.Kind.DIRECT : route).name().toLowerCase(Locale.ROOT);
     }
 }

@@ -6,13 +6,15 @@ import dev.verbena.Access;
 import dev.verbena.Endpoint;
 import dev.verbena.Fabric;
 import dev.verbena.Message;
-import dev.verbena.Region;
 import dev.verbena.Share;
 import dev.verbena.cli.Checksums;
 import dev.verbena.cli.FabricOptions;
 import dev.verbena.cli.Failure;
 import dev.verbena.cli.Packet;
 import dev.verbena.cli.Sizes;
+import dev.verbena.cli.TestMemory;
+import dev.verbena.cuda.Cuda;
+import dev.verbena.cuda.CudaDevice;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
@@ -35,6 +37,9 @@ public final class PerfService implements Service {
     /// At the end, answers with the number of messages, and the checksum of the last.
     public static final int SINK = 23;
 
+    /// Has later regions be on this host's first GPU. Releases without it take it for a malformed packet.
+    public static final int USE_GPU = 24;
+
     public static final long LARGEST_SIZE = 256 << 20;
 
     /// A client that has said nothing for this long is no longer worth a core.
@@ -47,10 +52,11 @@ public final class PerfService implements Service {
     private final Endpoint endpoint;
     private final Arena arena = Arena.ofShared();
     private final MemorySegment last;
-    private @Nullable Region region;
-    private @Nullable Region large;
+    private @Nullable CudaDevice gpu;
+    private @Nullable TestMemory memory;
+    private @Nullable TestMemory large;
     private @Nullable Share share;
-    private @Nullable MemorySegment shared;
+    private long sharedSize;
     private int mode;
     private int lastLength;
     private boolean echoWaiting;
@@ -92,8 +98,8 @@ public final class PerfService implements Service {
         if (mode == 0) {
             throw Packet.malformed();
         }
-        large = atLeast(large, length);
-        endpoint.receiveInto(large, 0);
+        large = atLeast(large, null, length);
+        endpoint.receiveInto(large.region(), 0);
     }
 
     @Override
@@ -101,7 +107,7 @@ public final class PerfService implements Service {
         if (echoWaiting) {
             echoWaiting = lastLength <= LARGEST_COPIED
                     ? !endpoint.send(last, 0, lastLength)
-                    : !endpoint.send(requireNonNull(large), 0, lastLength, 0);
+                    : !endpoint.send(requireNonNull(large).region(), 0, lastLength, 0);
         }
     }
 
@@ -112,23 +118,29 @@ public final class PerfService implements Service {
 
     @Override
     public void close() {
-        Stream.of(region, large).filter(Objects::nonNull).forEach(Region::close);
+        Stream.of(memory, large).filter(Objects::nonNull).forEach(TestMemory::close);
+        if (gpu != null) {
+            gpu.close();
+        }
         arena.close();
     }
 
     private MemorySegment lastMessage() {
-        return (lastLength <= LARGEST_COPIED ? last : requireNonNull(large).segment()).asSlice(0, lastLength);
+        return (lastLength <= LARGEST_COPIED
+                        ? last
+                        : requireNonNull(large).region().segment())
+                .asSlice(0, lastLength);
     }
 
     /// A client can keep a closed region alive by not giving its lease back. Doubling bounds the sum of them.
-    private Region atLeast(@Nullable Region old, long size) {
-        if (old != null && old.size() >= size) {
+    private TestMemory atLeast(@Nullable TestMemory old, @Nullable CudaDevice place, long size) {
+        if (old != null && old.region().size() >= size) {
             return old;
         }
         if (old != null) {
             old.close();
         }
-        return endpoint.worker().fabric().allocate(Long.highestOneBit(2 * size - 1));
+        return TestMemory.allocate(endpoint.worker().fabric(), place, Long.highestOneBit(2 * size - 1));
     }
 
     private void onRequest(Packet.Reader request) {
@@ -137,8 +149,10 @@ public final class PerfService implements Service {
         Packet reply = new Packet(Packet.OK);
         if (type == SHARE) {
             reply.bytes(share(request.number(), request.number()));
-        } else if (type == CHECKSUM && shared != null) {
-            reply.number(Checksums.of(shared));
+        } else if (type == CHECKSUM && memory != null) {
+            reply.number(memory.checksum(sharedSize));
+        } else if (type == USE_GPU && gpu == null && memory == null) {
+            gpu = Cuda.open(0);
         } else if (type == ECHO || type == SINK) {
             mode = type;
             count = 0;
@@ -155,10 +169,10 @@ public final class PerfService implements Service {
         if (share != null) {
             share.close();
         }
-        region = atLeast(region, size);
-        shared = region.segment().asSlice(0, size);
-        Checksums.fill(shared, seed);
-        share = region.share(0, size, Access.READ_WRITE);
+        memory = atLeast(memory, gpu, size);
+        sharedSize = size;
+        memory.fill(size, seed);
+        share = memory.region().share(0, size, Access.READ_WRITE);
         return share.key();
     }
 }

@@ -14,6 +14,7 @@ import dev.verbena.cli.HostPort;
 import dev.verbena.cli.Main;
 import dev.verbena.cli.Packet;
 import dev.verbena.cli.Spinner;
+import dev.verbena.cuda.CudaException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Queue;
@@ -70,7 +71,7 @@ final class ServedClient implements EndpointHandler {
                 service = open(new Packet.Reader(message));
                 reply(new Packet(Packet.OK));
             }
-        } catch (Failure | TransportException e) {
+        } catch (Failure | TransportException | CudaException e) {
             refuse(e);
         }
     }

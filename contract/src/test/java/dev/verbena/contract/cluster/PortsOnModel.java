@@ -11,6 +11,9 @@ import dev.verbena.Fabric;
 import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
 import dev.verbena.TransportException;
+import dev.verbena.cuda.Cuda;
+import dev.verbena.cuda.CudaDevice;
+import dev.verbena.lab.Gpus;
 import dev.verbena.lab.ModelControl;
 import dev.verbena.verbs.Verbs;
 import dev.verbena.verbs.VerbsDevice;
@@ -45,6 +48,24 @@ class PortsOnModel extends OnCluster {
                 .collect(Collectors.toSet());
 
         assertThat(used).hasSizeGreaterThan(3).doesNotContain("mlx5_5", "mlx5_6");
+    }
+
+    /// The stand-in's GPU 0 shares a switch with `mlx5_2`, and its GPU 1 only a NUMA node with `mlx5_6`.
+    @ParameterizedTest
+    @CsvSource({"0, mlx5_2", "1, mlx5_6"})
+    void connectionsPreferTheAdapterNearestAGpuWhileItIsOpen(int ordinal, String nearest) {
+        Gpus.use();
+        Ends ends = open("auto", "mlx5_0");
+        Stream<String> used =
+                Stream.generate(() -> ends.connect().client.messageLane().device());
+
+        try (CudaDevice _ = Cuda.open(ordinal)) {
+            assertThat(used.limit(3).toList()).containsOnly(nearest);
+        }
+
+        assertThat(Stream.generate(() -> ends.connect().client.messageLane().device())
+                        .limit(3))
+                .anyMatch(device -> !device.equals(nearest));
     }
 
     @Test

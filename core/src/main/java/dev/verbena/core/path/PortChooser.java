@@ -3,6 +3,7 @@ package dev.verbena.core.path;
 import dev.verbena.spi.DeviceName;
 import dev.verbena.spi.Port;
 import dev.verbena.spi.Transport;
+import dev.verbena.spi.support.GpuDistance;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -17,6 +18,11 @@ public final class PortChooser {
             Comparator.comparing((Port port) -> !port.hasSocket()).thenComparingLong(port -> -port.speed());
 
     private static final Comparator<Port> BEST_FIRST = ON_ANY_THREAD.thenComparingInt(Port::distance);
+
+    /// A GPU's traffic is several times slower once it leaves its PCI switch, so that matters more than the socket.
+    private static final Comparator<Port> NEAREST_A_GPU = Comparator.comparingLong((Port port) -> -port.speed())
+            .thenComparingInt(PortChooser::stepsToAGpu)
+            .thenComparing(BEST_FIRST);
 
     public final Transport transport;
     private final List<DeviceName> named;
@@ -43,11 +49,15 @@ public final class PortChooser {
     private synchronized PortList rank(List<Port> up, boolean initiator) {
         int turn = (initiator ? dialed++ : accepted++) & 0xFFFF;
         boolean listed = named.size() > 1;
-        Comparator<Port> order = listed ? Comparator.comparingInt(this::placeInList) : BEST_FIRST;
+        boolean gpusDecide = up.stream().anyMatch(port -> stepsToAGpu(port) != stepsToAGpu(up.getFirst()));
+        Comparator<Port> order =
+                listed ? Comparator.comparingInt(this::placeInList) : gpusDecide ? NEAREST_A_GPU : BEST_FIRST;
         List<Port> ports = new ArrayList<>(
                 up.stream().sorted(order).limit(PortList.MOST_PORTS).toList());
         Port best = ports.getFirst();
-        Port forAtomics = !listed && best.hasSocket() ? best : homeAmong(ports, listed ? order : ON_ANY_THREAD);
+        // Opening a GPU must not move the atomics.
+        Port usual = Collections.min(ports, BEST_FIRST);
+        Port forAtomics = !listed && usual.hasSocket() ? usual : homeAmong(ports, listed ? order : ON_ANY_THREAD);
         int equallyGood = listed
                 ? ports.size()
                 : (int) ports.stream()
@@ -65,6 +75,10 @@ public final class PortChooser {
                 Comparator.comparing((Port port) -> !port.name().equals(home)).thenComparing(order));
         home = found.name();
         return found;
+    }
+
+    private static int stepsToAGpu(Port port) {
+        return port.distance() / GpuDistance.STEP;
     }
 
     private int placeInList(Port port) {

@@ -12,6 +12,7 @@ import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
 import dev.verbena.TransportException;
 import dev.verbena.core.worker.DefaultWorker;
+import dev.verbena.spi.support.GpuDistance;
 import java.lang.foreign.MemorySegment;
 import java.util.Collections;
 import java.util.HashSet;
@@ -109,6 +110,24 @@ class LanesTest extends OnEngines {
         assertThat(connect().lane(Lane.Role.MEMORY).device()).isEqualTo("engine2");
         engine.engines.get(0).hasSocket = true;
         assertThat(railsOf(connect())).containsExactly("engine0");
+    }
+
+    @Test
+    void nearnessToAGpuCountsForMoreThanTheSocketAndMovesNoAtomics() {
+        CopyEngine.Path works = CopyEngine.Path.WORKS;
+        CopyEngine engine = new CopyEngine("dma", works, works, works);
+        engine.engines.get(0).hasSocket = true;
+        engine.engines.get(0).distance = 2 * GpuDistance.STEP;
+        engine.engines.get(1).distance = 2 * GpuDistance.STEP;
+        engine.engines.get(2).distance = GpuDistance.STEP + 1;
+        open("dma", engine);
+        Endpoint client = connect();
+        byte[] key = fabric.allocate(8).share(Access.READ_WRITE).key();
+        assertThat(client.fetchAndAdd(client.remote(key), 0, 1, 0)).isTrue();
+        until(() -> events.size() == 1);
+
+        assertThat(railsOf(client)).startsWith("engine2");
+        assertThat(engine.engines).extracting(each -> each.atomics).containsExactly(1, 0, 0);
     }
 
     @Test

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.verbena.spi.AdapterSettings;
 import dev.verbena.spi.DeviceName;
 import dev.verbena.spi.Port;
+import dev.verbena.spi.support.GpuDistance;
 import dev.verbena.verbs.DeviceInfo;
 import dev.verbena.verbs.Verbs;
 import dev.verbena.verbs.VerbsDevice;
@@ -67,7 +68,8 @@ public final class AdapterList {
                 port.device(),
                 port.number(),
                 port.speed(),
-                node < 0 || port.node() < 0 || port.node() == node ? 0 : 1,
+                (node < 0 || port.node() < 0 || port.node() == node ? 0 : 1)
+                        + GpuDistance.of(Topology.devices().resolve(port.device() + "/device")),
                 port.carries(home),
                 adapter.limits.hasAtomics(),
                 PortOffer.of(adapter.limits.systemImageGuid(), port.ranked(home))
