@@ -36,6 +36,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /// Choosing among ports, proving paths, and following the host.
 class PortsOnModel extends OnCluster {
     private static final byte FETCH_AND_ADD = 0x12;
+    private static final int LOCAL_OPERATION_ERROR = 0x02;
 
     @Test
     void connectionsSpreadOverTheFastestAndNearestPorts() {
@@ -141,6 +142,25 @@ class PortsOnModel extends OnCluster {
             assertThat(failure.kind()).isEqualTo(TransportException.Kind.DEVICE);
         });
         elsewhere.write(100);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, mlx5_0 port 1 went down", "false, local QP operation error"})
+    void anErrorThatComesJustBeforeThePortsEventIsBlamedOnThePort(boolean goesDown, String reason) {
+        Ends ends = open("mlx5_0", "mlx5_1").connect();
+        ModelControl.pause(true);
+        ModelControl.failEntry(1, LOCAL_OPERATION_ERROR);
+        ends.client.endpoint.send(new byte[8]);
+        ends.dialer.poll();
+        ModelControl.step();
+        ends.dialer.poll();
+
+        if (goesDown) {
+            ModelControl.setPort(0, false);
+        }
+
+        ends.until(() -> ends.client.failure != null);
+        assertThat(ends.client.failure).hasMessageContaining(reason);
     }
 
     @Test

@@ -60,7 +60,7 @@ final class GgaEndpoint implements CompletionQueues.Client {
         this.device = device;
         reservation = completions.reserveFor(this);
         queue = new CopyQueue(Devx.of(device.adapter.device), device.adapter.domain, reservation.queue(), DEPTH);
-        failure = new PairFailure(link, owner, path, queue.pair);
+        failure = new PairFailure(link, owner, path, queue.pair, completions);
         reservation.occupy(queue.pair.number());
     }
 

@@ -76,6 +76,8 @@ public final class CompletionQueues implements CompletionHandler, AdapterDriver.
     private static final int FIRST_SIZE = 4096;
     private static final int LARGEST_SIZE = 1 << 18;
 
+    final DriverHost host;
+
     private final Adapter adapter;
     private final CompletionChannel channel;
     private final int perPair;
@@ -95,6 +97,7 @@ public final class CompletionQueues implements CompletionHandler, AdapterDriver.
     /// @param strays takes the completions of queue pairs that have left
     public CompletionQueues(Adapter adapter, DriverHost host, int perPair, int headroom, CompletionHandler strays) {
         this.adapter = adapter;
+        this.host = host;
         this.perPair = perPair;
         this.headroom = headroom;
         this.strays = strays;

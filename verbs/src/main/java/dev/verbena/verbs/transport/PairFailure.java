@@ -1,6 +1,7 @@
 package dev.verbena.verbs.transport;
 
 import dev.verbena.TransportException;
+import dev.verbena.spi.DriverHost;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.LinkOwner;
 import dev.verbena.spi.MemoryLink;
@@ -15,15 +16,21 @@ import org.jspecify.annotations.Nullable;
 /// Once a queue pair has failed, every request comes back as flushed, and one of those may be seen first. The cause
 /// is then in a later completion, in an asynchronous event, or known only to the peer.
 public final class PairFailure {
+    /// How long the news of a port may take to follow the error that it caused.
+    private static final long NEWS_NANOS = 1_000_000_000;
+
+    private final DriverHost host;
     private final Link link;
     private final LinkOwner owner;
     private final RcPath path;
     private final QueuePair pair;
     private @Nullable TransportException symptom;
+    private long waitedForNews;
     private boolean ended;
     private boolean silent;
 
-    public PairFailure(Link link, LinkOwner owner, RcPath path, QueuePair pair) {
+    public PairFailure(Link link, LinkOwner owner, RcPath path, QueuePair pair, CompletionQueues queues) {
+        host = queues.host;
         this.link = link;
         this.owner = owner;
         this.path = path;
@@ -48,7 +55,8 @@ public final class PairFailure {
         switch (completion.status()) {
             case FLUSHED -> suspect(null);
             case REMOTE_ACCESS_ERROR -> report(MemoryLink.refusedAccess(null));
-            case LOCAL_LENGTH_ERROR, LOCAL_OPERATION_ERROR, LOCAL_PROTECTION_ERROR, LOCAL_ACCESS_ERROR ->
+            case LOCAL_OPERATION_ERROR -> reportUnlessThePortIsDown(device(completion.toString()));
+            case LOCAL_LENGTH_ERROR, LOCAL_PROTECTION_ERROR, LOCAL_ACCESS_ERROR ->
                 report(device(completion.toString()));
             default -> suspect(device(completion.toString()));
         }
@@ -72,6 +80,18 @@ public final class PairFailure {
         } else if (!silent && path.adapter().events.failureOf(pair) == AsyncEvent.Type.QUEUE_PAIR_FATAL) {
             suspect(null);
         }
+    }
+
+    /// Soft-RoCE fails a request in this way when its interface is going down, and reports the port only later.
+    private void reportUnlessThePortIsDown(TransportException seen) {
+        ended = true;
+        host.repeat(nanos -> {
+            waitedForNews += nanos;
+            if (waitedForNews > NEWS_NANOS) {
+                report(seen);
+            }
+            return !silent;
+        });
     }
 
     private void suspect(@Nullable TransportException seen) {

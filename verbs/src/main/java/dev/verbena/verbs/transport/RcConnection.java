@@ -66,7 +66,7 @@ final class RcConnection implements CompletionQueues.Client, PacketChannel.Carri
         readsBehindWrites = queues.adapter.settings.flushWrites();
         reservation = queues.completions.reserveFor(this);
         pair = openPair(queues, reservation.queue());
-        failure = new PairFailure(link, owner, path, pair);
+        failure = new PairFailure(link, owner, path, pair, queues.completions);
         batch = pair.sends();
         sent = new SendQueue(slots);
         packets = new PacketChannel(link, owner, this, queues.pool);
