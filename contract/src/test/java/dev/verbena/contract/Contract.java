@@ -8,6 +8,7 @@ import dev.verbena.ffi.NativeAccess;
 import dev.verbena.lab.Child;
 import dev.verbena.lab.Guest;
 import dev.verbena.lab.Lab;
+import dev.verbena.lab.Tests;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.params.Parameter;
@@ -70,6 +72,24 @@ abstract class Contract {
             LostPeerTest.class,
             ThreadsTest.class
         };
+    }
+
+    /// Returns the suite and some more classes, excusing the tests that are not for an adapter.
+    static Tests onAdapter(Class<?>... more) {
+        return Tests.of(Stream.concat(Stream.of(suite()), Stream.of(more)).toArray(Class<?>[]::new))
+                .maySkip(
+                        "ConnectingTest#aTransportOverIpUsesTheSocketsInterface",
+                        "FilesTest#aFileThatShrinksFailsTheReadAndNothingElse",
+                        "GpuMemoryTest#anotherLibrarysMemoryOfEveryKindMovesBothWays",
+                        "GpuRulesTest#aPeerInAnotherContainerIsStaged",
+                        "GpuRulesTest#aPeerThatDiesFailsEveryOperationAndLeavesNothingOnTheGpu",
+                        "GpuRulesTest#memoryIsGivenBackOnlyOnceThePeerHasClosedItsHandle",
+                        "GpuRulesTest#stagingMemoryIsHeldOnlyWhileItIsUsedAndCountsAgainstTheLimit",
+                        "KeysTest#aRegionWhoseKeyHasLeftTheCacheStillWorks",
+                        "LivenessTest#anOperationThatStallsFailsAtTheDeadline",
+                        "LostPeerTest#aSilentHostIsNoticedButAPeerThatMerelyDoesNotPollIsLeftAlone",
+                        "RevocationTest#aShareThatClosesWhileItIsBeingLeasedLeavesTheConnectionAlone",
+                        "RevocationTest#aStoppedPeerHoldsUpCloseOnlyUntilTheTimeoutAndAKilledOneNotAtAll");
     }
 
     static List<String> transports() throws IOException {

@@ -1,10 +1,9 @@
 package dev.verbena.contract;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Lab;
 import dev.verbena.lab.Model;
+import dev.verbena.lab.Tests;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
@@ -28,8 +27,14 @@ class ModelTest {
                 .property("verbena.lab.quickStart", true)
                 .property("verbena.lab.contract.transports", transports)
                 .property("verbena.lab.contract.peerDevice", "mlx5_1");
+        Tests tests = Contract.onAdapter();
+        if (transports.contains("gga")) {
+            tests = tests.maySkip(
+                    "FlowTest#bothEndsSayWhyAClosedShareEndedTheirConnection",
+                    "GpuMemoryTest#atomicsAreAtomicWhereTheTransportHasThem");
+        }
         try (Model model = new Model(link)) {
-            assertThat(model.run(jvm, Contract.suite())).isPositive();
+            model.run(jvm, tests);
         }
     }
 }

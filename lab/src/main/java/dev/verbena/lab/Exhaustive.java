@@ -9,5 +9,7 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 /// Marks a test that CI has no time for. `./run-tests --all` runs it.
 @Target({ElementType.TYPE, ElementType.METHOD})
 @Retention(RetentionPolicy.RUNTIME)
-@EnabledIfSystemProperty(named = "verbena.lab.all", matches = "true", disabledReason = "only in ./run-tests --all")
-public @interface Exhaustive {}
+@EnabledIfSystemProperty(named = "verbena.lab.all", matches = "true", disabledReason = Exhaustive.REASON)
+public @interface Exhaustive {
+    String REASON = "only in ./run-tests --all";
+}

@@ -36,16 +36,14 @@ public final class Guest {
 
     /// Runs test classes in a new guest, and prints each test's outcome.
     ///
-    /// `-Dverbena.lab.only=Class#method,...` runs those instead.
-    ///
     /// @return how many passed
-    /// @throws AssertionError if any failed
+    /// @throws AssertionError if any failed, skipped itself or never ran
     public static long run(Jvm jvm, Class<?>... tests) {
-        return run(jvm, List.of(), tests);
+        return run(jvm, List.of(), Tests.of(tests));
     }
 
-    /// Runs test classes in a new guest, whose JVMs start sooner for having the classes of some tests on the host.
-    public static long run(Jvm jvm, List<Class<?>> rehearsals, Class<?>... tests) {
+    /// Runs tests in a new guest, whose JVMs start sooner for having the classes of some tests on the host.
+    public static long run(Jvm jvm, List<Class<?>> rehearsals, Tests tests) {
         List<String> command = new ArrayList<>(
                 List.of("env", "-C", Lab.root().toString(), "JAVA_HOME=" + System.getProperty("java.home")));
         command.addAll(
@@ -56,15 +54,11 @@ public final class Guest {
                 .map(Class::getName)
                 .toArray();
         ClassCache.prepare(jvm, Path.of("target", "guest").toAbsolutePath(), GuestMain.class, rehearsed);
-        String only = System.getProperty("verbena.lab.only");
-        Stream<String> names = only == null
-                ? Stream.of(tests).map(Class::getName)
-                : Stream.of(only.split(",", -1)).map(name -> tests[0].getPackageName() + "." + name);
-        command.addAll(jvm.property(INSIDE, true).command(GuestMain.class, names.toArray()));
+        command.addAll(jvm.property(INSIDE, true)
+                .command(GuestMain.class, tests.selected().toArray()));
         try (Child guest = Child.start(command)) {
             guest.echo();
-            String output = guest.finish(Duration.ofMinutes(1)).successfully();
-            return output.lines().filter(line -> line.startsWith("SUCCESSFUL ")).count();
+            return tests.check(guest.finish(Duration.ofMinutes(1)).successfully());
         }
     }
 }

@@ -10,7 +10,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.stream.Stream;
 
 /// A fabric of `lab/mlx5sim`, the ConnectX model, with three devices. The commands that it wraps all share it.
 ///
@@ -54,17 +53,14 @@ public final class Model implements AutoCloseable {
 
     /// Runs test classes in a JVM on the model, as [Guest#run] does in a guest.
     public long run(Jvm jvm, Class<?>... tests) {
-        String only = System.getProperty("verbena.lab.only");
-        Stream<String> names = only == null
-                ? Stream.of(tests).map(Class::getName)
-                : Stream.of(only.split(",", -1)).map(name -> tests[0].getPackageName() + "." + name);
-        try (Child child = Child.start(inside(jvm.command(GuestMain.class, names.toArray())))) {
+        return run(jvm, Tests.of(tests));
+    }
+
+    public long run(Jvm jvm, Tests tests) {
+        try (Child child =
+                Child.start(inside(jvm.command(GuestMain.class, tests.selected().toArray())))) {
             child.echo();
-            return child.finish()
-                    .successfully()
-                    .lines()
-                    .filter(line -> line.startsWith("SUCCESSFUL "))
-                    .count();
+            return tests.check(child.finish().successfully());
         }
     }
 

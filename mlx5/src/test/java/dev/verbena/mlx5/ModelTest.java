@@ -9,6 +9,7 @@ import dev.verbena.lab.Gpus;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Model;
 import dev.verbena.lab.ModelControl;
+import dev.verbena.lab.Tests;
 import dev.verbena.verbs.ConnectionManager;
 import dev.verbena.verbs.ProtectionDomain;
 import dev.verbena.verbs.QueuePair;
@@ -35,35 +36,40 @@ class ModelTest {
     @TempDir
     static Path folder;
 
-    private static long runEverythingOn(String link) {
+    private static void runEverythingOn(String link, String... excused) {
         Jvm jvm = new Jvm().property("verbena.library.cuda", Gpus.standIn());
         try (Model model = new Model(link).with("MLX5SIM_LOG_MMO_MAX", 16)) {
-            return model.run(
+            model.run(
                     jvm,
-                    DataPathOnModel.class,
-                    PreparedOnModel.class,
-                    KeptAfterCloseOnModel.class,
-                    ReadOnlyOnModel.class,
-                    QueuesOnModel.class,
-                    Libmlx5FaultsOnModel.class,
-                    WorkEntriesOnModel.class,
-                    DevxOnModel.class,
-                    FirmwareQuirksOnModel.class,
-                    PlacementOnModel.class,
-                    DmaEngineOnModel.class,
-                    TransportsOnModel.class);
+                    Tests.of(
+                                    DataPathOnModel.class,
+                                    PreparedOnModel.class,
+                                    KeptAfterCloseOnModel.class,
+                                    ReadOnlyOnModel.class,
+                                    QueuesOnModel.class,
+                                    Libmlx5FaultsOnModel.class,
+                                    WorkEntriesOnModel.class,
+                                    DevxOnModel.class,
+                                    FirmwareQuirksOnModel.class,
+                                    PlacementOnModel.class,
+                                    DmaEngineOnModel.class,
+                                    TransportsOnModel.class)
+                            .maySkip(excused));
         }
     }
 
     @Test
     void theApiWorksOnRoce() {
-        assertThat(runEverythingOn("roce")).isPositive();
+        runEverythingOn("roce");
     }
 
     @Test
     @Tag("slow")
     void theApiWorksOnInfiniband() {
-        assertThat(runEverythingOn("ib")).isPositive();
+        runEverythingOn(
+                "ib",
+                "Libmlx5FaultsOnModel#aPostThatWaitsForAnExtendedPollDoesNotStopTheJvm",
+                "QueuesOnModel#aPathOnRoceNeedsAGidThatCanBeResolved");
     }
 
     /// The barrier that aarch64 uses, the doorbell that a virtual machine has, and a libmlx5 of the user's own.
@@ -73,11 +79,10 @@ class ModelTest {
         Path installed = Path.of(Gcc.run("-print-file-name=libmlx5.so.1").successfully());
         Path chosen = Files.copy(installed, folder.resolve("libmlx5.so.1"));
         try (Model model = new Model("ib").with("MLX5SIM_WITHOUT", "blueflame")) {
-            assertThat(model.run(
-                            new Jvm().property("verbena.mlx5.barrier", "call").property("verbena.library.mlx5", chosen),
-                            DataPathOnModel.class,
-                            WorkEntriesOnModel.class))
-                    .isPositive();
+            model.run(
+                    new Jvm().property("verbena.mlx5.barrier", "call").property("verbena.library.mlx5", chosen),
+                    DataPathOnModel.class,
+                    WorkEntriesOnModel.class);
         }
     }
 

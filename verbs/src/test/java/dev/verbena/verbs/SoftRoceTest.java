@@ -1,7 +1,5 @@
 package dev.verbena.verbs;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.verbena.lab.Gcc;
 import dev.verbena.lab.Guest;
 import dev.verbena.lab.Jvm;
@@ -20,13 +18,12 @@ class SoftRoceTest {
     void theApiWorksOnAKernelDevice() {
         Path plain = Gcc.standIn(
                 "plain_verbs", Lab.root().resolve("verbs/target/libplainverbs.so"), "-Wl,--no-as-needed", "-libverbs");
-        assertThat(Guest.run(
-                        new Jvm().property("verbena.lab.plainVerbs", plain),
-                        QueuesOnRxe.class,
-                        MisuseOnRxe.class,
-                        PreparedOnRxe.class,
-                        ConnectionManagerOnRxe.class,
-                        DevicesOnRxe.class))
-                .isPositive();
+        Guest.run(
+                new Jvm().property("verbena.lab.plainVerbs", plain),
+                QueuesOnRxe.class,
+                MisuseOnRxe.class,
+                PreparedOnRxe.class,
+                ConnectionManagerOnRxe.class,
+                DevicesOnRxe.class);
     }
 }

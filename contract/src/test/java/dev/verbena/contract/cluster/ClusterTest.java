@@ -8,6 +8,7 @@ import dev.verbena.lab.Child;
 import dev.verbena.lab.Gcc;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Model;
+import dev.verbena.lab.Tests;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -42,8 +43,14 @@ class ClusterTest {
                 model(link).with("MLX5SIM_LOG", folder.resolve("log")).with("MLX5SIM_LOG_OBJECTS", 1)) {
             // A survey by libfabric would leave every device open.
             Jvm jvm = new Jvm().quickStart().property("verbena.library.fabric", "absent.so");
-            assertThat(model.run(jvm, PortsOnModel.class, SettingsOnModel.class, RailsOnModel.class))
-                    .isPositive();
+            Tests tests = Tests.of(PortsOnModel.class, SettingsOnModel.class, RailsOnModel.class);
+            model.run(
+                    jvm,
+                    link.equals("roce")
+                            ? tests.maySkip("PortsOnModel#aPartitionThatCannotWorkIsExplained")
+                            : tests.maySkip(
+                                    "PortsOnModel#connectionsSpreadOverTheFastestAndNearestPorts",
+                                    "PortsOnModel#anUnreadableGidIsListed"));
         }
     }
 
