@@ -39,6 +39,8 @@ model() (
 
 guest() {
   local options='-Dverbena.lab.guest=true -Dverbena.connect.timeout=100s -XX:+UseSerialGC -XX:TieredStopAtLevel=1'
+  # The whole suite has a run of its own in the guest.
+  options+=' -Dverbena.lab.only=BlockingTest,LargeMessagesTest'
   # The libraries' folder is the local Maven repository, wherever that is.
   lab/softroce --timeout 3000 --share "$(tr : '\n' <contract/target/libraries | sed -n '1,/\/org\/junit\//s|/org/junit/.*||p')" \
     env VERBENA_LAB_JAVA_OPTIONS="$options" "${check[@]}"

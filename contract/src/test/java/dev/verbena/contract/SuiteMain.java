@@ -1,13 +1,13 @@
 package dev.verbena.contract;
 
 import dev.verbena.lab.GuestMain;
-import java.util.stream.Stream;
+import dev.verbena.lab.Tests;
 
 /// Runs the suite without Maven, for `scripts/check-hardware.sh`.
 final class SuiteMain {
     private SuiteMain() {}
 
     static void main() {
-        GuestMain.main(Stream.of(Contract.suite()).map(Class::getName).toArray(String[]::new));
+        GuestMain.main(Tests.of(Contract.suite()).selected().toArray(String[]::new));
     }
 }
