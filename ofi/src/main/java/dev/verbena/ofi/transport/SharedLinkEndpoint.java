@@ -22,9 +22,11 @@ import org.jspecify.annotations.Nullable;
 /// stays silent, the memory that they may still touch is never reused, and the link lingers to take their
 /// completions.
 final class SharedLinkEndpoint extends LinkEndpoint {
-    /// How long the worker waits for a peer that shows no sign of life. It does so once for all of that peer's
-    /// links.
+    /// How long the worker waits for a peer that shows no sign of life, once for all of that peer's links. A close
+    /// timeout above the default raises it in proportion.
     private static final long PATIENCE_NANOS = 200_000_000;
+
+    private static final int CLOSE_TIMEOUT_PARTS = 25;
 
     private static final long NAP_NANOS = 50_000;
     private static final MemorySegment END_BODY = MemorySegment.ofArray(new byte[1]);
@@ -201,6 +203,8 @@ final class SharedLinkEndpoint extends LinkEndpoint {
     private void awaitEnd() {
         advanceEnd();
         int pieces = link.piecesInFlight();
+        long closeNanos = queue.transport.settings.closeTimeout().toNanos();
+        long patience = Math.max(PATIENCE_NANOS, closeNanos / CLOSE_TIMEOUT_PARTS);
         long since = System.nanoTime();
         while (!remote().silent && (pieces > 0 || (!isQuiet() && !shared.hasOneLink()))) {
             if (queue.pollWithoutDelivering() == 0) {
@@ -209,7 +213,7 @@ final class SharedLinkEndpoint extends LinkEndpoint {
             advanceEnd();
             since = link.piecesInFlight() < pieces ? System.nanoTime() : since;
             pieces = link.piecesInFlight();
-            remote().silent = System.nanoTime() - since > PATIENCE_NANOS;
+            remote().silent = System.nanoTime() - since > patience;
         }
     }
 

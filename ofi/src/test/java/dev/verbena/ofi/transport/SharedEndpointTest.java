@@ -3,6 +3,7 @@ package dev.verbena.ofi.transport;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.verbena.Access;
+import dev.verbena.Fabric;
 import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
 import dev.verbena.Share;
@@ -12,6 +13,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
@@ -28,8 +30,8 @@ class SharedEndpointTest {
     private static final String RXM = "ofi:tcp;ofi_rxm";
     private static final int SIZE = 32 << 20;
 
-    private final Node client = new Node(RXM);
-    private final Node server = new Node(RXM);
+    private final Node client = patientNode();
+    private final Node server = patientNode();
     private final AtomicBoolean released = new AtomicBoolean();
     private final MemorySegment memory = Arena.ofAuto().allocate(SIZE);
 
@@ -37,6 +39,11 @@ class SharedEndpointTest {
     void close() {
         client.close();
         server.close();
+    }
+
+    /// On a busy host, a peer that is only slow must not be taken for a frozen one.
+    private static Node patientNode() {
+        return new Node(Fabric.builder().transports(RXM).closeTimeout(Duration.ofSeconds(75)));
     }
 
     /// Each of `ofi_rxm`'s endpoints listens on one socket.
