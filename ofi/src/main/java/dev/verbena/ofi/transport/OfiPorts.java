@@ -10,6 +10,7 @@ import dev.verbena.spi.Decoder;
 import dev.verbena.spi.DeviceName;
 import dev.verbena.spi.Encoder;
 import dev.verbena.spi.Port;
+import dev.verbena.spi.support.GpuDistance;
 import dev.verbena.spi.support.PacketChannel;
 import java.io.File;
 import java.io.IOException;
@@ -128,7 +129,7 @@ final class OfiPorts {
                         port.name.device(),
                         port.name.port(),
                         port.info.linkSpeed() / 1_000_000,
-                        found.size() > 1 ? distanceTo(port.numaNode) : 0,
+                        found.size() > 1 ? distanceTo(port.numaNode) + distanceFromGpus(port.info) : 0,
                         port.hasSocket,
                         false,
                         port.subnet.encode()))
@@ -246,6 +247,10 @@ final class OfiPorts {
                                 Path.of("/sys/devices/system/node/node" + node, "cpu" + Libc.sched_getcpu.call()))
                 ? 0
                 : 1;
+    }
+
+    private static int distanceFromGpus(FabricInfo info) {
+        return GpuDistance.of(GpuDistance.folderOf(info.pciAddress().orElse("unknown")));
     }
 
     private static int numberIn(Path file, int otherwise) {

@@ -3,6 +3,7 @@ package dev.verbena.ofi.transport;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.verbena.Access;
+import dev.verbena.Lane;
 import dev.verbena.Region;
 import dev.verbena.RemoteRegion;
 import dev.verbena.Route;
@@ -12,11 +13,16 @@ import dev.verbena.cuda.CudaDevice;
 import dev.verbena.cuda.CudaMemory;
 import dev.verbena.lab.Gpus;
 import dev.verbena.ofi.transport.Node.End;
+import dev.verbena.spi.support.GpuDistance;
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /// Which route a GPU's memory takes on the stand-ins for libfabric and CUDA. The contract suite has its rules.
 @Tag("slow")
@@ -83,6 +89,36 @@ class GpuRoutesTest extends OnStandIn {
                 .isNotEmpty()
                 .allMatch(line -> line.matches("registered iface=1 device=1 .* length=\\d+"));
         assertThat(lines.getLast()).startsWith("ofi:efa@2 STAGED").contains("load nvidia-peermem");
+    }
+
+    /// Puts the stand-in's second device behind the GPU's PCI switch, and prints the devices of three connections.
+    static final class Nearest {
+        public static void main(String[] arguments) throws IOException {
+            try (CudaDevice gpu = Cuda.open(0);
+                    Node client = new Node("ofi:efa");
+                    Node server = new Node("ofi:efa")) {
+                for (String address : List.of(gpu.info().pciAddress(), "0000:02:00.0")) {
+                    Path link = GpuDistance.folderOf(address);
+                    Files.createDirectories(link.getParent());
+                    Files.createSymbolicLink(
+                            link, Files.createDirectories(Path.of(arguments[0], "devices/0000:00:01.0", address)));
+                }
+                for (int i = 0; i < 3; i++) {
+                    Lane lane = client.connect(server).endpoint.lane(Lane.Role.MEMORY);
+                    System.out.println(lane.device());
+                }
+            }
+        }
+    }
+
+    @Test
+    void connectionsPreferTheAdapterNearestAnOpenGpu(@TempDir Path sysfs) {
+        List<String> command =
+                jvm().property("verbena.library.cuda", Gpus.standIn()).command(Nearest.class, sysfs.toString());
+        String devices = run(command, "SYSFS_PATH=" + sysfs, "STRICT_FABRIC_DEVICES=a:100,near:100,b:100")
+                .successfully();
+
+        assertThat(devices).isEqualTo("near\nnear\nnear");
     }
 
     @Test
