@@ -1,7 +1,7 @@
 /*
  * The protocol between the harness and one end of a measured pair.
  *
- *   PROGRAM client|server LIBRARY pingpong|stream|read|write SIZE
+ *   PROGRAM client|server LIBRARY pingpong|stream|read|write|queue SIZE
  *
  * The server prints one line for the client to read, and the client then does the same. After that, each line
  * of input is a number of operations to run. The answer is the nanoseconds that they took, the bytes of garbage,
@@ -18,7 +18,7 @@
 #include <string.h>
 #include <time.h>
 
-enum mode { PINGPONG, STREAM, READ, WRITE };
+enum mode { PINGPONG, STREAM, READ, WRITE, QUEUE };
 
 /* How many reads or writes are in flight. */
 enum { WINDOW = 8 };
@@ -29,13 +29,16 @@ static enum mode mode;
 static size_t size;
 static char *outgoing, *incoming;
 
+/* The nanoseconds of this round that do not count. */
+static int64_t untimed;
+
 static void read_arguments(int count, char **arguments)
 {
-    static const char *const modes[] = {"pingpong", "stream", "read", "write"};
+    static const char *const modes[] = {"pingpong", "stream", "read", "write", "queue"};
     if (count != 5)
         exit(2);
     while (strcmp(arguments[3], modes[mode]))
-        if (mode++ == WRITE)
+        if (mode++ == QUEUE)
             exit(2);
     client = !strcmp(arguments[1], "client");
     library = arguments[2];
@@ -75,9 +78,10 @@ static int64_t now(void)
 static void serve_rounds(void (*run)(long operations))
 {
     for (long operations; scanf("%ld", &operations) == 1;) {
+        untimed = 0;
         int64_t start = now();
         run(operations);
-        printf("> %" PRId64 " 0 0\n", now() - start);
+        printf("> %" PRId64 " 0 0\n", now() - start - untimed);
     }
 }
 

@@ -12,6 +12,7 @@ import dev.verbena.bench.harness.Result;
 import dev.verbena.bench.harness.Row;
 import dev.verbena.bench.suites.BlockingSuite;
 import dev.verbena.bench.suites.FootprintSuite;
+import dev.verbena.bench.suites.GpuSuite;
 import dev.verbena.bench.suites.MemorySuite;
 import dev.verbena.bench.suites.MessageSuite;
 import dev.verbena.bench.suites.NettySuite;
@@ -76,6 +77,7 @@ public final class Main {
                         WindowSuite.rows(),
                         MemorySuite.rows(),
                         FootprintSuite.rows(),
+                        options.hasGpu() ? GpuSuite.rows() : List.<Row>of(),
                         List.of(post))
                 .flatMap(List::stream)
                 .toList();

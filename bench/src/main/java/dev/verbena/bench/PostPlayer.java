@@ -4,7 +4,6 @@ import dev.verbena.lab.ModelControl;
 import dev.verbena.mlx5.DmaEngine;
 import dev.verbena.mlx5.Mlx5;
 import dev.verbena.mlx5.Mlx5Device;
-import dev.verbena.verbs.AddressPath;
 import dev.verbena.verbs.CompletionHandler;
 import dev.verbena.verbs.CompletionQueue;
 import dev.verbena.verbs.MemoryAccess;
@@ -12,8 +11,6 @@ import dev.verbena.verbs.MemoryRegion;
 import dev.verbena.verbs.PreparedRequest;
 import dev.verbena.verbs.ProtectionDomain;
 import dev.verbena.verbs.QueuePair;
-import dev.verbena.verbs.QueuePair.State;
-import dev.verbena.verbs.QueuePairAttributes;
 import dev.verbena.verbs.RemoteBuffer;
 import dev.verbena.verbs.SendBatch;
 import dev.verbena.verbs.Verbs;
@@ -44,20 +41,7 @@ final class PostPlayer {
                 .sendQueue(BURST, 1)
                 .noReceiveQueue()
                 .open();
-        pair.modify(QueuePairAttributes.to(State.INIT).port(1).partitionIndex(0).access(MemoryAccess.REMOTE_WRITE));
-        pair.modify(QueuePairAttributes.to(State.READY_TO_RECEIVE)
-                .path(AddressPath.toLid(1, device.port(1).lid()))
-                .mtu(1024)
-                .peerNumber(pair.number())
-                .receiveSequence(0)
-                .incomingReads(0)
-                .notReadyTimer(0));
-        pair.modify(QueuePairAttributes.to(State.READY_TO_SEND)
-                .sendSequence(0)
-                .outgoingReads(0)
-                .ackTimeout(0)
-                .retries(0)
-                .notReadyRetries(0));
+        Loopback.connect(pair, device);
         sends = pair.sends();
         prepared = mode.equals("prepared")
                 ? sends.write(0, remote, 64).buffer(memory, 0, 8).prepare()

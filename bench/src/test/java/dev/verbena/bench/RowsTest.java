@@ -8,6 +8,7 @@ import dev.verbena.bench.harness.Comparison;
 import dev.verbena.bench.harness.Options;
 import dev.verbena.bench.harness.Row;
 import dev.verbena.lab.Exhaustive;
+import dev.verbena.lab.Gpus;
 import dev.verbena.lab.Lab;
 import java.io.IOException;
 import java.util.List;
@@ -23,7 +24,7 @@ class RowsTest {
 
     @Test
     void aRowsNamePicksThatRowAlone() {
-        List<Row> all = select(new Options());
+        List<Row> all = select(new Options("--gpu", "stand-in"));
         for (Row row : all) {
             assertThat(new Options(row.name()).select(all)).containsExactly(row);
         }
@@ -35,7 +36,7 @@ class RowsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"stream/9", "--fast", "--rounds", "--rounds 0", "--launches many"})
+    @ValueSource(strings = {"stream/9", "--fast", "--rounds", "--rounds 0", "--launches many", "--gpu yes"})
     void aWrongCommandLineIsRefused(String line) {
         assertThatIllegalArgumentException().isThrownBy(() -> select(new Options(line.split(" ", -1))));
     }
@@ -51,10 +52,13 @@ class RowsTest {
                 "batch",
                 "blocking/pingpong blocking/stream",
                 "grpc/stream/shm",
+                "--gpu stand-in gpu/queue",
+                "--gpu stand-in gpu/write/1m",
                 "netty/busy"
             })
     void bothSidesFinishARound(String rows) {
         assumeTrue(Lab.hasUcx() || !rows.contains("ucx"), "UCX is not installed");
+        assumeTrue(Gpus.hasHeader() || !rows.contains("gpu"), "cuda.h is not installed");
         Options options = new Options(("-1 --rounds 1 --warm-up 0 " + rows).split(" ", -1));
 
         assertThat(Comparison.measure(

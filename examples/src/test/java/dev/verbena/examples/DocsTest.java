@@ -36,6 +36,14 @@ class DocsTest {
             MLX5,
             "flow-steering.md",
             MLX5,
+            "gpu.md",
+            """
+            import dev.verbena.*; import dev.verbena.cuda.*; import dev.verbena.mlx5.*; import dev.verbena.verbs.*;
+            class Page {
+                Fabric fabric; Endpoint endpoint; Region host, local; RemoteRegion remote; ProtectionDomain domain;
+                CudaDevice gpu; CudaStream stream; CudaMemory memory; long pointer, streamHandle; int size;
+                void launchKernel(long stream) {}
+            """,
             "transport-api.md",
             """
             import dev.verbena.*;

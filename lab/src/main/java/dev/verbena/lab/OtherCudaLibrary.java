@@ -100,6 +100,11 @@ public final class OtherCudaLibrary implements AutoCloseable {
         JAVA_INT.varHandle().setVolatile(gate, 0L, holds);
     }
 
+    /// Ends only the first [#hold].
+    public void letGoOfFirst() {
+        JAVA_INT.varHandle().setVolatile(gate, 0L, 1);
+    }
+
     /// Reads a GPU's bytes by itself.
     public byte[] read(long address, int length) {
         try (Scratch scratch = new Scratch()) {

@@ -6,6 +6,7 @@ import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5DV_UAR_ALLOC_TYPE_BF;
 import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5DV_UAR_ALLOC_TYPE_NC;
 import static java.util.Objects.requireNonNull;
 
+import dev.verbena.cuda.CudaStream;
 import dev.verbena.ffi.CFunction;
 import dev.verbena.ffi.Lifetime;
 import dev.verbena.ffi.Pages;
@@ -194,6 +195,13 @@ public final class Mlx5Device {
                 device,
                 supplies -> Internals.get().open(pair, options -> new DirectQueuePair(devx, options, supplies)),
                 QueuePair::close);
+    }
+
+    /// Begins a DEVX queue pair that a CUDA stream rings and waits for.
+    public StreamQueuePair.Builder queuePairOn(CudaStream stream, ProtectionDomain domain) {
+        Handles.of(device, domain).lifetime().requireOpen();
+        Handles.requireDirect(device, true);
+        return new StreamQueuePair.Builder(this, domain, stream);
     }
 
     /// Opens a DEVX shared receive queue in memory of your choosing, which the CPU must be able to reach.

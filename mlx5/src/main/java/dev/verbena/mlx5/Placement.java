@@ -22,6 +22,7 @@ public final class Placement {
     private @Nullable Umem record;
     private long ringOffset;
     private long recordOffset;
+    private long mirror;
 
     /// Places nothing yet.
     public Placement() {}
@@ -40,6 +41,12 @@ public final class Placement {
         return this;
     }
 
+    /// Has the processor poll a copy of the ring, which the caller keeps up to date.
+    Placement polledAt(long copy) {
+        mirror = copy;
+        return this;
+    }
+
     /// Opens a queue that keeps these umems alive, and is closed with them.
     <T extends AutoCloseable> T open(VerbsDevice device, Function<Place.Supplies, T> maker, Consumer<T> closer) {
         Handles.requireDirect(device, true);
@@ -49,12 +56,20 @@ public final class Placement {
                 .map(umem -> Handles.of(device, umem).lifetime())
                 .toList();
         var supplies = new Place.Supplies(
-                ring == null ? null : ring.supplyAt(ringOffset), record == null ? null : record.supplyAt(recordOffset));
+                ring == null ? null : mirrored(ring.supplyAt(ringOffset)),
+                record == null ? null : record.supplyAt(recordOffset));
         return Lifetime.holdingAll(used, () -> {
             T queue = maker.apply(supplies);
             used.forEach(umem -> Internals.get().handleOf(queue).lifetime().dependOn(umem, () -> closer.accept(queue)));
             return queue;
         });
+    }
+
+    private Place.Supply mirrored(Place.Supply supply) {
+        return (size, fill) -> {
+            Place place = supply.take(size, fill);
+            return mirror == 0 ? place : new Place(place.umem(), place.offset(), mirror, place.address());
+        };
     }
 
     private static long checked(Umem memory, long offset, int alignment) {

@@ -168,11 +168,8 @@ public final class CompletionQueue implements AutoCloseable {
     /// Closes the queue with its queue pairs. Completions that were not delivered are dropped.
     @Override
     public void close() {
-        confined.guard.runExclusively(() -> true, () -> {
-            // A handler may close its own queue, and go on reading its completion.
-            current.moveToHeap();
-            confined.close();
-        });
+        // A handler may close its own queue, and go on reading its completion.
+        confined.close(current::moveToHeap);
     }
 
     private CompletionChannel requireChannel() {

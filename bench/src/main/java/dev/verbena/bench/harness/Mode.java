@@ -14,6 +14,8 @@ public enum Mode {
     READ,
     /// A write to the server's memory.
     WRITE,
+    /// Queuing a send and its wait on a GPU's stream. Only the caller's time counts.
+    QUEUE,
     /// A ping-pong on any of several connections, which have more threads than there are cores.
     BUSY,
     /// A nanosecond of waiting.

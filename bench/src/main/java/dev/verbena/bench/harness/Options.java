@@ -12,6 +12,7 @@ public final class Options {
     private int launches = 3;
     private int rounds = 20;
     private int warmUpSeconds = 12;
+    private String gpu = "";
     private boolean mixed;
     private boolean pinned = true;
     private boolean listing;
@@ -30,6 +31,12 @@ public final class Options {
                 case "--warm-up" -> warmUpSeconds = number(word, words, 0);
                 case "--jvm" -> ourFlags.addAll(flags(word, words));
                 case "--peer-jvm" -> peerFlags.addAll(flags(word, words));
+                case "--gpu" -> {
+                    gpu = value(word, words);
+                    if (!gpu.matches("real|stand-in")) {
+                        throw new IllegalArgumentException("--gpu takes real or stand-in, not '" + gpu + "'");
+                    }
+                }
                 case "--mixed" -> mixed = true;
                 case "--unpinned" -> pinned = false;
                 case "--list" -> listing = true;
@@ -75,6 +82,15 @@ public final class Options {
     /// Returns whether our JVMs first use three transports.
     public boolean isMixed() {
         return mixed;
+    }
+
+    /// Returns whether there are rows for a GPU, or for the stand-in.
+    public boolean hasGpu() {
+        return !gpu.isEmpty();
+    }
+
+    public boolean isGpuReal() {
+        return gpu.equals("real");
     }
 
     public boolean isListing() {

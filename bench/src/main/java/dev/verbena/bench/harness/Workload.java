@@ -14,7 +14,7 @@ public record Workload(String suite, Mode mode, int size) {
     }
 
     boolean isLatency() {
-        return mode == Mode.PINGPONG;
+        return mode == Mode.PINGPONG || mode == Mode.QUEUE;
     }
 
     String unit() {
@@ -24,6 +24,9 @@ public record Workload(String suite, Mode mode, int size) {
     /// Returns a round's result in the [#unit]. Latency is half a round trip.
     double figure(Round round) {
         double nanos = (double) round.nanos() / (double) round.operations();
+        if (mode == Mode.QUEUE) {
+            return nanos;
+        }
         return isLatency() ? nanos / 2 : (mode == Mode.BUSY ? 1e6 : size < SMALL ? 1e3 : 1e3 * size) / nanos;
     }
 }

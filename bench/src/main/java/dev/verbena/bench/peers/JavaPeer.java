@@ -24,6 +24,9 @@ abstract class JavaPeer {
     /// them.
     long sink;
 
+    /// The nanoseconds of this round that do not count.
+    long untimedNanos;
+
     /// Runs a number of operations. The server is given the same number.
     abstract void run(long operations);
 
@@ -51,9 +54,10 @@ abstract class JavaPeer {
             long operations = Long.parseLong(line);
             // A passive end can only report the garbage of the round before, which was as long.
             long before = peer.isPassive() ? allocated : threads.getTotalThreadAllocatedBytes();
+            peer.untimedNanos = 0;
             long start = System.nanoTime();
             peer.run(operations);
-            long nanos = System.nanoTime() - start;
+            long nanos = System.nanoTime() - start - peer.untimedNanos;
             allocated = threads.getTotalThreadAllocatedBytes();
             tell(nanos + " " + (allocated - before) + " " + compiler.getTotalCompilationTime());
         }
@@ -65,7 +69,9 @@ abstract class JavaPeer {
         String[] parts = library.split(":", 2);
         String variant = parts[parts.length - 1];
         return switch (parts[0]) {
-            case "verbena" -> new VerbenaPeer(client, variant, mode, size);
+            case "verbena", "gpu" -> new VerbenaPeer(client, variant, mode, size, parts[0].equals("gpu"));
+            case "pinned" -> new GpuCopyPeer(client, mode, size);
+            case "stream" -> new GpuStreamPeer(client, size);
             case "blocking" ->
                 mode == Mode.BUSY
                         ? CallersPeer.onVerbena(client, variant, size)

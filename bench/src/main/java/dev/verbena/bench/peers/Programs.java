@@ -164,7 +164,7 @@ public final class Programs {
                 (workload, options) -> new ProcessPair(concat(ENVIRONMENT, program.get()), library, workload, options));
     }
 
-    private static Jvm ourJvm(Jvm jvm, Options options) {
+    static Jvm ourJvm(Jvm jvm, Options options) {
         return withFlags(jvm.property(MixedTransports.PROPERTY, options.isMixed()), options.ourFlags());
     }
 
@@ -174,11 +174,11 @@ public final class Programs {
         return jvm;
     }
 
-    private static List<String> command(Jvm jvm) {
+    static List<String> command(Jvm jvm) {
         return concat(ENVIRONMENT, jvm.command(JavaPeer.class));
     }
 
-    private static String compile(String name, String... flags) {
+    static String compile(String name, String... flags) {
         return COMPILED.computeIfAbsent(name, _ -> {
             String program = Lab.root().resolve("bench/target/" + name).toString();
             String source =

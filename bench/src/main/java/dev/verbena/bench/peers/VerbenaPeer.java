@@ -15,6 +15,7 @@ import dev.verbena.RemoteRegion;
 import dev.verbena.TransportException;
 import dev.verbena.Worker;
 import dev.verbena.bench.harness.Mode;
+import dev.verbena.cuda.Cuda;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
@@ -42,14 +43,14 @@ final class VerbenaPeer extends JavaPeer implements EndpointHandler {
     private long received;
     private long pending;
 
-    VerbenaPeer(boolean client, String transport, Mode mode, int size) throws IOException {
+    VerbenaPeer(boolean client, String transport, Mode mode, int size, boolean onGpu) throws IOException {
         this.client = client;
         this.mode = mode;
         echoing = !client && mode == Mode.PINGPONG;
         Fabric fabric = Fabric.builder().transports(transport).open();
         worker = fabric.newWorker();
-        memory = fabric.allocate(size);
-        payload = memory.segment().fill((byte) 1);
+        memory = onGpu ? Cuda.open(0).allocate(size).register(fabric) : fabric.allocate(size);
+        payload = (onGpu ? fabric.allocate(1) : memory).segment().fill((byte) 1);
         String key = "";
         InetSocketAddress address = null;
         if (client) {

@@ -1,6 +1,5 @@
 package dev.verbena.mlx5.direct;
 
-import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_2ERR_QP;
 import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_INIT2INIT_QP;
 
 import dev.verbena.ffi.Undo;
@@ -9,7 +8,6 @@ import dev.verbena.mlx5.binding.Ifc.cmd_hca_cap;
 import dev.verbena.mlx5.binding.Ifc.create_qp_out;
 import dev.verbena.mlx5.binding.Ifc.init2init_qp_in;
 import dev.verbena.mlx5.binding.Ifc.qpc_ext;
-import dev.verbena.mlx5.binding.Ifc.query_qp_in;
 import dev.verbena.mlx5.binding.Mlx5dv;
 import dev.verbena.verbs.CompletionQueue;
 import dev.verbena.verbs.MemoryAccess;
@@ -116,8 +114,7 @@ public final class CopyQueue {
 
     /// Stops the engine at once, for a caller that keeps the queue pair from being destroyed. It may be closed.
     public void halt() {
-        Mailbox command = Mailbox.command(MLX5_CMD_OP_2ERR_QP, query_qp_in.SIZE).set(query_qp_in.qpn, pair.number());
-        Devx.run(Mlx5dv.mlx5dv_devx_obj_modify, Internals.get().handleOf(pair).address(), command, create_qp_out.SIZE);
+        ((DirectQueuePair) Internals.get().rawOf(pair)).halt();
     }
 
     /// Destroys the queue pair, and then its scratchpad.

@@ -2,6 +2,7 @@ package dev.verbena.mlx5.direct;
 
 import static dev.verbena.ffi.libc.Errno.EINVAL;
 import static dev.verbena.ffi.libc.Errno.EOPNOTSUPP;
+import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_2ERR_QP;
 import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_CREATE_QP;
 import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_QUERY_QP;
 import static dev.verbena.mlx5.binding.Ifc.MLX5_QPC_PM_STATE_MIGRATED;
@@ -38,7 +39,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// A DEVX queue pair. Its buffer holds the receive queue, if it has its own, and then the send queue.
-public final class DirectQueuePair implements RawQueuePair {
+public sealed class DirectQueuePair implements RawQueuePair permits DeferredQueuePair {
     private static final int MELLANOX = 0x15b3;
 
     /// Creating a queue pair with this version is what turns ECE on.
@@ -50,7 +51,7 @@ public final class DirectQueuePair implements RawQueuePair {
     private static final int MOST_LOG_BLOCKS = 15;
 
     final SendRing sends;
-    private final ReceiveRing receives;
+    final ReceiveRing receives;
     private final @Nullable DirectSharedQueue shared;
     private final List<DirectCompletionQueue> completions;
     private final SendRing.Shape sendShape;
@@ -68,6 +69,10 @@ public final class DirectQueuePair implements RawQueuePair {
 
     /// The caller holds the lifetimes of the domain and the queues.
     public DirectQueuePair(Devx devx, Options options, Place.Supplies supplies) {
+        this(devx, options, supplies, true);
+    }
+
+    DirectQueuePair(Devx devx, Options options, Place.Supplies supplies, boolean blueFlame) {
         this.supplies = supplies;
         var sendQueue = (DirectCompletionQueue) options.sendCompletions();
         var receiveQueue = (DirectCompletionQueue) options.receiveCompletions();
@@ -78,7 +83,7 @@ public final class DirectQueuePair implements RawQueuePair {
         checkSizes(devx, options);
         hasEce = devx.capabilities().has(cmd_hca_cap.ece_support) && options.type() == QueuePair.Type.RC;
         try (Undo undo = new Undo()) {
-            doorbell = Doorbell.best(devx, undo);
+            doorbell = blueFlame ? Doorbell.best(devx, undo) : Doorbell.shared(devx);
             places = Place.open(devx, supplies, (long) receiveShape.bytes() + sendShape.bytes(), (byte) 0, undo);
             Mailbox command = Mailbox.command(MLX5_CMD_OP_CREATE_QP, create_qp_in.SIZE)
                     .set(create_qp_in.ece, hasEce ? ECE_VERSION_1 : 0)
@@ -121,6 +126,12 @@ public final class DirectQueuePair implements RawQueuePair {
     public void retire(int sent, int received) {
         sends.ledger().retire(sent);
         receives.ledger().retire(received);
+    }
+
+    /// Moves to the error state at once, for a caller that keeps it from being destroyed. It may be closed.
+    public void halt() {
+        Mailbox command = Mailbox.command(MLX5_CMD_OP_2ERR_QP, query_qp_in.SIZE).set(query_qp_in.qpn, number);
+        Devx.run(Mlx5dv.mlx5dv_devx_obj_modify, handle, command, create_qp_out.SIZE);
     }
 
     @Override

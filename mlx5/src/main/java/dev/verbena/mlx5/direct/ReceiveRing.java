@@ -61,6 +61,13 @@ final class ReceiveRing implements RequestPoster {
 
     @Override
     public int post(Request[] requests, int from, int to) {
+        int next = write(requests, from, to);
+        Ring.publish(record, producer & 0xFFFF);
+        return next;
+    }
+
+    /// As [#post], and leaves the record to the caller.
+    int write(Request[] requests, int from, int to) {
         if (!ready) {
             throw RequestPoster.refusal(EINVAL, 0);
         }
@@ -70,7 +77,6 @@ final class ReceiveRing implements RequestPoster {
             Ring.putScatterList(ring + slot * shape.stride(), 1 << shape.logUnits(), requests[next]);
             ledger.add(producer++, requests[next].token);
         }
-        Ring.publish(record, producer & 0xFFFF);
         return next;
     }
 }

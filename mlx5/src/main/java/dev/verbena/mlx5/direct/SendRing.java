@@ -6,6 +6,7 @@ import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_SND_DBR;
 import static dev.verbena.mlx5.direct.Ring.UNIT;
 import static dev.verbena.mlx5.direct.SendEntries.INLINE_HEADER;
 
+import dev.verbena.ffi.RawMemory;
 import dev.verbena.mlx5.binding.Mlx5Structs.mlx5_wqe_av;
 import dev.verbena.verbs.QueuePair;
 import dev.verbena.verbs.internal.PreparedPoster;
@@ -123,6 +124,23 @@ final class SendRing implements RequestPoster {
         Ring.publish(record, (counter + 1) & 0xFFFF);
         doorbell.ring(block, first);
         return true;
+    }
+
+    /// Writes an entry that the caller announces, and returns its first eight bytes, or 0 if the ring is full.
+    long write(Request request) {
+        if (!ready) {
+            throw RequestPoster.refusal(EINVAL, 0);
+        }
+        if (ledger.isFull()) {
+            return 0;
+        }
+        long entry = entries.blockAt(producer);
+        append(request);
+        return RawMemory.getLong(entry);
+    }
+
+    int producer() {
+        return producer;
     }
 
     /// Posts one copy by the DMA engine, unless the ring is full.

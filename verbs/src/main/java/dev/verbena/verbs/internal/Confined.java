@@ -42,6 +42,17 @@ public final class Confined {
     }
 
     public void close() {
-        guard.runExclusively(() -> true, lifetime::close);
+        close(() -> {});
+    }
+
+    /// Closes it, after a last step for which no other thread may be on the data path.
+    public void close(Runnable lastStep) {
+        // A close that is under way has the guard, and one of its children may be waiting for this thread.
+        if (lifetime.isOpen()) {
+            guard.runExclusively(() -> true, () -> {
+                lastStep.run();
+                lifetime.close();
+            });
+        }
     }
 }
