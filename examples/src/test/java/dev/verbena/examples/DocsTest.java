@@ -3,7 +3,10 @@ package dev.verbena.examples;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.verbena.lab.Child;
+import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Lab;
+import dev.verbena.lab.Model;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -15,6 +18,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.tools.ToolProvider;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -67,6 +72,14 @@ class DocsTest {
     }
 
     private static List<String> fragments(String page) {
+        return samples(page).stream().filter(code -> !isProgram(code)).toList();
+    }
+
+    private static boolean isProgram(String code) {
+        return code.startsWith("import ");
+    }
+
+    private static List<String> samples(String page) {
         try {
             return Pattern.compile("(?s)```java\n(.*?)```")
                     .matcher(Files.readString(Lab.root().resolve("docs").resolve(page)))
@@ -75,6 +88,28 @@ class DocsTest {
                     .toList();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
+        }
+    }
+
+    @Test
+    @Tag("slow")
+    void theVerbsProgramRunsAsItIsPrinted(@TempDir Path folder) throws IOException {
+        String program = samples("verbs.md").stream()
+                .filter(DocsTest::isProgram)
+                .findFirst()
+                .orElseThrow();
+        String source = Files.writeString(folder.resolve("Write.java"), program).toString();
+        String classPath = System.getProperty("java.class.path");
+        try (Model model = new Model("ib")) {
+            assertThat(Child.run(model.inside(List.of(
+                            Jvm.java(),
+                            "--enable-native-access=ALL-UNNAMED",
+                            "-cp",
+                            classPath,
+                            source,
+                            "mlx5_0",
+                            "0"))))
+                    .isEqualTo(new Child.Result(0, "Hello over RDMA", ""));
         }
     }
 

@@ -40,4 +40,9 @@ public final class DevxEvent {
     public Mailbox entry() {
         return Mailbox.of(entry);
     }
+
+    @Override
+    public String toString() {
+        return "DevxEvent[token=" + token() + ", type=0x" + Integer.toHexString(type()) + ", entry=" + entry() + "]";
+    }
 }

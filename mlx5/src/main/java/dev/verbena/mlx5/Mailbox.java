@@ -1,12 +1,13 @@
 package dev.verbena.mlx5;
 
-import dev.verbena.mlx5.binding.Ifc.query_hca_cap_in;
+import dev.verbena.mlx5.Ifc.query_hca_cap_in;
 import dev.verbena.verbs.internal.Calls;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Objects;
 
-/// A firmware command or its reply: big-endian fields that start as zero. Belongs to one thread.
+/// A firmware command or its reply: big-endian fields that start as zero. [Ifc] names them. Belongs to one
+/// thread.
 public final class Mailbox {
     private final byte[] bytes;
     private final int start;

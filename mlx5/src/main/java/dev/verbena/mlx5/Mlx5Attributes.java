@@ -68,4 +68,15 @@ public final class Mlx5Attributes {
     public long maxCopySize() {
         return maxCopySize;
     }
+
+    @Override
+    public String toString() {
+        return "Mlx5Attributes[hasUserIndex=" + hasUserIndex()
+                + ", hasCompletionPadding=" + hasCompletionPadding()
+                + ", maxCompressedCompletions=" + maxCompressedCompletions()
+                + ", maxStrideSize=" + maxStrideSize()
+                + ", dynamicDoorbells=" + dynamicDoorbells()
+                + ", bondedPorts=" + bondedPorts()
+                + ", maxCopySize=" + maxCopySize() + "]";
+    }
 }

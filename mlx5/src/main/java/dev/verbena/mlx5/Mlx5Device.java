@@ -72,7 +72,7 @@ public final class Mlx5Device {
                 () -> Mlx5Port.query(devx.context, Calls.inRange("a port's number", number, 1, 0xFFFF)));
     }
 
-    /// Returns a block of the firmware's current capabilities. The general one is type 0.
+    /// Returns a block of the firmware's current capabilities, such as [Ifc#MLX5_CAP_GENERAL].
     public Mailbox capabilities(int type) {
         return lifetime.holding(() -> devx.queryCapabilities(type));
     }

@@ -102,6 +102,17 @@ public final class Mlx5Port {
         return metadataMask;
     }
 
+    @Override
+    public String toString() {
+        return "Mlx5Port[vport=" + vport()
+                + ", vhcaId=" + vhcaId()
+                + ", switchOwnerVhcaId=" + switchOwnerVhcaId()
+                + ", receiveSteeringAddress=" + receiveSteeringAddress()
+                + ", sendSteeringAddress=" + sendSteeringAddress()
+                + ", metadata=" + metadata()
+                + ", metadataMask=" + metadataMask() + "]";
+    }
+
     private static OptionalInt narrow(long struct, int flag, CField member) {
         return wide(struct, flag, member).stream()
                 .mapToInt(value -> (int) value)

@@ -6,7 +6,6 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.verbena.ffi.CFunction;
 import dev.verbena.lab.HeaderCheck;
-import dev.verbena.mlx5.binding.Ifc;
 import dev.verbena.mlx5.binding.Mlx5Constants;
 import dev.verbena.mlx5.binding.Mlx5Structs;
 import dev.verbena.mlx5.binding.Mlx5dv;
@@ -115,7 +114,8 @@ class BindingTest {
             }
         });
         for (java.lang.reflect.Field constant : Ifc.class.getFields()) {
-            if (!NEWER.contains(constant.getName())) {
+            // The types of capability are in another header, which does not compile outside the kernel.
+            if (!NEWER.contains(constant.getName()) && !constant.getName().startsWith("MLX5_CAP_")) {
                 check.claim(constant.getName() + " == " + valueOf(constant));
             }
         }

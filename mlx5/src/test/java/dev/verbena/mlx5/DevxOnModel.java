@@ -1,11 +1,11 @@
 package dev.verbena.mlx5;
 
 import static dev.verbena.ffi.libc.Libc.O_NONBLOCK;
-import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_2ERR_QP;
-import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_CREATE_CQ;
-import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_CREATE_QP;
-import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_QUERY_QP;
-import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_RTS2RTS_QP;
+import static dev.verbena.mlx5.Ifc.MLX5_CMD_OP_2ERR_QP;
+import static dev.verbena.mlx5.Ifc.MLX5_CMD_OP_CREATE_CQ;
+import static dev.verbena.mlx5.Ifc.MLX5_CMD_OP_CREATE_QP;
+import static dev.verbena.mlx5.Ifc.MLX5_CMD_OP_QUERY_QP;
+import static dev.verbena.mlx5.Ifc.MLX5_CMD_OP_RTS2RTS_QP;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -17,15 +17,15 @@ import dev.verbena.ffi.Scratch;
 import dev.verbena.ffi.libc.Epoll;
 import dev.verbena.ffi.libc.Libc;
 import dev.verbena.lab.ModelControl;
-import dev.verbena.mlx5.binding.Ifc.cmd_hca_cap;
-import dev.verbena.mlx5.binding.Ifc.cqc;
-import dev.verbena.mlx5.binding.Ifc.create_cq_in;
-import dev.verbena.mlx5.binding.Ifc.create_qp_in;
-import dev.verbena.mlx5.binding.Ifc.init2init_qp_in;
-import dev.verbena.mlx5.binding.Ifc.qpc;
-import dev.verbena.mlx5.binding.Ifc.query_hca_cap_out;
-import dev.verbena.mlx5.binding.Ifc.query_qp_in;
-import dev.verbena.mlx5.binding.Ifc.query_qp_out;
+import dev.verbena.mlx5.Ifc.cmd_hca_cap;
+import dev.verbena.mlx5.Ifc.cqc;
+import dev.verbena.mlx5.Ifc.create_cq_in;
+import dev.verbena.mlx5.Ifc.create_qp_in;
+import dev.verbena.mlx5.Ifc.init2init_qp_in;
+import dev.verbena.mlx5.Ifc.qpc;
+import dev.verbena.mlx5.Ifc.query_hca_cap_out;
+import dev.verbena.mlx5.Ifc.query_qp_in;
+import dev.verbena.mlx5.Ifc.query_qp_out;
 import dev.verbena.verbs.AsyncEvent;
 import dev.verbena.verbs.ProtectionDomain;
 import dev.verbena.verbs.QueuePair;
@@ -34,12 +34,14 @@ import dev.verbena.verbs.VerbsDevice;
 import dev.verbena.verbs.VerbsException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.reflect.Modifier;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -77,10 +79,26 @@ class DevxOnModel extends OnModel {
         assertThat(Mlx5.isAvailable() && Mlx5.isSupported("mlx5_1")).isTrue();
         assertThat(mlx5.attributes().hasUserIndex()).isTrue();
         assertThat(mlx5.attributes().maxCopySize()).isPositive();
-        assertThat(mlx5.capabilities(0).get(cmd_hca_cap.log_max_msg)).isEqualTo(30);
+        assertThat(mlx5.capabilities(Ifc.MLX5_CAP_GENERAL).get(cmd_hca_cap.log_max_msg))
+                .isEqualTo(30);
         assertThat(mlx5.port(1).metadata()).isEmpty();
         assertThatThrownBy(() -> mlx5.port(2)).hasMessageContaining("mlx5dv_query_port");
         assertThatThrownBy(() -> Mlx5.open("mlx5_9")).hasMessageContaining("this host has", "mlx5_2");
+    }
+
+    @Test
+    void attributesPrintEveryValueUnderItsMethodsName() {
+        for (Object attributes : List.of(
+                device.attributes(), device.port(1), device.gid(1, 0).orElseThrow(), mlx5.attributes(), mlx5.port(1))) {
+            assertThat(attributes.toString())
+                    .contains(Stream.of(attributes.getClass().getDeclaredMethods())
+                            .filter(method -> Modifier.isPublic(method.getModifiers())
+                                    && !method.getName().equals("toString"))
+                            .map(method -> method.getName() + "=")
+                            .toList());
+        }
+        assertThat(device.attributes().toString()).contains("vendorId=0x2c9", "portCount=1");
+        assertThat(device.port(1).toString()).contains("isActive=true", "speed=100000");
     }
 
     @Test
@@ -89,9 +107,12 @@ class DevxOnModel extends OnModel {
         Uar uar = mlx5.openUar(Uar.Type.UNCACHED);
         int before = ModelControl.objects();
         DevxObject queue = createQueue(memory, uar);
-        Mailbox query = naming(0x402, queue.number(), 16);
+        Mailbox query = Mailbox.command(Ifc.MLX5_CMD_OP_QUERY_CQ, Ifc.query_cq_in.SIZE)
+                .set(Ifc.query_cq_in.cqn, queue.number());
 
-        assertThat(queue.query(query, 272).part(create_cq_in.cq_context).get(cqc.log_cq_size))
+        assertThat(queue.query(query, Ifc.query_cq_out.SIZE)
+                        .part(Ifc.query_cq_out.cq_context)
+                        .get(cqc.log_cq_size))
                 .isEqualTo(6);
         assertThat(queue.reply().get(query_hca_cap_out.status)).isZero();
         assertThat(uar.registerAddress()).isPositive();

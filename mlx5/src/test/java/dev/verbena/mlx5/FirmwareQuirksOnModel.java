@@ -1,12 +1,12 @@
 package dev.verbena.mlx5;
 
-import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_QUERY_QP;
+import static dev.verbena.mlx5.Ifc.MLX5_CMD_OP_QUERY_QP;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.verbena.lab.ModelControl;
-import dev.verbena.mlx5.binding.Ifc.qpc;
-import dev.verbena.mlx5.binding.Ifc.query_qp_in;
-import dev.verbena.mlx5.binding.Ifc.query_qp_out;
+import dev.verbena.mlx5.Ifc.qpc;
+import dev.verbena.mlx5.Ifc.query_qp_in;
+import dev.verbena.mlx5.Ifc.query_qp_out;
 import dev.verbena.mlx5.binding.Mlx5dv;
 import dev.verbena.mlx5.direct.Devx;
 import dev.verbena.verbs.ProtectionDomain;

@@ -2,7 +2,7 @@ package dev.verbena.mlx5;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.verbena.mlx5.binding.Ifc.query_hca_cap_in;
+import dev.verbena.mlx5.Ifc.query_hca_cap_in;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

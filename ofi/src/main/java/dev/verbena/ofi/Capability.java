@@ -8,6 +8,9 @@ import static dev.verbena.ofi.binding.Constants.FI_REMOTE_COMM;
 import static dev.verbena.ofi.binding.Constants.FI_RMA;
 import static dev.verbena.ofi.binding.Constants.FI_TAGGED;
 
+import java.util.List;
+import java.util.stream.Stream;
+
 /// What an endpoint can do. Later releases may add more.
 public enum Capability {
     /// Untagged sends and receives.
@@ -28,5 +31,11 @@ public enum Capability {
 
     Capability(long bit) {
         this.bit = bit;
+    }
+
+    static List<Capability> allIn(long mask) {
+        return Stream.of(values())
+                .filter(capability -> (mask & capability.bit) != 0)
+                .toList();
     }
 }

@@ -106,6 +106,11 @@ public final class FabricInfo {
         return (capabilities & capability.bit) != 0;
     }
 
+    /// Returns all that it [#has], in the order of [Capability].
+    public List<Capability> capabilities() {
+        return Capability.allIn(capabilities);
+    }
+
     /// Returns the [Address#format] of this provider's endpoints.
     public int addressFormat() {
         return addressFormat;

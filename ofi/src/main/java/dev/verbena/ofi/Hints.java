@@ -32,6 +32,9 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.StringJoiner;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// What to look for in [Libfabric#discover]. Whatever is not set matches anything. Belongs to one thread.
@@ -139,6 +142,33 @@ public final class Hints {
     /// @throws IllegalStateException if the source is a name too
     public Hints destination(@Nullable String node, @Nullable String service) {
         return resolve(node, service, false);
+    }
+
+    @Override
+    public String toString() {
+        StringJoiner text = new StringJoiner(", ", "Hints[", "]");
+        BiConsumer<String, @Nullable Object> show = (name, value) -> {
+            if (value != null) {
+                text.add(name + "=" + value);
+            }
+        };
+        show.accept("provider", provider);
+        show.accept("domain", domain);
+        show.accept(
+                "endpointType",
+                Stream.of(EndpointType.MSG, EndpointType.RDM)
+                        .filter(type -> type.code == endpointType)
+                        .findFirst()
+                        .orElse(null));
+        show.accept("capabilities", Capability.allIn(capabilities));
+        show.accept("orderedSends", order != 0);
+        show.accept("dscp", trafficClass == 0 ? null : trafficClass & ~FI_TC_DSCP);
+        show.accept("options", options.isEmpty() ? null : options);
+        show.accept("source", source);
+        show.accept("destination", destination);
+        show.accept(nodeIsLocal ? "sourceNode" : "destinationNode", node);
+        show.accept(nodeIsLocal ? "sourceService" : "destinationService", service);
+        return text.toString();
     }
 
     /// Returns an `fi_info` for the caller to free. `fi_freeinfo` frees its members too, so they are malloc's.

@@ -5,6 +5,7 @@ import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_ah_attr;
 import dev.verbena.verbs.internal.Calls;
+import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.Optional;
 
@@ -66,6 +67,20 @@ public final class AddressPath {
         return struct[ibv_ah_attr.is_global.offset()] == 0
                 ? Optional.empty()
                 : Optional.of(Gid.of(Arrays.copyOfRange(struct, start, start + ibv_ah_attr.grh$dgid.length())));
+    }
+
+    @Override
+    public String toString() {
+        MemorySegment fields = MemorySegment.ofArray(struct);
+        String global = gid().map(gid -> ", gid=" + gid
+                        + ", localGidIndex=" + ibv_ah_attr.grh$sgid_index.get(fields, 0)
+                        + ", hopLimit=" + ibv_ah_attr.grh$hop_limit.get(fields, 0)
+                        + ", trafficClass=" + ibv_ah_attr.grh$traffic_class.get(fields, 0)
+                        + ", flowLabel=" + ibv_ah_attr.grh$flow_label.get(fields, 0))
+                .orElse("");
+        return "AddressPath[localPort=" + ibv_ah_attr.port_num.get(fields, 0)
+                + ", lid=" + ibv_ah_attr.dlid.get(fields, 0)
+                + ", serviceLevel=" + ibv_ah_attr.sl.get(fields, 0) + global + "]";
     }
 
     void writeTo(long address) {

@@ -161,6 +161,9 @@ public final class CmId implements AutoCloseable {
     }
 
     /// Disconnects, and flushes a queue pair from [#openQueuePair]. Both sides get `DISCONNECTED`.
+    ///
+    /// Both sides must call it: the one that is told calls it in answer. Until then that side's queue pair is not
+    /// flushed, and the first side's event waits for a timeout.
     public void disconnect() {
         var _ = context();
         run(Rdmacm.rdma_disconnect, id);

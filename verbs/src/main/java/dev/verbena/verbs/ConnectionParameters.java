@@ -50,6 +50,16 @@ public final class ConnectionParameters {
         return this;
     }
 
+    @Override
+    public String toString() {
+        return "ConnectionParameters[privateData=" + privateData.length + " bytes"
+                + ", incomingReads=" + incomingReads
+                + ", outgoingReads=" + outgoingReads
+                + ", retries=" + retries
+                + ", notReadyRetries=" + notReadyRetries
+                + ", ownQueuePair=" + (ownPair == null ? "none" : ownPair.number()) + "]";
+    }
+
     boolean hasOwnPair() {
         return ownPair != null;
     }

@@ -97,6 +97,26 @@ public final class DeviceAttributes {
         return get(ibv_device_attr_ex.completion_timestamp_mask) == 0 ? 0 : get(ibv_device_attr_ex.hca_core_clock);
     }
 
+    @Override
+    public String toString() {
+        return "DeviceAttributes[firmwareVersion=" + firmwareVersion()
+                + ", systemImageGuid=0x" + Long.toHexString(systemImageGuid())
+                + ", vendorId=0x" + Integer.toHexString(vendorId())
+                + ", vendorPartId=" + vendorPartId()
+                + ", portCount=" + portCount()
+                + ", maxRegionSize=" + maxRegionSize()
+                + ", maxQueuePairs=" + maxQueuePairs()
+                + ", maxQueueSize=" + maxQueueSize()
+                + ", maxBuffers=" + maxBuffers()
+                + ", maxCompletionQueueSize=" + maxCompletionQueueSize()
+                + ", maxSharedReceiveQueueSize=" + maxSharedReceiveQueueSize()
+                + ", maxOutgoingReads=" + maxOutgoingReads()
+                + ", maxIncomingReads=" + maxIncomingReads()
+                + ", hasAtomics=" + hasAtomics()
+                + ", hasOnDemandPaging=" + hasOnDemandPaging()
+                + ", timestampClockKilohertz=" + timestampClockKilohertz() + "]";
+    }
+
     private long get(CField field) {
         return field.get(struct, 0);
     }

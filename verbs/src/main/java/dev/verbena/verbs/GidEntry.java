@@ -57,4 +57,13 @@ public final class GidEntry {
     public int interfaceIndex() {
         return interfaceIndex;
     }
+
+    @Override
+    public String toString() {
+        return "GidEntry[index=" + index()
+                + ", gid=" + gid()
+                + ", type=" + type()
+                + ", typeCode=" + typeCode()
+                + ", interfaceIndex=" + interfaceIndex() + "]";
+    }
 }

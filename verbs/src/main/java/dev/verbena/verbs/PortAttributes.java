@@ -83,6 +83,21 @@ public final class PortAttributes {
         return speed;
     }
 
+    @Override
+    public String toString() {
+        return "PortAttributes[number=" + number()
+                + ", isActive=" + isActive()
+                + ", state=" + state()
+                + ", isEthernet=" + isEthernet()
+                + ", activeMtu=" + activeMtu()
+                + ", lid=" + lid()
+                + ", gidTableSize=" + gidTableSize()
+                + ", partitionTableSize=" + partitionTableSize()
+                + ", maxMessageSize=" + maxMessageSize()
+                + ", needsGid=" + needsGid()
+                + ", speed=" + speed() + "]";
+    }
+
     private static int lanes(int width) {
         return switch (width) {
             case 1 -> 1;

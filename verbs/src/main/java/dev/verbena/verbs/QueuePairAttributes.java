@@ -30,6 +30,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /// A state, and the attributes that go with the step to it. Setting one is all that selects it. Belongs
@@ -184,11 +185,7 @@ public final class QueuePairAttributes {
     public String toString() {
         return state + " with "
                 + values.keySet().stream()
-                        .map(attribute -> attribute
-                                + get(attribute).stream()
-                                        .mapToObj(value -> " " + value)
-                                        .findFirst()
-                                        .orElse(""))
+                        .map(attribute -> attribute + " " + valueOf(attribute))
                         .toList();
     }
 
@@ -228,6 +225,19 @@ public final class QueuePairAttributes {
             path.writeTo(ibv_qp_attr.ah_attr.in(struct));
         }
         return maskOf(given());
+    }
+
+    private Object valueOf(Attribute attribute) {
+        return switch (attribute) {
+            case PATH -> requireNonNull(path);
+            case ACCESS ->
+                Stream.of(MemoryAccess.values())
+                        .filter(right -> (requireNonNull(values.get(attribute))
+                                        & Integer.highestOneBit(MemoryAccess.maskOf(right)))
+                                != 0)
+                        .toList();
+            default -> get(attribute).orElseThrow();
+        };
     }
 
     private QueuePairAttributes set(Attribute attribute, long value) {

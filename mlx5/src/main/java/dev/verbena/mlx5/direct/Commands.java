@@ -1,6 +1,6 @@
 package dev.verbena.mlx5.direct;
 
-import dev.verbena.mlx5.binding.Ifc;
+import dev.verbena.mlx5.Ifc;
 
 /// The names of firmware commands and statuses, for errors.
 public final class Commands {

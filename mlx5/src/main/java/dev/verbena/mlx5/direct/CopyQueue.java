@@ -1,13 +1,13 @@
 package dev.verbena.mlx5.direct;
 
-import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_INIT2INIT_QP;
+import static dev.verbena.mlx5.Ifc.MLX5_CMD_OP_INIT2INIT_QP;
 
 import dev.verbena.ffi.Undo;
+import dev.verbena.mlx5.Ifc.cmd_hca_cap;
+import dev.verbena.mlx5.Ifc.create_qp_out;
+import dev.verbena.mlx5.Ifc.init2init_qp_in;
+import dev.verbena.mlx5.Ifc.qpc_ext;
 import dev.verbena.mlx5.Mailbox;
-import dev.verbena.mlx5.binding.Ifc.cmd_hca_cap;
-import dev.verbena.mlx5.binding.Ifc.create_qp_out;
-import dev.verbena.mlx5.binding.Ifc.init2init_qp_in;
-import dev.verbena.mlx5.binding.Ifc.qpc_ext;
 import dev.verbena.mlx5.binding.Mlx5dv;
 import dev.verbena.verbs.CompletionQueue;
 import dev.verbena.verbs.MemoryAccess;

@@ -1,7 +1,10 @@
 package dev.verbena.mlx5.direct;
 
-import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_QUERY_HCA_CAP;
-import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_QUERY_LAG;
+import static dev.verbena.mlx5.Ifc.MLX5_CAP_GENERAL;
+import static dev.verbena.mlx5.Ifc.MLX5_CAP_GENERAL_2;
+import static dev.verbena.mlx5.Ifc.MLX5_CAP_ROCE;
+import static dev.verbena.mlx5.Ifc.MLX5_CMD_OP_QUERY_HCA_CAP;
+import static dev.verbena.mlx5.Ifc.MLX5_CMD_OP_QUERY_LAG;
 import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5DV_OBJ_AH;
 import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5DV_OBJ_PD;
 import static dev.verbena.verbs.binding.VerbsConstants.IBV_ACCESS_LOCAL_WRITE;
@@ -11,15 +14,15 @@ import dev.verbena.ffi.CFunction;
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.mlx5.FirmwareException;
+import dev.verbena.mlx5.Ifc.cmd_hca_cap;
+import dev.verbena.mlx5.Ifc.create_qp_out;
+import dev.verbena.mlx5.Ifc.general_obj_out_cmd_hdr;
+import dev.verbena.mlx5.Ifc.query_hca_cap_in;
+import dev.verbena.mlx5.Ifc.query_hca_cap_out;
+import dev.verbena.mlx5.Ifc.query_lag_out;
+import dev.verbena.mlx5.Ifc.roce_cap;
 import dev.verbena.mlx5.Mailbox;
 import dev.verbena.mlx5.MailboxField;
-import dev.verbena.mlx5.binding.Ifc.cmd_hca_cap;
-import dev.verbena.mlx5.binding.Ifc.create_qp_out;
-import dev.verbena.mlx5.binding.Ifc.general_obj_out_cmd_hdr;
-import dev.verbena.mlx5.binding.Ifc.query_hca_cap_in;
-import dev.verbena.mlx5.binding.Ifc.query_hca_cap_out;
-import dev.verbena.mlx5.binding.Ifc.query_lag_out;
-import dev.verbena.mlx5.binding.Ifc.roce_cap;
 import dev.verbena.mlx5.binding.Mlx5Structs.mlx5dv_ah;
 import dev.verbena.mlx5.binding.Mlx5Structs.mlx5dv_obj;
 import dev.verbena.mlx5.binding.Mlx5Structs.mlx5dv_pd;
@@ -61,10 +64,6 @@ public final class Devx {
         }
     }
 
-    private static final int GENERAL = 0;
-    private static final int ROCE = 4;
-    private static final int GENERAL_2 = 0x20;
-
     public final VerbsDevice device;
     public final long context;
     final AtomicInteger blueFlameRegisters = new AtomicInteger();
@@ -84,11 +83,11 @@ public final class Devx {
 
     public synchronized Capabilities capabilities() {
         if (capabilities == null) {
-            Mailbox general = queryCapabilities(GENERAL);
+            Mailbox general = queryCapabilities(MLX5_CAP_GENERAL);
             capabilities = new Capabilities(
                     general,
-                    optional(general.get(cmd_hca_cap.hca_cap_2), GENERAL_2),
-                    optional(general.get(cmd_hca_cap.roce), ROCE));
+                    optional(general.get(cmd_hca_cap.hca_cap_2), MLX5_CAP_GENERAL_2),
+                    optional(general.get(cmd_hca_cap.roce), MLX5_CAP_ROCE));
         }
         return capabilities;
     }

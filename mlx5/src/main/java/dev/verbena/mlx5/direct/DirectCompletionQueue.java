@@ -1,7 +1,7 @@
 package dev.verbena.mlx5.direct;
 
 import static dev.verbena.ffi.libc.Errno.EOPNOTSUPP;
-import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_CREATE_CQ;
+import static dev.verbena.mlx5.Ifc.MLX5_CMD_OP_CREATE_CQ;
 import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_CQ_DB_REQ_NOT_SOL;
 import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_CQ_DOORBELL;
 
@@ -9,10 +9,10 @@ import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Undo;
 import dev.verbena.mlx5.CompletionRing;
 import dev.verbena.mlx5.DevxEvent;
+import dev.verbena.mlx5.Ifc.cqc;
+import dev.verbena.mlx5.Ifc.create_cq_in;
+import dev.verbena.mlx5.Ifc.create_qp_out;
 import dev.verbena.mlx5.Mailbox;
-import dev.verbena.mlx5.binding.Ifc.cqc;
-import dev.verbena.mlx5.binding.Ifc.create_cq_in;
-import dev.verbena.mlx5.binding.Ifc.create_qp_out;
 import dev.verbena.mlx5.binding.Mlx5Structs.mlx5_cqe64;
 import dev.verbena.verbs.VerbsException;
 import dev.verbena.verbs.binding.VerbsStructs.ibv_wc;

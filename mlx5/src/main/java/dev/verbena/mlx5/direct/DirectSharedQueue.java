@@ -1,15 +1,15 @@
 package dev.verbena.mlx5.direct;
 
-import static dev.verbena.mlx5.binding.Ifc.MLX5_CMD_OP_CREATE_RMP;
-import static dev.verbena.mlx5.binding.Ifc.MLX5_RMPC_STATE_RDY;
-import static dev.verbena.mlx5.binding.Ifc.MLX5_WQ_TYPE_LINKED_LIST;
+import static dev.verbena.mlx5.Ifc.MLX5_CMD_OP_CREATE_RMP;
+import static dev.verbena.mlx5.Ifc.MLX5_RMPC_STATE_RDY;
+import static dev.verbena.mlx5.Ifc.MLX5_WQ_TYPE_LINKED_LIST;
 
 import dev.verbena.ffi.Undo;
+import dev.verbena.mlx5.Ifc.cmd_hca_cap;
+import dev.verbena.mlx5.Ifc.create_qp_out;
+import dev.verbena.mlx5.Ifc.create_rmp_in;
+import dev.verbena.mlx5.Ifc.wq;
 import dev.verbena.mlx5.Mailbox;
-import dev.verbena.mlx5.binding.Ifc.cmd_hca_cap;
-import dev.verbena.mlx5.binding.Ifc.create_qp_out;
-import dev.verbena.mlx5.binding.Ifc.create_rmp_in;
-import dev.verbena.mlx5.binding.Ifc.wq;
 import dev.verbena.verbs.ProtectionDomain;
 import dev.verbena.verbs.internal.Calls;
 import dev.verbena.verbs.internal.RawSharedQueue;

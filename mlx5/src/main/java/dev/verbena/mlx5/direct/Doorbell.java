@@ -6,8 +6,8 @@ import static dev.verbena.mlx5.binding.Mlx5Constants.MLX5_SEND_WQE_BB;
 
 import dev.verbena.ffi.RawMemory;
 import dev.verbena.ffi.Undo;
+import dev.verbena.mlx5.Ifc.cmd_hca_cap;
 import dev.verbena.mlx5.Mailbox;
-import dev.verbena.mlx5.binding.Ifc.cmd_hca_cap;
 import dev.verbena.mlx5.binding.Mlx5Structs.mlx5dv_devx_uar;
 import dev.verbena.mlx5.binding.Mlx5dv;
 import dev.verbena.verbs.internal.Calls;

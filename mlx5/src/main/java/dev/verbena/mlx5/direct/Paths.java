@@ -3,8 +3,8 @@ package dev.verbena.mlx5.direct;
 import static dev.verbena.ffi.libc.Errno.EINVAL;
 
 import dev.verbena.ffi.RawMemory;
+import dev.verbena.mlx5.Ifc.ads;
 import dev.verbena.mlx5.Mailbox;
-import dev.verbena.mlx5.binding.Ifc.ads;
 import dev.verbena.mlx5.binding.Mlx5Structs.mlx5_wqe_av;
 import dev.verbena.verbs.AddressHandle;
 import dev.verbena.verbs.GidEntry;

@@ -16,7 +16,9 @@ class ConfinedTest {
         Confined queue = new Confined("queue", () -> destroyed.add("queue"));
         Lifetime child = new Lifetime("child", () -> destroyed.add("child"));
         child.dependOn(queue.lifetime, () -> {
-            CompletableFuture.runAsync(queue::close).orTimeout(30, TimeUnit.SECONDS).join();
+            CompletableFuture.runAsync(queue::close)
+                    .orTimeout(30, TimeUnit.SECONDS)
+                    .join();
             child.close();
         });
 

@@ -1,12 +1,15 @@
-package dev.verbena.mlx5.binding;
+package dev.verbena.mlx5;
 
-import dev.verbena.mlx5.MailboxField;
-
-/// The firmware's commands, under the names of the kernel's `mlx5_ifc.h`. `SIZE` is in bytes.
+/// The firmware's commands and their fields, for a [Mailbox], under the names of the kernel's `mlx5_ifc.h`.
+///
+/// Each nested class is a structure, whose `SIZE` is in bytes. A `$` stands for the dot before a nested member. For
+/// a field that is not here, make a [MailboxField].
 public final class Ifc {
     public static final int MLX5_CMD_OP_QUERY_HCA_CAP = 0x100;
     public static final int MLX5_CMD_OP_CREATE_MKEY = 0x200;
     public static final int MLX5_CMD_OP_CREATE_CQ = 0x400;
+    public static final int MLX5_CMD_OP_QUERY_CQ = 0x402;
+    public static final int MLX5_CMD_OP_MODIFY_CQ = 0x403;
     public static final int MLX5_CMD_OP_CREATE_QP = 0x500;
     public static final int MLX5_CMD_OP_RST2INIT_QP = 0x502;
     public static final int MLX5_CMD_OP_INIT2RTR_QP = 0x503;
@@ -21,6 +24,15 @@ public final class Ifc {
     public static final int MLX5_CMD_OP_CREATE_RMP = 0x90c;
     public static final int MLX5_CMD_OP_CREATE_GENERAL_OBJECT = 0xa00;
     public static final int MLX5_CMD_OP_ALLOW_OTHER_VHCA_ACCESS = 0xb16;
+
+    /// For [Mlx5Device#capabilities], which then returns a [cmd_hca_cap].
+    public static final int MLX5_CAP_GENERAL = 0;
+
+    /// For a [roce_cap].
+    public static final int MLX5_CAP_ROCE = 4;
+
+    /// For a [cmd_hca_cap_2].
+    public static final int MLX5_CAP_GENERAL_2 = 0x20;
 
     public static final int MLX5_QPC_ST_RC = 0;
     public static final int MLX5_QPC_ST_UC = 1;
@@ -38,6 +50,8 @@ public final class Ifc {
         public static final MailboxField opcode = at(0x0, 16);
         public static final MailboxField op_mod = at(0x30, 16);
         public static final int SIZE = 16;
+
+        private query_hca_cap_in() {}
     }
 
     /// Every reply begins as this one does.
@@ -46,6 +60,8 @@ public final class Ifc {
         public static final MailboxField syndrome = at(0x20, 32);
         public static final MailboxField capability = at(0x80, 0x8000);
         public static final int SIZE = 4112;
+
+        private query_hca_cap_out() {}
     }
 
     public static final class cmd_hca_cap {
@@ -69,20 +85,28 @@ public final class Ifc {
         public static final MailboxField mkc_order_write_after_write_ro_only = at(0x3a9, 1);
         public static final MailboxField sq_ts_format = at(0x440, 2);
         public static final MailboxField dma_mmo_qp = at(0x748, 1);
+
+        private cmd_hca_cap() {}
     }
 
     public static final class cmd_hca_cap_2 {
         public static final MailboxField cross_vhca_object_to_object_supported = at(0xe0, 32);
         public static final MailboxField allowed_object_for_other_vhca_access = at(0x100, 64);
+
+        private cmd_hca_cap_2() {}
     }
 
     public static final class roce_cap {
         public static final MailboxField qp_ts_format = at(0x1e, 2);
+
+        private roce_cap() {}
     }
 
     public static final class query_lag_out {
         public static final MailboxField ctx$lag_state = at(0x5d, 3);
         public static final int SIZE = 16;
+
+        private query_lag_out() {}
     }
 
     public static final class cqc {
@@ -91,6 +115,8 @@ public final class Ifc {
         public static final MailboxField uar_page = at(0x68, 24);
         public static final MailboxField c_eqn_or_apu_element = at(0xa0, 32);
         public static final MailboxField dbr_addr = at(0x1c0, 64);
+
+        private cqc() {}
     }
 
     public static final class create_cq_in {
@@ -98,6 +124,29 @@ public final class Ifc {
         public static final MailboxField cq_umem_offset = at(0x280, 64);
         public static final MailboxField cq_umem_id = at(0x2c0, 32);
         public static final int SIZE = 272;
+
+        private create_cq_in() {}
+    }
+
+    public static final class create_cq_out {
+        public static final MailboxField cqn = at(0x48, 24);
+        public static final int SIZE = 16;
+
+        private create_cq_out() {}
+    }
+
+    public static final class query_cq_in {
+        public static final MailboxField cqn = at(0x48, 24);
+        public static final int SIZE = 16;
+
+        private query_cq_in() {}
+    }
+
+    public static final class query_cq_out {
+        public static final MailboxField cq_context = at(0x80, 0x200);
+        public static final int SIZE = 272;
+
+        private query_cq_out() {}
     }
 
     public static final class ads {
@@ -118,6 +167,8 @@ public final class Ifc {
         public static final MailboxField vhca_port_num = at(0x128, 8);
         public static final MailboxField rmac_47_32 = at(0x130, 16);
         public static final MailboxField rmac_31_0 = at(0x140, 32);
+
+        private ads() {}
     }
 
     public static final class qpc {
@@ -154,6 +205,8 @@ public final class Ifc {
         public static final MailboxField rq_type = at(0x565, 3);
         public static final MailboxField srqn_rmpn_xrqn = at(0x568, 24);
         public static final MailboxField dbr_umem_id = at(0x720, 32);
+
+        private qpc() {}
     }
 
     public static final class create_qp_in {
@@ -162,6 +215,8 @@ public final class Ifc {
         public static final MailboxField wq_umem_offset = at(0x800, 64);
         public static final MailboxField wq_umem_id = at(0x840, 32);
         public static final int SIZE = 272;
+
+        private create_qp_in() {}
     }
 
     /// Most replies to a creation have the new number where this one does.
@@ -169,6 +224,8 @@ public final class Ifc {
         public static final MailboxField qpn = at(0x48, 24);
         public static final MailboxField ece = at(0x60, 32);
         public static final int SIZE = 16;
+
+        private create_qp_out() {}
     }
 
     /// Every transition has this layout. `SIZE` leaves out the extension.
@@ -181,21 +238,29 @@ public final class Ifc {
         public static final MailboxField opt_param_mask_95_32 = at(0x840, 64);
         public static final MailboxField qpc_data_ext = at(0x880, 0x600);
         public static final int SIZE = 272;
+
+        private init2init_qp_in() {}
     }
 
     public static final class qpc_ext {
         public static final MailboxField mmo = at(0x2, 1);
+
+        private qpc_ext() {}
     }
 
     /// The steps to the error and reset states have this layout too.
     public static final class query_qp_in {
         public static final MailboxField qpn = at(0x48, 24);
         public static final int SIZE = 16;
+
+        private query_qp_in() {}
     }
 
     public static final class query_qp_out {
         public static final MailboxField qpc = at(0xc0, 0x740);
         public static final int SIZE = 272;
+
+        private query_qp_out() {}
     }
 
     public static final class wq {
@@ -207,12 +272,16 @@ public final class Ifc {
         public static final MailboxField dbr_umem_id = at(0x140, 32);
         public static final MailboxField wq_umem_id = at(0x160, 32);
         public static final MailboxField wq_umem_offset = at(0x180, 64);
+
+        private wq() {}
     }
 
     public static final class create_rmp_in {
         public static final MailboxField ctx$state = at(0x108, 4);
         public static final MailboxField ctx$wq = at(0x280, 0x600);
         public static final int SIZE = 272;
+
+        private create_rmp_in() {}
     }
 
     public static final class mkc {
@@ -228,6 +297,8 @@ public final class Ifc {
         public static final MailboxField len = at(0xc0, 64);
         public static final MailboxField translations_octword_size = at(0x1a0, 32);
         public static final MailboxField log_page_size = at(0x1db, 5);
+
+        private mkc() {}
     }
 
     /// Its entries follow it.
@@ -235,6 +306,8 @@ public final class Ifc {
         public static final MailboxField memory_key_mkey_entry = at(0x80, 0x200);
         public static final MailboxField translations_octword_actual_size = at(0x300, 32);
         public static final int SIZE = 272;
+
+        private create_mkey_in() {}
     }
 
     public static final class klm {
@@ -242,6 +315,8 @@ public final class Ifc {
         public static final MailboxField key = at(0x20, 32);
         public static final MailboxField address = at(0x40, 64);
         public static final int SIZE = 16;
+
+        private klm() {}
     }
 
     public static final class allow_other_vhca_access_in {
@@ -249,6 +324,8 @@ public final class Ifc {
         public static final MailboxField object_id_to_be_accessed = at(0xa0, 32);
         public static final MailboxField access_key = at(0x100, 256);
         public static final int SIZE = 64;
+
+        private allow_other_vhca_access_in() {}
     }
 
     /// Its reply has the context in the same place.
@@ -257,6 +334,8 @@ public final class Ifc {
         public static final MailboxField hdr$op_param$create$alias_object = at(0x60, 1);
         public static final MailboxField alias_ctx = at(0x80, 0x200);
         public static final int SIZE = 80;
+
+        private create_alias_obj_in() {}
     }
 
     public static final class alias_context {
@@ -265,11 +344,15 @@ public final class Ifc {
         public static final MailboxField object_id_to_be_accessed = at(0x20, 32);
         public static final MailboxField access_key = at(0x80, 256);
         public static final MailboxField metadata_1 = at(0x180, 32);
+
+        private alias_context() {}
     }
 
     public static final class general_obj_out_cmd_hdr {
         public static final MailboxField obj_id = at(0x40, 32);
         public static final int SIZE = 16;
+
+        private general_obj_out_cmd_hdr() {}
     }
 
     private static MailboxField at(int offset, int width) {
