@@ -22,7 +22,6 @@ import dev.verbena.verbs.WorkCompletion;
 import dev.verbena.verbs.internal.Calls;
 import dev.verbena.verbs.internal.Confined;
 import java.time.Duration;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /// An RC queue pair that a CUDA stream rings and waits for, in order with its kernels. Belongs to one thread at a
@@ -117,7 +116,7 @@ public final class StreamQueuePair implements AutoCloseable {
         batch = parts.batch;
         posting = parts.posting;
         confined = new Confined("stream's queue pair", undo.keep());
-        watchdog = new Watchdog(List.of(parts.sends, parts.receives), timeout, raw::halt, confined::close);
+        watchdog = new Watchdog(parts.sends, parts.receives, timeout, raw::halt, confined::close);
     }
 
     /// Returns the queue pair, to connect and to post on. It cannot be reset.

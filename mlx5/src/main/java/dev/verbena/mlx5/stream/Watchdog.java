@@ -5,7 +5,6 @@ import static dev.verbena.ffi.libc.Errno.ETIMEDOUT;
 
 import dev.verbena.verbs.VerbsException;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +22,8 @@ public final class Watchdog {
 
     private static final Duration CLOSE_WAIT = Duration.ofSeconds(2);
 
-    private final List<WaitedRing> rings;
+    private final WaitedRing sends;
+    private final WaitedRing receives;
     private final Duration timeout;
     private final Runnable halt;
     private final Thread thread;
@@ -32,8 +32,9 @@ public final class Watchdog {
     private volatile boolean closed;
 
     /// Takes what moves the queue pair to its error state, and what destroys it.
-    public Watchdog(List<WaitedRing> rings, Duration timeout, Runnable halt, Runnable destroy) {
-        this.rings = rings;
+    public Watchdog(WaitedRing sends, WaitedRing receives, Duration timeout, Runnable halt, Runnable destroy) {
+        this.sends = sends;
+        this.receives = receives;
         this.timeout = timeout;
         this.halt = halt;
         thread = Thread.ofPlatform().daemon().name("verbena-stream-watchdog").unstarted(() -> {
@@ -101,7 +102,7 @@ public final class Watchdog {
             LockSupport.parkNanos(this, Math.min(limit / 4, LONGEST_TICK_NANOS));
             boolean before = waitedOn;
             waitedOn = isWaitedOn();
-            int progress = rings.stream().mapToInt(WaitedRing::progress).sum();
+            int progress = sends.progress() + receives.progress();
             if (!before || !waitedOn || progress != seen) {
                 seen = progress;
                 since = System.nanoTime();
@@ -120,12 +121,13 @@ public final class Watchdog {
         for (int i = 0; i < FLUSH_MILLIS && (isWaitedOn() || !closed); i++) {
             LockSupport.parkNanos(this, 1_000_000);
         }
-        rings.forEach(ring -> attempt(ring::release));
+        attempt(sends::release);
+        attempt(receives::release);
         released = true;
     }
 
     private boolean isWaitedOn() {
-        return rings.stream().anyMatch(WaitedRing::isWaitedOn);
+        return sends.isWaitedOn() || receives.isWaitedOn();
     }
 
     /// A dead device refuses every command, and a ruined context every copy.
