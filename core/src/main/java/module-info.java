@@ -8,6 +8,7 @@ import org.jspecify.annotations.NullMarked;
 module dev.verbena.core {
     requires static org.jspecify;
     requires dev.verbena.ffi;
+    requires java.management;
     requires jdk.jfr;
     requires jdk.net;
 

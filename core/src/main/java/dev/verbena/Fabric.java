@@ -34,7 +34,8 @@ public sealed interface Fabric extends AutoCloseable permits DefaultFabric {
     List<String> transports();
 
     /// Connects, for a program that would sooner wait than poll. The fabric starts at most one thread for each
-    /// processor, which all of its connections share.
+    /// processor, which all of its connections share. If the address was made from a host's name and nobody answers
+    /// there, the name's other addresses are tried in turn.
     ///
     /// @throws TransportException if that fails, or the connect timeout passes
     Connection connect(InetSocketAddress address) throws InterruptedException;
@@ -88,6 +89,9 @@ public sealed interface Fabric extends AutoCloseable permits DefaultFabric {
     Region registerKeptAliveByCaller(MemorySegment memory, Runnable released);
 
     MemoryUsage memory();
+
+    /// Adds up every connection's counters, in a time that grows with the number of open ones.
+    Totals totals();
 
     /// Closes every server, connection and worker, then the shares and regions, and then the devices. Safe to call
     /// twice.

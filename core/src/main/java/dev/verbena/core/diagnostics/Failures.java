@@ -35,7 +35,9 @@ public final class Failures {
 
     public static TransportException unknownHost() {
         return new TransportException(
-                TransportException.Kind.UNREACHABLE, "the host is unknown; check its name, or give an IP address");
+                TransportException.Kind.UNREACHABLE,
+                "the address is unresolved, because the host is unknown or was never looked up; check its name, or"
+                        + " give an IP address");
     }
 
     public static String show(Duration duration) {

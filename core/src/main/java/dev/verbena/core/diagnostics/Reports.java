@@ -8,7 +8,7 @@ import java.net.InetSocketAddress;
 import jdk.jfr.FlightRecorder;
 import org.jspecify.annotations.Nullable;
 
-/// Tells operators of connections and failures, in the log and in Flight Recorder. Never called for a message.
+/// Tells operators of connections and failures, in the totals, the log and Flight Recorder. Never called for a message.
 public final class Reports {
     /// The one reason for passing a transport over that is no fallback.
     public static final String NOT_NEEDED = "a transport earlier in the list works";
@@ -17,9 +17,14 @@ public final class Reports {
     private static final boolean HAS_RECORDER =
             ModuleLayer.boot().findModule("jdk.jfr").isPresent();
 
-    private Reports() {}
+    private final FabricTotals totals;
 
-    public static void connected(Endpoint endpoint, boolean initiator, long handshakeNanos) {
+    public Reports(FabricTotals totals) {
+        this.totals = totals;
+    }
+
+    public void connected(Endpoint endpoint, boolean initiator, long handshakeNanos) {
+        totals.connected(endpoint);
         if (LOG.isLoggable(Level.DEBUG)) {
             String peer = Failures.show(endpoint.remoteAddress());
             LOG.log(Level.DEBUG, (initiator ? "connected to " : "accepted ") + peer + " with " + endpoint.lanes());
@@ -31,7 +36,7 @@ public final class Reports {
         }
     }
 
-    public static void lostRail(Endpoint endpoint, Lane lane, String reason) {
+    public void lostRail(Endpoint endpoint, Lane lane, String reason) {
         String what = "lost the rail for " + lane + " to " + Failures.show(endpoint.remoteAddress());
         LOG.log(Level.WARNING, what + ", and the others take over: " + reason);
         if (isRecording()) {
@@ -41,7 +46,8 @@ public final class Reports {
         }
     }
 
-    public static void ended(Endpoint endpoint, @Nullable TransportException cause) {
+    public void ended(Endpoint endpoint, @Nullable TransportException cause) {
+        totals.ended(endpoint);
         if (cause != null) {
             failed(endpoint.remoteAddress(), cause);
         }
@@ -51,7 +57,8 @@ public final class Reports {
     }
 
     /// The handler is told too, and knows better than we do how much it matters.
-    public static void failed(InetSocketAddress peer, TransportException cause) {
+    public void failed(InetSocketAddress peer, TransportException cause) {
+        totals.failed(cause);
         LOG.log(Level.DEBUG, Failures.reason(cause));
         if (isRecording()) {
             FlightEvents.failed(peer, cause);

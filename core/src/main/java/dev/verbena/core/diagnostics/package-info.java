@@ -1,2 +1,2 @@
-/// Counters, the log, Flight Recorder, and the wording of failures.
+/// Counters, totals, the MBean, the log, Flight Recorder, and the wording of failures.
 package dev.verbena.core.diagnostics;

@@ -14,7 +14,6 @@ import dev.verbena.TransportException.Kind;
 import dev.verbena.Worker;
 import dev.verbena.core.diagnostics.EndpointCounters;
 import dev.verbena.core.diagnostics.Failures;
-import dev.verbena.core.diagnostics.Reports;
 import dev.verbena.core.handshake.ChosenLinks;
 import dev.verbena.core.large.LargeFormat;
 import dev.verbena.core.memory.LocalRegion;
@@ -351,7 +350,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
 
     @Override
     public void lostRail(Lane lane, String reason) {
-        Reports.lostRail(this, lane, reason);
+        worker.reports.lostRail(this, lane, reason);
     }
 
     @Override
@@ -454,7 +453,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         deadlines.clear();
         enter(State.OPEN);
         roomMayExist();
-        Reports.connected(this, links.isInitiator(), handshakeNanos);
+        worker.reports.connected(this, links.isInitiator(), handshakeNanos);
         try {
             handler.onConnected(this);
         } catch (Throwable thrown) {
@@ -641,7 +640,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         }
         inbox.discard();
         outbox.discard(cause);
-        Reports.ended(this, cause);
+        worker.reports.ended(this, cause);
         worker.endpoints.remove(this);
         state = State.CLOSED;
         outbox.refusing = true;

@@ -9,10 +9,14 @@ import dev.verbena.Fabric;
 import dev.verbena.MemoryUsage;
 import dev.verbena.Region;
 import dev.verbena.Server;
+import dev.verbena.Totals;
 import dev.verbena.Worker;
 import dev.verbena.core.blocking.Connect;
 import dev.verbena.core.blocking.DefaultServer;
 import dev.verbena.core.blocking.Loops;
+import dev.verbena.core.diagnostics.FabricTotals;
+import dev.verbena.core.diagnostics.Monitor;
+import dev.verbena.core.diagnostics.Reports;
 import dev.verbena.core.endpoint.DefaultEndpointOptions;
 import dev.verbena.core.endpoint.EndpointFactory;
 import dev.verbena.core.endpoint.EndpointLimit;
@@ -47,6 +51,7 @@ public final class DefaultFabric implements Fabric, GpuRange.Registrar {
 
     private final Lifetime regions;
     private final Allocator allocator;
+    private final FabricTotals totals = new FabricTotals(this::memory);
     private final Loops loops = new Loops(this::newWorker);
 
     DefaultFabric(Settings settings, TransportCatalog catalog, List<String> names, EndpointLimit admission) {
@@ -61,6 +66,7 @@ public final class DefaultFabric implements Fabric, GpuRange.Registrar {
             transports.close();
         });
         lifetime = new Lifetime("fabric", regions::close);
+        Monitor.add(totals);
     }
 
     @Override
@@ -95,7 +101,8 @@ public final class DefaultFabric implements Fabric, GpuRange.Registrar {
 
     @Override
     public Worker newWorker() {
-        return lifetime.holding(() -> DefaultWorker.open(this, lifetime, settings, shares, endpoints));
+        return lifetime.holding(
+                () -> DefaultWorker.open(this, lifetime, settings, shares, new Reports(totals), endpoints));
     }
 
     @Override
@@ -118,6 +125,11 @@ public final class DefaultFabric implements Fabric, GpuRange.Registrar {
         } finally {
             regions.release();
         }
+    }
+
+    @Override
+    public Totals totals() {
+        return totals.snapshot();
     }
 
     @Override
@@ -155,6 +167,7 @@ public final class DefaultFabric implements Fabric, GpuRange.Registrar {
 
     @Override
     public void close() {
+        Monitor.remove(totals);
         loops.close();
         lifetime.close();
     }

@@ -4,16 +4,24 @@ import dev.verbena.TransportStatus;
 import dev.verbena.core.diagnostics.Failures;
 import dev.verbena.core.shm.ShmProvider;
 import dev.verbena.core.tcp.TcpProvider;
+import dev.verbena.spi.Providers;
 import dev.verbena.spi.TransportProvider;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.ServiceLoader;
+import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /// The transport providers on the module or class path, in their automatic order.
 public final class TransportCatalog {
+    /// The provider of each of our transports that lives in another jar.
+    private static final Map<String, String> OUR_PROVIDERS = Map.of(
+            "verbs", "dev.verbena.verbs.transport.VerbsProvider",
+            "mlx5", "dev.verbena.mlx5.transport.Mlx5Provider",
+            "gga", "dev.verbena.mlx5.transport.GgaProvider",
+            "ofi", "dev.verbena.ofi.transport.OfiProvider");
+
     private final List<TransportProvider> providers;
 
     TransportCatalog(List<TransportProvider> providers) {
@@ -24,8 +32,7 @@ public final class TransportCatalog {
 
     public static TransportCatalog load() {
         List<TransportProvider> providers = new ArrayList<>(List.of(new ShmProvider(), new TcpProvider()));
-        ServiceLoader.load(TransportProvider.class, TransportCatalog.class.getClassLoader())
-                .forEach(providers::add);
+        providers.addAll(Providers.load(TransportProvider.class, List.copyOf(OUR_PROVIDERS.values())));
         return new TransportCatalog(providers);
     }
 
@@ -49,10 +56,19 @@ public final class TransportCatalog {
         for (String name : names) {
             if (providers.stream().noneMatch(provider -> provider.owns(name))) {
                 throw new IllegalArgumentException((source == null ? "" : "in " + source + ", ")
-                        + "there is no transport named " + Failures.quote(name) + "; use "
+                        + "there is no transport named " + Failures.quote(name) + whyMissing(name) + "; use "
                         + providers.stream().map(TransportProvider::pattern).collect(Collectors.joining(" or ")));
             }
         }
+    }
+
+    private static String whyMissing(String name) {
+        String family = name.replaceFirst(":.+", "");
+        String provider = OUR_PROVIDERS.get(family);
+        return provider == null || name.equals("ofi")
+                ? ""
+                : ", because the class " + provider + " is missing (add the jar verbena-"
+                        + family.replace("gga", "mlx5") + ", and keep it whole when shading)";
     }
 
     TransportProvider providerOf(String name) {

@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNull;
 import dev.verbena.ConnectionRequest;
 import dev.verbena.TransportException;
 import dev.verbena.core.diagnostics.Failures;
-import dev.verbena.core.diagnostics.Reports;
 import dev.verbena.core.socket.TcpSocket;
 import dev.verbena.core.wire.Abort;
 import dev.verbena.core.wire.BufferPool;
@@ -222,7 +221,7 @@ public final class PendingConnectionRequest implements ConnectionRequest, Timers
     private void turnAway(TransportException cause) {
         expire(Failures.reason(cause));
         TransportException failure = Failures.prefixed("turned away " + Failures.show(remoteAddress()), cause);
-        Reports.failed(remoteAddress(), failure);
+        worker.reports.failed(remoteAddress(), failure);
         listener.report(failure);
     }
 

@@ -12,6 +12,7 @@ import dev.verbena.ListenerHandler;
 import dev.verbena.TransportException;
 import dev.verbena.Worker;
 import dev.verbena.core.diagnostics.Failures;
+import dev.verbena.core.diagnostics.Reports;
 import dev.verbena.core.memory.ShareTable;
 import dev.verbena.core.socket.Poller;
 import dev.verbena.core.wire.BufferPool;
@@ -45,6 +46,7 @@ public final class DefaultWorker implements Worker {
 
     public final Settings settings;
     public final ShareTable shares;
+    public final Reports reports;
     public final ThreadGuard guard = new ThreadGuard("worker");
     public final BufferPool buffers;
     public final Timers timers = new Timers(System::nanoTime);
@@ -84,9 +86,11 @@ public final class DefaultWorker implements Worker {
     private int work;
     private boolean polling;
 
-    private DefaultWorker(Fabric fabric, Settings settings, ShareTable shares, Connector connector, Poller poller) {
+    private DefaultWorker(
+            Fabric fabric, Settings settings, ShareTable shares, Reports reports, Connector connector, Poller poller) {
         this.settings = settings;
         this.shares = shares;
+        this.reports = reports;
         buffers = new BufferPool(settings.memory());
         this.connector = connector;
         this.fabric = fabric;
@@ -97,9 +101,14 @@ public final class DefaultWorker implements Worker {
     }
 
     public static DefaultWorker open(
-            Fabric fabric, Lifetime parent, Settings settings, ShareTable shares, Connector connector) {
+            Fabric fabric,
+            Lifetime parent,
+            Settings settings,
+            ShareTable shares,
+            Reports reports,
+            Connector connector) {
         try {
-            DefaultWorker worker = new DefaultWorker(fabric, settings, shares, connector, Poller.open());
+            DefaultWorker worker = new DefaultWorker(fabric, settings, shares, reports, connector, Poller.open());
             worker.lifetime.dependOn(parent, worker::close);
             return worker;
         } catch (IOException e) {

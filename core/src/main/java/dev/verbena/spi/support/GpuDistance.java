@@ -3,11 +3,11 @@ package dev.verbena.spi.support;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.verbena.spi.GpuProvider;
+import dev.verbena.spi.Providers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.ServiceLoader;
 
 /// How far an adapter is, in the tree of PCI devices, from the GPUs that this process has open. Thread-safe.
 public final class GpuDistance {
@@ -20,9 +20,7 @@ public final class GpuDistance {
     private static final int UNKNOWN_OR_OTHER_NODE = 200;
 
     private static final List<GpuProvider> PROVIDERS =
-            ServiceLoader.load(GpuProvider.class, GpuDistance.class.getClassLoader()).stream()
-                    .map(ServiceLoader.Provider::get)
-                    .toList();
+            Providers.load(GpuProvider.class, List.of("dev.verbena.cuda.internal.CudaProvider"));
 
     private GpuDistance() {}
 
