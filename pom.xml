@@ -21,6 +21,7 @@
     <!-- It takes longest, so it starts as soon as it can. -->
     <module>contract</module>
     <module>netty</module>
+    <module>junit</module>
     <module>cli</module>
     <module>examples</module>
     <module>bench</module>
@@ -51,6 +52,11 @@
       <dependency>
         <groupId>dev.verbena</groupId>
         <artifactId>verbena-ffi</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.verbena</groupId>
+        <artifactId>verbena-junit</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -322,6 +328,7 @@
                 <includes>
                   <include>dev.verbena</include>
                   <include>dev.verbena.cuda</include>
+                  <include>dev.verbena.junit</include>
                   <include>dev.verbena.verbs</include>
                   <include>dev.verbena.mlx5</include>
                   <include>dev.verbena.ofi</include>

@@ -18,6 +18,11 @@
       </dependency>
       <dependency>
         <groupId>dev.verbena</groupId>
+        <artifactId>verbena-junit</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.verbena</groupId>
         <artifactId>verbena-core</artifactId>
         <version>${project.version}</version>
       </dependency>

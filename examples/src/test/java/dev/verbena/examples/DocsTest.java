@@ -59,6 +59,12 @@ class DocsTest {
             import dev.verbena.*; import java.io.*; import java.net.*; import java.time.*;
             class Page { Fabric fabric; InetSocketAddress address; Connection connection; Duration timeout;
             """,
+            "lab.md",
+            """
+            import dev.verbena.*; import dev.verbena.junit.*; import java.net.*; import org.junit.jupiter.api.*;
+            import static org.junit.jupiter.api.Assertions.*;
+            class Page {
+            """,
             "netty.md",
             """
             import dev.verbena.Fabric; import dev.verbena.netty.*; import io.grpc.netty.*;
