@@ -8,7 +8,7 @@
     <version>0.1.0-SNAPSHOT</version>
   </parent>
   <artifactId>verbena-cli</artifactId>
-  <description>The verbena command: info, serve, copy and perf.</description>
+  <description>The verbena command: info, serve, check, copy, perf, stat and lab.</description>
 
   <dependencies>
     <dependency>
@@ -38,6 +38,16 @@
       <groupId>dev.verbena</groupId>
       <artifactId>verbena-lab</artifactId>
       <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.verbena</groupId>
+      <artifactId>verbena-junit</artifactId>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>

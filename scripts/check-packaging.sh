@@ -25,13 +25,19 @@ expect "./verbena builds in a clone" '^verbena: building.*Available transports' 
 (cd clone && mvn -B -q -Dunchecked -DskipTests install)
 version=$(sed -n 's:^  <version>\(.*\)</version>:\1:p' clone/bom/pom.xml)
 
-mkdir -p app/src/main/java/app
-awk '/^```/ && inside {exit} inside {print} /^```java/ {inside = 1}' clone/README.md >Hello.java
+mkdir -p app/src/{main,test}/java/app
+first_sample() { awk '/^```/ && inside {exit} inside {print} /^```java/ {inside = 1}' "$1"; }
+first_sample clone/README.md >Hello.java
 {
   echo 'package app;'
-  sed 's/^void main() {/public class Hello { public static void main(String[] arguments) {/' Hello.java
+  sed 's/^void main()/public class Hello { public static void main(String[] arguments)/' Hello.java
   echo '}'
 } >app/src/main/java/app/Hello.java
+{
+  echo 'package app; import dev.verbena.*; import dev.verbena.junit.*; import java.net.*; import org.junit.jupiter.api.*;'
+  echo 'import static org.junit.jupiter.api.Assertions.*;'
+  first_sample clone/docs/lab.md
+} >app/src/test/java/app/StoreTest.java
 echo 'module app { requires dev.verbena.core; requires dev.verbena.netty; requires dev.verbena.mlx5; requires dev.verbena.ofi; }' \
   >app/src/main/java/module-info.java
 dependency() { echo "<dependency><groupId>dev.verbena</groupId><artifactId>verbena-$1</artifactId>${2:-}</dependency>"; }
@@ -44,11 +50,16 @@ cat >app/pom.xml <<POM
   <dependencyManagement><dependencies>
     $(dependency bom "<version>$version</version><type>pom</type><scope>import</scope>")
   </dependencies></dependencyManagement>
-  <dependencies>$(for name in core mlx5 ofi netty; do dependency $name; done)</dependencies>
-  <build><plugins>$(plugin resources 3.5.0 && plugin compiler 3.16.0 && plugin dependency 3.11.0)</plugins></build>
+  <dependencies>
+    $(for name in core cuda mlx5 ofi netty; do dependency $name; done) $(dependency junit '<scope>test</scope>')
+  </dependencies>
+  <build><plugins>
+    $(plugin resources 3.5.0 && plugin compiler 3.16.0 && plugin surefire 3.6.1 && plugin dependency 3.11.0)
+  </plugins></build>
 </project>
 POM
-(cd app && mvn -B -q -Dsun.misc.unsafe.memory.access=allow compile dependency:build-classpath -Dmdep.outputFile=path)
+expect "a test of its own runs on the model" 'Tests run: 1, Failures: 0, Errors: 0, Skipped: 0' \
+  env -C app mvn -B test dependency:build-classpath -DincludeScope=runtime -Dmdep.outputFile=path
 path=app/target/classes:$(<app/path)
 
 for jar in $(tr : '\n' <app/path | grep /verbena-); do
@@ -58,6 +69,11 @@ hello='^Hello from remote memory$'
 strict=("$java" --illegal-native-access=deny)
 expect "the class path" "$hello" "${strict[@]}" --enable-native-access=ALL-UNNAMED -cp "$path" app.Hello
 expect "the module path" "$hello" "${strict[@]}" --enable-native-access=dev.verbena.ffi -p "$path" -m app/app.Hello
+"$JAVA_HOME/bin/jlink" -p "$path" --add-modules dev.verbena.mlx5,dev.verbena.ofi --output runtime
+expect "a jlink runtime" "$hello" env VERBENA_SECRET=sixteen-characters VERBENA_TRANSPORT=ofi:tcp \
+  runtime/bin/java --illegal-native-access=deny --enable-native-access=dev.verbena.ffi -cp app/target/classes app.Hello
+expect "verbena lab" "$hello" env VERBENA_TRANSPORT=verbs \
+  clone/verbena lab "$java" --enable-native-access=ALL-UNNAMED -cp "$path" app.Hello
 expect "the README's own command" "$hello" "$java" --enable-native-access=ALL-UNNAMED -cp clone/cli/target/verbena.jar Hello.java
 
 install -D -m 644 clone/cli/target/verbena.jar alone/verbena.jar

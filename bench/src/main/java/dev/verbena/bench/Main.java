@@ -11,6 +11,7 @@ import dev.verbena.bench.harness.Report;
 import dev.verbena.bench.harness.Result;
 import dev.verbena.bench.harness.Row;
 import dev.verbena.bench.suites.BlockingSuite;
+import dev.verbena.bench.suites.CopySuite;
 import dev.verbena.bench.suites.FootprintSuite;
 import dev.verbena.bench.suites.GpuSuite;
 import dev.verbena.bench.suites.MemorySuite;
@@ -78,6 +79,7 @@ public final class Main {
                         MemorySuite.rows(),
                         FootprintSuite.rows(),
                         options.hasGpu() ? GpuSuite.rows() : List.<Row>of(),
+                        CopySuite.rows(),
                         List.of(post))
                 .flatMap(List::stream)
                 .toList();

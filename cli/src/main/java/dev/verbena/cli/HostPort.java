@@ -1,8 +1,12 @@
 package dev.verbena.cli;
 
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
@@ -30,6 +34,17 @@ public record HostPort(String host, int port) {
 
     public InetSocketAddress resolve() {
         return new InetSocketAddress(host, port);
+    }
+
+    /// Returns each of the host's addresses, or else one that is unresolved.
+    public List<InetSocketAddress> resolveAll() {
+        try {
+            return Stream.of(InetAddress.getAllByName(host))
+                    .map(address -> new InetSocketAddress(address, port))
+                    .toList();
+        } catch (UnknownHostException e) {
+            return List.of(InetSocketAddress.createUnresolved(host, port));
+        }
     }
 
     @Override

@@ -7,10 +7,13 @@ import dev.verbena.TransportException;
 import dev.verbena.cli.check.CheckCommand;
 import dev.verbena.cli.copy.CopyCommand;
 import dev.verbena.cli.info.InfoCommand;
+import dev.verbena.cli.lab.LabCommand;
 import dev.verbena.cli.perf.PerfCommand;
 import dev.verbena.cli.serve.ServeCommand;
+import dev.verbena.cli.stat.StatCommand;
 import dev.verbena.cuda.CudaException;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -20,12 +23,20 @@ import picocli.CommandLine.ScopeType;
 /// The `verbena` command. Results go to standard output, and all else to standard error.
 @Command(
         name = "verbena",
-        description = "RDMA for Java: see what works on this host, copy files, and measure speed.",
+        description = "RDMA for Java: see what works on this host, copy files, measure speed, and watch a JVM.",
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
-        versionProvider = Main.Version.class,
-        subcommands = {InfoCommand.class, ServeCommand.class, CheckCommand.class, CopyCommand.class, PerfCommand.class})
+        versionProvider = Main.Version.class)
 public final class Main {
+    private static final List<Class<?>> COMMANDS = List.of(
+            InfoCommand.class,
+            ServeCommand.class,
+            CheckCommand.class,
+            CopyCommand.class,
+            PerfCommand.class,
+            StatCommand.class,
+            LabCommand.class);
+
     static final class Version implements CommandLine.IVersionProvider {
         @Override
         public String[] getVersion() {
@@ -42,7 +53,7 @@ public final class Main {
         CompletableFuture<?> loading = arguments.length > 0 && arguments[0].equals("info")
                 ? CompletableFuture.supplyAsync(Fabric::survey).exceptionally(_ -> List.of())
                 : CompletableFuture.completedFuture(null);
-        int status = new CommandLine(new Main())
+        int status = parserFor(arguments.length > 0 ? arguments[0] : "")
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler((e, _) -> wrongUsage(e))
@@ -61,6 +72,18 @@ public final class Main {
 
     public static String printable(String text) {
         return text.replaceAll("[\\p{Cc}\\p{Cf}]", "?");
+    }
+
+    /// Reading a command's options takes a while, so only the named one is read.
+    private static CommandLine parserFor(String word) {
+        List<Class<?>> named = COMMANDS.stream()
+                .filter(command ->
+                        command.getSimpleName().toLowerCase(Locale.ROOT).equals(word + "command"))
+                .toList();
+        CommandLine parser = new CommandLine(new Main());
+        (named.isEmpty() ? COMMANDS : named).forEach(parser::addSubcommand);
+        // The options after `lab`'s program are that program's own.
+        return parser.setStopAtPositional(word.equals("lab"));
     }
 
     private static int wrongUsage(ParameterException e) {

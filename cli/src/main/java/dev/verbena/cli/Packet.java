@@ -54,6 +54,11 @@ public final class Packet {
             return field;
         }
 
+        /// Later releases add fields at a packet's end, which earlier ones neither send nor read.
+        public boolean hasMore() {
+            return in.hasRemaining();
+        }
+
         public String text() {
             return new String(bytes(), UTF_8);
         }

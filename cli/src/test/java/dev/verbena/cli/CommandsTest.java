@@ -16,6 +16,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /// `info`, `perf`, the launcher, and bad input.
 class CommandsTest {
@@ -89,7 +91,13 @@ class CommandsTest {
                             "bytes_per_s",
                             "allocated_bytes_per_op",
                             "memory",
-                            "route");
+                            "route",
+                            "p999_ns",
+                            "messages_per_s",
+                            "depth",
+                            "connections",
+                            "threads",
+                            "bidirectional");
             assertThat(Long.parseLong((String) row.get("p50_ns")))
                     .isBetween(1L, Long.parseLong((String) row.get("p99_ns")));
         });
@@ -131,6 +139,40 @@ class CommandsTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"shm", "tcp"})
+    @Tag("slow")
+    void perfGoesBothWaysOnManyConnectionsAndThreads(String transport) {
+        String options = "--op send,write,read,fetch-add,COMPARE-SWAP --size 64k,256k --sweep --depth 3"
+                + " --connections 5 --threads 2 --bidirectional --duration 0.02 --json --transport " + transport;
+        Child.Result result = Cli.run((Object[]) ("perf " + options).split(" ", -1));
+        assertThat(result.err()).isEmpty();
+        assertThat(result.successfully().lines().map(Cli::json))
+                .allSatisfy(row -> {
+                    assertThat(row).containsEntry("depth", "3").containsEntry("connections", "5");
+                    assertThat(Long.parseLong((String) row.get("messages_per_s")))
+                            .isPositive();
+                })
+                .extracting(row -> row.get("op") + " " + row.get("size"))
+                .hasSize(11)
+                .contains("send 131072", "read 262144", "fetch-add 8", "compare-swap 8");
+    }
+
+    @Test
+    void perfAndCopyTryEachAddressOfAName(@TempDir Path folder) throws IOException {
+        Path hosts = Files.writeString(folder.resolve("hosts"), "127.0.0.2 two.test\n127.0.0.1 two.test\n");
+        List<String> names = List.of("-Djdk.net.hosts.file=" + hosts);
+        try (Cli.Server server =
+                Cli.serve("--dir", Files.createDirectory(folder.resolve("out")), "--transport", "tcp")) {
+            String address = server.address().replace("127.0.0.1", "two.test");
+            assertThat(Child.run(Cli.command(names, "copy", hosts, address)).successfully())
+                    .startsWith("copied 1");
+            assertThat(Child.run(Cli.command(names, "perf", address, "--op", "read", "--size", 8, "--iterations", 1))
+                            .successfully())
+                    .contains("read");
+        }
+    }
+
     @Test
     void perfSendsLargeMessages() {
         String rows = Cli.run(
@@ -167,6 +209,15 @@ class CommandsTest {
         assertThat(refused.status()).isEqualTo(2);
         assertThat(refused.err())
                 .contains("VERBENA_TRAFFIC_CLASS cannot be 'gold'; give auto, or a number from 0 to 255");
+    }
+
+    @Test
+    @Tag("slow")
+    void labRunsACommandOnTheModelAndGivesItsStatus() {
+        Child.Result result = Cli.run("lab", "--devices", 2, "sh", "-c", "ibv_devices; exit 3");
+        assertThat(result.out()).contains("mlx5_0", "mlx5_1");
+        assertThat(result.status()).isEqualTo(3);
+        assertOneSentence(Cli.run("lab", "--devices", 5, "true"), 2, "1, 2, 3 or 8");
     }
 
     @Test

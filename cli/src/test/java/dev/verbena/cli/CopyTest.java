@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import dev.verbena.Fabric;
 import dev.verbena.cli.serve.CopyService;
 import dev.verbena.lab.Child;
+import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
@@ -34,35 +35,49 @@ class CopyTest {
         return List.of(served.toFile().list());
     }
 
+    private void awaitFailureLogged(Cli.Server server) throws InterruptedException {
+        while (!server.child().errors().matches("(?s).* (failed|was refused): copied 0 files.*")) {
+            Thread.sleep(5);
+        }
+        assertThat(servedNames()).singleElement().asString().startsWith(".verbena-");
+    }
+
     /// Starts to copy more than can finish, and waits until the server is writing.
     private Child startLongCopy(Cli.Server server, String transport) throws IOException, InterruptedException {
         try (var file = new RandomAccessFile(work.resolve("huge").toFile(), "rw")) {
             file.setLength(200L << 30);
         }
+        Stream.of(served.toFile().listFiles()).forEach(File::delete);
         Child copy = Child.start(Cli.command(
                 List.of(), "copy", work.resolve("huge"), server.address(), "--transport", transport, "--timeout", 2));
-        while (copy.isAlive() && Stream.of(served.toFile().listFiles()).noneMatch(file -> file.length() > 0)) {
+        while (copy.isAlive() && Stream.of(served.toFile().listFiles()).noneMatch(file -> file.length() > 1 << 20)) {
             Thread.sleep(5);
         }
         return copy;
     }
 
     @Test
-    void aRealFileArrivesByteForByteOnEachTransport() throws IOException {
+    void aRealFileArrivesByteForByteOnEachTransport() throws IOException, InterruptedException {
         Path modules = Path.of(System.getProperty("java.home"), "lib", "modules");
         try (Cli.Server server = Cli.serve("--dir", served)) {
             assertThat(server.address()).startsWith("127.0.0.1:");
             for (String transport : List.of("shm", "ofi:shm", "ofi:tcp", "tcp")) {
                 Child.Result result = Cli.run("copy", modules, server.address(), "--transport", transport, "--json");
                 assertThat(Cli.json(result.successfully()))
-                        .containsOnlyKeys("transport", "bytes", "seconds")
+                        .containsOnlyKeys("transport", "bytes", "bytes_sent", "seconds")
                         .containsEntry("transport", transport)
                         .containsEntry("bytes", String.valueOf(Files.size(modules)));
                 assertThat(result.err()).isEmpty();
                 assertThat(Files.mismatch(modules, served.resolve("modules"))).isEqualTo(-1);
                 Files.delete(served.resolve("modules"));
             }
-            assertThat(server.child().errors()).isEmpty();
+            while (server.child().errors().lines().count() < 8) {
+                Thread.sleep(5);
+            }
+            assertThat(server.child().errors().lines())
+                    .allMatch(line ->
+                            line.matches("verbena: 127.0.0.1:\\d+ (connected over \\S+|left: copied 1 file, .*)"))
+                    .anyMatch(line -> line.endsWith(" over ofi:shm"));
         }
     }
 
@@ -153,13 +168,10 @@ class CopyTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"shm", "tcp", "ofi:tcp", "ofi:shm"})
-    void aKilledClientLeavesNothingAndAKilledServerNoFinalName(String transport)
-            throws IOException, InterruptedException {
+    void aKilledClientOrServerLeavesAPartAndNoFinalName(String transport) throws IOException, InterruptedException {
         try (Cli.Server server = Cli.serve("--dir", served)) {
             startLongCopy(server, transport).kill();
-            while (!servedNames().isEmpty()) {
-                Thread.sleep(5);
-            }
+            awaitFailureLogged(server);
             try (Child copy = startLongCopy(server, transport)) {
                 server.child().kill();
                 assertOneSentence(copy.finish(), 1, "has probably died");
@@ -169,22 +181,20 @@ class CopyTest {
     }
 
     @Test
-    void aStalledServerTimesOutAndAStoppedOneCleansUp() throws IOException, InterruptedException {
+    void aStalledServerTimesOutAndAStoppedOneKeepsOnlyThePart() throws IOException, InterruptedException {
         try (Cli.Server server = Cli.serve("--dir", served, "--transport", "tcp")) {
             try (Child copy = startLongCopy(server, "tcp")) {
                 server.child().signal("STOP");
                 assertOneSentence(copy.finish(), 1, "no progress for 2");
             }
             server.child().signal("CONT");
-            while (!servedNames().isEmpty()) {
-                Thread.sleep(5);
-            }
+            awaitFailureLogged(server);
             try (Child copy = startLongCopy(server, "tcp")) {
                 server.child().signal("TERM");
                 assertOneSentence(copy.finish(), 1, "closed the connection");
             }
             assertThat(server.child().finish().status()).isEqualTo(143);
         }
-        assertThat(servedNames()).isEmpty();
+        assertThat(servedNames()).singleElement().asString().startsWith(".verbena-");
     }
 }

@@ -42,7 +42,7 @@ final class LocalServer implements AutoCloseable {
                 .filter(name -> name.startsWith("verbena."))
                 .forEach(name -> command.add("-D" + name + "=" + System.getProperty(name)));
         command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-cp", System.getProperty("java.class.path")));
-        command.addAll(List.of(Child.class.getName(), "serve", "--port", "0"));
+        command.addAll(List.of(Child.class.getName(), "serve", "--port", "0", "--quiet"));
         command.addAll(options.asArguments());
         try {
             process = new ProcessBuilder(command)

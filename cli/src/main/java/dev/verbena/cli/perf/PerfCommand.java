@@ -9,8 +9,7 @@ import dev.verbena.cli.FabricOptions;
 import dev.verbena.cli.Failure;
 import dev.verbena.cli.HostPort;
 import dev.verbena.cli.Main;
-import dev.verbena.cli.Sizes;
-import dev.verbena.cli.perf.PerfRow.Op;
+import dev.verbena.cli.Op;
 import dev.verbena.cli.serve.PerfService;
 import dev.verbena.cuda.Cuda;
 import dev.verbena.cuda.CudaDevice;
@@ -24,11 +23,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "perf",
@@ -37,7 +33,6 @@ import picocli.CommandLine.Spec;
             "With no address it starts a second JVM on loopback, and tries every usable transport."
         })
 public final class PerfCommand implements Callable<Integer> {
-    private static final List<Long> DEFAULT_SIZES = List.of(8L, 64L << 10, 1L << 20);
     private static final int ROUNDS = 4;
 
     /// How long all the transports together spend warming up, and then how long measuring.
@@ -47,10 +42,7 @@ public final class PerfCommand implements Callable<Integer> {
     private static final long LEAST_WARM_UP_NANOS = TimeUnit.SECONDS.toNanos(3);
 
     /// An endpoint makes each of its 256 operation slots at the slot's first use, and a round has two halves.
-    private static final PerfClient.Limit FILLING_THE_QUEUE = new PerfClient.Limit(128, Long.MAX_VALUE);
-
-    /// Every release takes this much in one message. Larger ones are measured only when both options ask for them.
-    private static final long SURE_MESSAGE_SIZE = 64 << 10;
+    private static final Case.Limit FILLING_THE_QUEUE = new Case.Limit(128, Long.MAX_VALUE);
 
     @Parameters(
             arity = "0..1",
@@ -62,50 +54,20 @@ public final class PerfCommand implements Callable<Integer> {
     @Mixin
     private FabricOptions options = new FabricOptions();
 
-    @Option(
-            names = "--op",
-            paramLabel = "send|write|read",
-            split = ",",
-            hideParamSyntax = true,
-            description = "The operation (default: all three).")
-    private List<Op> ops = new ArrayList<>();
-
-    @Option(
-            names = "--size",
-            paramLabel = "N",
-            split = ",",
-            converter = Sizes.class,
-            description = "Sizes, such as 8,64k,1M (the default).")
-    private List<Long> sizes = new ArrayList<>();
-
-    @Option(
-            names = "--iterations",
-            paramLabel = "N",
-            description = "Operations in each measurement (default: as time allows).")
-    private @Nullable Long iterations;
-
-    @Option(
-            names = "--memory",
-            paramLabel = "host|gpu",
-            description = "Where both ends' regions are (default: host). Each end uses its first GPU.")
-    private Region.Kind memory = Region.Kind.HOST;
+    @Mixin
+    private Workload workload = new Workload();
 
     @Option(names = "--json", description = "Print one JSON object a line.")
     private boolean json;
 
-    @Spec
-    private @Nullable CommandSpec command;
-
     private boolean headed;
     private @Nullable CudaDevice gpu;
 
-    private record Case(Op op, long size) {}
-
     @Override
     public Integer call() {
-        List<Case> cases = cases();
+        List<Case> cases = workload.cases();
         // It is opened before any connection, so that those prefer the adapter nearest to it.
-        try (CudaDevice opened = memory == Region.Kind.GPU ? Cuda.open(0) : null) {
+        try (CudaDevice opened = workload.memory == Region.Kind.GPU ? Cuda.open(0) : null) {
             gpu = opened;
             return measureAll(cases);
         }
@@ -152,68 +114,46 @@ public final class PerfCommand implements Callable<Integer> {
         return worked;
     }
 
-    /// Small operations run the same code most often, so most of the time goes to them.
     private void warmUp(Fabric fabric, HostPort address, List<Case> cases, long nanos) {
-        try (PerfClient client = new PerfClient(fabric, address, gpu)) {
-            client.open();
+        try (PerfClient client = new PerfClient()) {
+            client.connect(fabric, address, gpu, workload.threads, workload.connections());
             for (Case next : cases) {
-                client.measure(next.op(), next.size(), timed(nanos / cases.size() / 4));
-                client.measure(next.op(), Long.BYTES, timed(nanos / cases.size() * 3 / 4));
+                client.measure(next, timed(nanos / cases.size() / 4));
+                client.measure(next.small(), timed(nanos / cases.size() * 3 / 4));
             }
         }
     }
 
     private void measure(Fabric fabric, HostPort address, List<Case> cases, long nanos) {
-        PerfClient.Limit limit = iterations != null
-                ? new PerfClient.Limit(iterations, Long.MAX_VALUE)
-                : timed(Math.min(nanos / cases.size(), LONGEST_CASE_NANOS) / ROUNDS);
-        try (PerfClient client = new PerfClient(fabric, address, gpu)) {
-            client.open();
+        Case.Limit given = workload.limit();
+        try (PerfClient client = new PerfClient()) {
+            client.connect(fabric, address, gpu, workload.threads, workload.connections());
             cases.stream()
-                    .map(Case::op)
-                    .filter(op -> op != Op.SEND)
+                    .filter(next -> next.op() != Op.SEND)
                     .findFirst()
-                    .ifPresent(op -> client.measure(op, Long.BYTES, FILLING_THE_QUEUE));
+                    .ifPresent(next -> client.measure(next.small(), FILLING_THE_QUEUE));
+            if (given != null) {
+                cases.forEach(next -> print(client.measure(next, given)));
+                return;
+            }
             // A case's rounds are spread out, so that a spell of compiling spoils only one of them.
+            Case.Limit limit = timed(Math.min(nanos / cases.size(), LONGEST_CASE_NANOS) / ROUNDS);
             Map<Case, PerfRow> best = new LinkedHashMap<>();
-            for (int round = 0; round < (iterations != null ? 1 : ROUNDS); round++) {
-                cases.forEach(
-                        next -> best.merge(next, client.measure(next.op(), next.size(), limit), PerfRow::withBestOf));
+            for (int round = 0; round < ROUNDS; round++) {
+                cases.forEach(next -> best.merge(next, client.measure(next, limit), PerfRow::withBestOf));
             }
             best.values().forEach(this::print);
         }
     }
 
     /// A round is half latency and half bandwidth.
-    private static PerfClient.Limit timed(long roundNanos) {
-        return new PerfClient.Limit(Long.MAX_VALUE, roundNanos / 2);
-    }
-
-    private List<Case> cases() {
-        if (iterations != null && iterations < 1) {
-            throw wrongUsage("--iterations must be positive");
-        }
-        boolean onGpu = memory == Region.Kind.GPU;
-        if (onGpu && ops.contains(Op.SEND)) {
-            throw wrongUsage("a message is never in a GPU's memory, so --memory gpu takes --op write or read");
-        }
-        List<Case> cases = new ArrayList<>();
-        for (Op op : !ops.isEmpty() ? ops : onGpu ? List.of(Op.WRITE, Op.READ) : List.of(Op.values())) {
-            for (long size : sizes.isEmpty() ? DEFAULT_SIZES : sizes) {
-                if (size > PerfService.LARGEST_SIZE) {
-                    throw wrongUsage("--size can be at most " + Sizes.show(PerfService.LARGEST_SIZE));
-                }
-                if (op != Op.SEND || size <= SURE_MESSAGE_SIZE || (!ops.isEmpty() && !sizes.isEmpty())) {
-                    cases.add(new Case(op, size));
-                }
-            }
-        }
-        return cases;
+    private static Case.Limit timed(long roundNanos) {
+        return new Case.Limit(Long.MAX_VALUE, roundNanos / 2);
     }
 
     private void print(PerfRow row) {
         if (json) {
-            row.printJson();
+            row.printJson(workload.connections(), workload.threads);
             return;
         }
         if (!headed) {
@@ -221,9 +161,5 @@ public final class PerfCommand implements Callable<Integer> {
             headed = true;
         }
         System.out.println(row.toText());
-    }
-
-    private ParameterException wrongUsage(String message) {
-        return new ParameterException(requireNonNull(command).commandLine(), message);
     }
 }

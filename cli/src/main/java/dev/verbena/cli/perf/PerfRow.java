@@ -12,65 +12,63 @@ import org.jspecify.annotations.Nullable;
 record PerfRow(
         String transport,
         Route.@Nullable Kind route,
-        Op op,
-        long size,
-        long p50Nanos,
-        long p99Nanos,
-        long bytesPerSecond,
+        Case measured,
+        Latency latency,
+        double operationsPerSecond,
         double allocatedPerOp) {
-    enum Op {
-        SEND,
-        WRITE,
-        READ;
-
-        @Override
-        public String toString() {
-            return name().toLowerCase(Locale.ROOT);
-        }
-    }
+    /// Percentiles, in nanoseconds.
+    record Latency(long p50, long p99, long p999) {}
 
     static final String HEADING = String.format(
-            "%-12s %-5s %9s %11s %11s %12s %10s",
-            "transport", "op", "size", "p50 (us)", "p99 (us)", "MB/s", "B alloc/op");
+            "%-12s %-12s %9s %11s %11s %11s %12s %9s %10s",
+            "transport", "op", "size", "p50 (us)", "p99 (us)", "p99.9 (us)", "MB/s", "Mops/s", "B alloc/op");
 
-    /// The two percentiles stay a pair.
     PerfRow withBestOf(PerfRow other) {
-        PerfRow quicker = other.p50Nanos < p50Nanos ? other : this;
         return new PerfRow(
                 transport,
                 route,
-                op,
-                size,
-                quicker.p50Nanos,
-                quicker.p99Nanos,
-                Math.max(bytesPerSecond, other.bytesPerSecond),
+                measured,
+                other.latency.p50 < latency.p50 ? other.latency : latency,
+                Math.max(operationsPerSecond, other.operationsPerSecond),
                 Math.min(allocatedPerOp, other.allocatedPerOp));
     }
 
     String toText() {
         return String.format(
                 Locale.ROOT,
-                "%-12s %-5s %9s %,11.2f %,11.2f %,12.1f %10.1f%s",
+                "%-12s %-12s %9s %,11.2f %,11.2f %,11.2f %,12.1f %,9.3f %10.1f%s",
                 transport,
-                op,
-                Sizes.show(size),
-                p50Nanos / 1e3,
-                p99Nanos / 1e3,
-                bytesPerSecond / 1e6,
+                measured.op(),
+                Sizes.show(measured.size()),
+                latency.p50 / 1e3,
+                latency.p99 / 1e3,
+                latency.p999 / 1e3,
+                bytesPerSecond() / 1e6,
+                operationsPerSecond / 1e6,
                 allocatedPerOp,
                 route == null ? "" : "  GPU, " + routeName());
     }
 
-    void printJson() {
+    void printJson(int connections, int threads) {
         Json.print(out -> out.writeStringProperty("transport", transport)
-                .writeStringProperty("op", op.toString())
-                .writeNumberProperty("size", size)
-                .writeNumberProperty("p50_ns", p50Nanos)
-                .writeNumberProperty("p99_ns", p99Nanos)
-                .writeNumberProperty("bytes_per_s", bytesPerSecond)
+                .writeStringProperty("op", measured.op().toString())
+                .writeNumberProperty("size", measured.size())
+                .writeNumberProperty("p50_ns", latency.p50)
+                .writeNumberProperty("p99_ns", latency.p99)
+                .writeNumberProperty("bytes_per_s", bytesPerSecond())
                 .writeNumberProperty("allocated_bytes_per_op", allocatedPerOp)
                 .writeStringProperty("memory", route == null ? "host" : "gpu")
-                .writeStringProperty("route", routeName()));
+                .writeStringProperty("route", routeName())
+                .writeNumberProperty("p999_ns", latency.p999)
+                .writeNumberProperty("messages_per_s", Math.round(operationsPerSecond))
+                .writeNumberProperty("depth", measured.depth())
+                .writeNumberProperty("connections", connections)
+                .writeNumberProperty("threads", threads)
+                .writeBooleanProperty("bidirectional", measured.bidirectional()));
+    }
+
+    private long bytesPerSecond() {
+        return (long) (operationsPerSecond * (double) measured.size());
     }
 
     private String routeName() {

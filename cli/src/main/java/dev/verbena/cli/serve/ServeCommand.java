@@ -11,10 +11,15 @@ import dev.verbena.Worker;
 import dev.verbena.cli.FabricOptions;
 import dev.verbena.cli.HostPort;
 import dev.verbena.cli.Main;
+import dev.verbena.cli.receive.Destination;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -47,6 +52,9 @@ public final class ServeCommand implements Runnable {
     @Option(names = "--allow-anyone", description = "Serve an address other than loopback without a secret.")
     private boolean allowAnyone;
 
+    @Option(names = "--quiet", description = "Log only failures, and not each client.")
+    private boolean quiet;
+
     @Mixin
     private FabricOptions options = new FabricOptions();
 
@@ -54,6 +62,7 @@ public final class ServeCommand implements Runnable {
     private @Nullable CommandSpec command;
 
     private final AtomicInteger clients = new AtomicInteger();
+    private final Map<InetAddress, ClientThread> expected = new ConcurrentHashMap<>();
 
     @Override
     public void run() {
@@ -93,8 +102,12 @@ public final class ServeCommand implements Runnable {
         }
     }
 
-    /// Each client gets a thread and a worker, so that one's disk or spinning does not hold up another.
     private void admit(Fabric fabric, ConnectionRequest request, @Nullable Destination destination) {
+        ClientThread joined = expected.remove(request.remoteAddress().getAddress());
+        if (joined != null && joined.adopt(request)) {
+            return;
+        }
+        Consumer<String> log = quiet ? _ -> {} : Main::say;
         if (clients.get() >= MOST_CLIENTS) {
             request.reject("it already has " + MOST_CLIENTS + " clients; try again later");
             return;
@@ -102,7 +115,7 @@ public final class ServeCommand implements Runnable {
         clients.incrementAndGet();
         Thread.ofPlatform().daemon().name("client " + request.remoteAddress()).start(() -> {
             try (Worker worker = fabric.newWorker()) {
-                new ServedClient(destination).serve(worker, request);
+                new ClientThread(worker, thread -> new ServedClient(thread, destination, log), expected).serve(request);
             } catch (TransportException | IllegalStateException e) {
                 request.reject(String.valueOf(e.getMessage()));
             } finally {

@@ -6,6 +6,7 @@ import dev.verbena.Completion;
 import dev.verbena.ConnectionRequest;
 import dev.verbena.Endpoint;
 import dev.verbena.EndpointHandler;
+import dev.verbena.Lane;
 import dev.verbena.Message;
 import dev.verbena.TransportException;
 import dev.verbena.Worker;
@@ -13,40 +14,53 @@ import dev.verbena.cli.Failure;
 import dev.verbena.cli.HostPort;
 import dev.verbena.cli.Main;
 import dev.verbena.cli.Packet;
-import dev.verbena.cli.Spinner;
+import dev.verbena.cli.receive.Destination;
 import dev.verbena.cuda.CudaException;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Queue;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /// One client of `verbena serve`, from its first message to its end.
 final class ServedClient implements EndpointHandler {
     private static final int MOST_QUEUED_REPLIES = 1024;
 
+    final ClientThread thread;
     private final @Nullable Destination destination;
     private final Queue<byte[]> replies = new ArrayDeque<>();
     private @Nullable Endpoint endpoint;
     private @Nullable Service service;
+    private final Consumer<String> log;
+    private String summary = "asked for nothing";
     private boolean refused;
     private boolean closed;
 
-    ServedClient(@Nullable Destination destination) {
+    ServedClient(ClientThread thread, @Nullable Destination destination, Consumer<String> log) {
+        this.thread = thread;
+        this.log = log;
         this.destination = destination;
     }
 
-    void serve(Worker worker, ConnectionRequest request) {
+    void accept(Worker worker, ConnectionRequest request) {
         endpoint = worker.accept(request, this);
-        Spinner spinner = new Spinner(worker);
-        Duration nap = Duration.ofSeconds(1);
-        while (!closed && worker.isOpen()) {
-            if (service != null && service.isUrgent()) {
-                for (int polls = 0; polls < 1000 && worker.isOpen(); polls++) {
-                    spinner.poll();
-                }
-            } else {
-                worker.await(nap);
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    boolean isUrgent() {
+        return service != null && service.isUrgent();
+    }
+
+    void onTurn() {
+        try {
+            if (service != null && endpoint().isConnected()) {
+                service.onTurn();
             }
+        } catch (Failure | TransportException | IllegalArgumentException e) {
+            refuse(e);
         }
     }
 
@@ -63,13 +77,21 @@ final class ServedClient implements EndpointHandler {
     }
 
     @Override
+    public void onConnected(Endpoint source) {
+        String transports =
+                source.lanes().stream().map(Lane::transport).distinct().collect(Collectors.joining(" and "));
+        log.accept(HostPort.of(source.remoteAddress()) + " connected over " + transports);
+    }
+
+    @Override
     public void onMessage(Endpoint source, Message message) {
         try {
             if (service != null) {
                 service.onMessage(message);
             } else if (!refused) {
                 service = open(new Packet.Reader(message));
-                reply(new Packet(Packet.OK));
+                // The first release's answer has no field.
+                reply(new Packet(Packet.OK).number(1));
             }
         } catch (Failure | TransportException | CudaException e) {
             refuse(e);
@@ -110,6 +132,9 @@ final class ServedClient implements EndpointHandler {
         if (cause != null) {
             Main.say(requireNonNull(cause.getMessage()));
         }
+        log.accept(HostPort.of(source.remoteAddress())
+                + (refused ? " was refused: " : cause != null ? " failed: " : " left: ")
+                + summary);
     }
 
     private Service open(Packet.Reader request) {
@@ -153,6 +178,7 @@ final class ServedClient implements EndpointHandler {
     private void closeService() {
         if (service != null) {
             service.close();
+            summary = service.summary();
             service = null;
         }
     }

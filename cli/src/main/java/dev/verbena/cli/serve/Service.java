@@ -16,10 +16,16 @@ interface Service {
 
     default void onWritable() {}
 
+    /// Runs after each poll, while the worker spins.
+    default void onTurn() {}
+
     /// Returns whether the worker should spin.
     default boolean isUrgent() {
         return false;
     }
+
+    /// Says what the client has done, for the log.
+    String summary();
 
     void close();
 }
