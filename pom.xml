@@ -21,6 +21,7 @@
     <!-- It takes longest, so it starts as soon as it can. -->
     <module>contract</module>
     <module>netty</module>
+    <module>nio</module>
     <module>junit</module>
     <module>cli</module>
     <module>examples</module>
@@ -99,6 +100,16 @@
         <groupId>org.hdrhistogram</groupId>
         <artifactId>HdrHistogram</artifactId>
         <version>2.2.2</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>kafka_2.13</artifactId>
+        <version>4.4.0</version>
+      </dependency>
+      <dependency>
+        <groupId>org.slf4j</groupId>
+        <artifactId>slf4j-simple</artifactId>
+        <version>1.7.36</version>
       </dependency>
       <dependency>
         <groupId>org.assertj</groupId>

@@ -51,6 +51,12 @@
         <artifactId>verbena-netty</artifactId>
         <version>${project.version}</version>
       </dependency>
+      <dependency>
+        <groupId>dev.verbena</groupId>
+        <artifactId>verbena-nio</artifactId>
+        <version>${project.version}</version>
+        <classifier>agent</classifier>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

@@ -13,6 +13,13 @@ module dev.verbena.core {
     requires jdk.net;
 
     exports dev.verbena;
+    exports dev.verbena.core.socket to
+            dev.verbena.netty;
+    exports dev.verbena.core.upgrade to
+            dev.verbena.netty,
+            dev.verbena.nio;
+    exports dev.verbena.core.worker to
+            dev.verbena.nio;
     exports dev.verbena.spi to
             dev.verbena.cuda,
             dev.verbena.mlx5,

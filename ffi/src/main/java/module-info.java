@@ -11,12 +11,14 @@ module dev.verbena.ffi {
             dev.verbena.core,
             dev.verbena.cuda,
             dev.verbena.mlx5,
+            dev.verbena.nio,
             dev.verbena.ofi,
             dev.verbena.verbs;
     exports dev.verbena.ffi.libc to
             dev.verbena.core,
             dev.verbena.cuda,
             dev.verbena.mlx5,
+            dev.verbena.nio,
             dev.verbena.ofi,
             dev.verbena.verbs;
 }

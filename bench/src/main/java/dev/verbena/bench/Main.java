@@ -10,6 +10,7 @@ import dev.verbena.bench.harness.Plot;
 import dev.verbena.bench.harness.Report;
 import dev.verbena.bench.harness.Result;
 import dev.verbena.bench.harness.Row;
+import dev.verbena.bench.suites.AgentSuite;
 import dev.verbena.bench.suites.BlockingSuite;
 import dev.verbena.bench.suites.CopySuite;
 import dev.verbena.bench.suites.FootprintSuite;
@@ -74,6 +75,7 @@ public final class Main {
                         MessageSuite.rows(),
                         BlockingSuite.rows(),
                         NettySuite.rows(),
+                        AgentSuite.rows(),
                         OfiSuite.rows(),
                         WindowSuite.rows(),
                         MemorySuite.rows(),

@@ -52,7 +52,7 @@ public final class Jvm {
         return property(QUICK_START, true).option("-XX:TieredStopAtLevel=1");
     }
 
-    Jvm classPath(String entries) {
+    public Jvm classPath(String entries) {
         classPath = entries;
         return this;
     }
@@ -72,9 +72,13 @@ public final class Jvm {
     }
 
     public List<String> command(Class<?> main, Object... arguments) {
+        return command(main.getName(), arguments);
+    }
+
+    public List<String> command(String main, Object... arguments) {
         List<String> command = new ArrayList<>(List.of(java()));
         command.addAll(options);
-        command.addAll(List.of("-cp", classPath, main.getName()));
+        command.addAll(List.of("-cp", classPath, main));
         Stream.of(arguments).map(String::valueOf).forEach(command::add);
         return command;
     }

@@ -1,5 +1,9 @@
 package dev.verbena.lab;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
@@ -48,6 +52,17 @@ public final class Network implements AutoCloseable {
                 throw new AssertionError("it ended before it listened: " + server);
             }
             LockSupport.parkNanos(20_000_000);
+        }
+    }
+
+    /// Returns the bytes of all the packets that have arrived in the namespace.
+    public long bytesReceived() {
+        try (Stream<String> lines = Files.lines(Path.of("/proc/" + holder.pid() + "/net/dev"))) {
+            return lines.filter(line -> line.contains(":"))
+                    .mapToLong(line -> Long.parseLong(line.replaceAll(".*: *(\\d+).*", "$1")))
+                    .sum();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 

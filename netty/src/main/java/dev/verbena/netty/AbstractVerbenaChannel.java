@@ -10,8 +10,10 @@ import io.netty.channel.IoEvent;
 import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoRegistration;
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.nio.channels.UnresolvedAddressException;
 import java.nio.channels.UnsupportedAddressTypeException;
 import org.jspecify.annotations.Nullable;
 
@@ -52,7 +54,7 @@ abstract class AbstractVerbenaChannel extends AbstractChannel {
     }
 
     /// Passes on what the worker's handlers noted.
-    abstract void onReady();
+    abstract void onReady() throws IOException;
 
     /// Releases what the channel holds. Called once.
     abstract void release();
@@ -94,11 +96,27 @@ abstract class AbstractVerbenaChannel extends AbstractChannel {
 
     @Override
     protected final void doDeregister() {
-        if (registration != null) {
-            registration.cancel();
-        }
-        registration = null;
         place = null;
+        onDeregistered();
+        if (open || !isDelivering()) {
+            leaveLoop();
+        }
+    }
+
+    void onDeregistered() {}
+
+    /// Returns whether the channel has closed and its endpoint has not. A loop with no registration may be
+    /// suspended, and nobody would then deliver what was written.
+    boolean isDelivering() {
+        return false;
+    }
+
+    /// Ends the registration of a channel that is deregistered.
+    final void leaveLoop() {
+        if (registration != null && place == null) {
+            registration.cancel();
+            registration = null;
+        }
     }
 
     @Override
@@ -136,6 +154,10 @@ abstract class AbstractVerbenaChannel extends AbstractChannel {
         }
     }
 
+    final boolean isOnLoop() {
+        return place != null;
+    }
+
     final boolean wantsToRead() {
         return place != null && (readPending || config().isAutoRead());
     }
@@ -154,9 +176,12 @@ abstract class AbstractVerbenaChannel extends AbstractChannel {
     }
 
     static InetSocketAddress inet(SocketAddress address) {
-        if (address instanceof InetSocketAddress inet) {
-            return inet;
+        if (!(address instanceof InetSocketAddress inet)) {
+            throw new UnsupportedAddressTypeException();
         }
-        throw new UnsupportedAddressTypeException();
+        if (inet.isUnresolved()) {
+            throw new UnresolvedAddressException();
+        }
+        return inet;
     }
 }

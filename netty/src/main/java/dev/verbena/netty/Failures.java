@@ -3,8 +3,9 @@ package dev.verbena.netty;
 import dev.verbena.TransportException;
 import io.netty.channel.ConnectTimeoutException;
 import java.io.IOException;
-import java.net.BindException;
 import java.net.ConnectException;
+import java.net.NoRouteToHostException;
+import java.net.SocketException;
 import java.nio.channels.ClosedChannelException;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,16 @@ final class Failures {
         if (cause == null) {
             return new ClosedChannelException();
         }
+        // The socket's own failure has the type that NIO would throw.
+        if (cause.kind() == TransportException.Kind.UNREACHABLE && cause.getCause() instanceof SocketException own) {
+            IOException failure = switch (own) {
+                case ConnectException _ -> new ConnectException(cause.getMessage());
+                case NoRouteToHostException _ -> new NoRouteToHostException(cause.getMessage());
+                default -> new SocketException(cause.getMessage());
+            };
+            failure.initCause(cause);
+            return failure;
+        }
         IOException failure = cause.kind() == TransportException.Kind.TIMED_OUT
                 ? new ConnectTimeoutException(cause.getMessage())
                 : new ConnectException(cause.getMessage());
@@ -25,17 +36,12 @@ final class Failures {
 
     /// Much code, Netty's own included, knows a lost peer by these first words.
     static IOException whileReading(TransportException cause) {
-        String prefix = cause.kind() == TransportException.Kind.PEER_LOST ? "Connection reset: " : "";
-        return new IOException(prefix + cause.getMessage(), cause);
+        return cause.kind() == TransportException.Kind.PEER_LOST
+                ? new SocketException("Connection reset: " + cause.getMessage(), cause)
+                : new IOException(cause.getMessage(), cause);
     }
 
     static IOException whileWriting(@Nullable TransportException cause) {
         return new IOException("Broken pipe: " + (cause == null ? "the peer has closed" : cause.getMessage()), cause);
-    }
-
-    static IOException whileBinding(TransportException cause) {
-        IOException failure = new BindException(cause.getMessage());
-        failure.initCause(cause);
-        return failure;
     }
 }

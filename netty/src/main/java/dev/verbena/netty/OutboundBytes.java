@@ -1,14 +1,12 @@
 package dev.verbena.netty;
 
-import dev.verbena.ByteStream;
-import dev.verbena.Endpoint;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.FileRegion;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.WritableByteChannel;
 
-/// Gives a channel's flushed writes to its stream, which copies them. Belongs to the event loop.
+/// Gives a channel's flushed writes to a sink, which copies them. Belongs to the event loop.
 final class OutboundBytes implements WritableByteChannel {
     /// How a turn at writing ended.
     enum Outcome {
@@ -22,10 +20,22 @@ final class OutboundBytes implements WritableByteChannel {
     private static final int MOST_BUFFERS = 1024;
     private static final int MOST_BYTES = 256 << 10;
 
-    private final ByteStream stream;
+    final Sink sink;
 
-    OutboundBytes(ByteStream stream) {
-        this.stream = stream;
+    /// A stream, or a socket.
+    interface Sink {
+        /// Takes bytes from the first buffers, and returns how many. It may or may not advance them.
+        long write(ByteBuffer[] sources, int count) throws IOException;
+
+        /// Returns false if the last write found too little room.
+        boolean isWritable();
+
+        /// Returns whether the peer has gone, so that nothing more can be written.
+        boolean hasEnded();
+    }
+
+    OutboundBytes(Sink sink) {
+        this.sink = sink;
     }
 
     /// Writes up to a number of times. Listeners run meanwhile, and may close the channel, which empties the queue.
@@ -34,31 +44,29 @@ final class OutboundBytes implements WritableByteChannel {
             if (left == 0) {
                 return Outcome.YIELDED;
             }
-            if (hasEnded()) {
+            if (sink.hasEnded()) {
                 return Outcome.NO_ROOM;
             }
             if (queue.current() instanceof FileRegion file) {
                 writeFile(queue, file);
             } else {
                 ByteBuffer[] buffers = queue.nioBuffers(MOST_BUFFERS, MOST_BYTES);
-                queue.removeBytes(stream.write(buffers, 0, queue.nioBufferCount()));
+                queue.removeBytes(sink.write(buffers, queue.nioBufferCount()));
             }
-            if (!stream.isWritable()) {
+            if (!sink.isWritable()) {
                 return Outcome.NO_ROOM;
             }
         }
         return Outcome.DONE;
     }
 
-    boolean hasEnded() {
-        Endpoint endpoint = stream.endpoint();
-        return endpoint == null || !endpoint.isConnected();
-    }
-
     /// Takes a file's bytes.
     @Override
-    public int write(ByteBuffer source) {
-        return hasEnded() ? 0 : stream.write(source);
+    public int write(ByteBuffer source) throws IOException {
+        int start = source.position();
+        int count = sink.hasEnded() ? 0 : (int) sink.write(new ByteBuffer[] {source}, 1);
+        source.position(start + count);
+        return count;
     }
 
     @Override

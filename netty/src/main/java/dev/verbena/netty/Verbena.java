@@ -25,6 +25,12 @@ public final class Verbena {
     /// Opens a fabric to find out, and returns null if the transport is available.
     public static @Nullable Throwable unavailabilityCause() {
         try {
+            Class.forName("io.netty.channel.IoHandler", false, Verbena.class.getClassLoader());
+        } catch (ClassNotFoundException e) {
+            return new UnsupportedOperationException(
+                    "it needs Netty 4.2 or later; for Netty 4.1, use NIO with -javaagent:verbena-agent.jar", e);
+        }
+        try {
             Fabric.open().close();
             return null;
         } catch (RuntimeException e) {

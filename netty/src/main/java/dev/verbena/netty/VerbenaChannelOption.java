@@ -10,5 +10,12 @@ public final class VerbenaChannelOption {
     public static final ChannelOption<String> TRANSPORT =
             ChannelOption.valueOf(VerbenaChannelOption.class, "TRANSPORT");
 
+    /// Makes every connection start as plain TCP, so that the peer can be any program. A busy one then moves to a
+    /// better transport if the peer has this option too, or the NIO agent. It is off by default.
+    ///
+    /// Set it before connecting or binding. On a server channel it covers the accepted ones.
+    public static final ChannelOption<Boolean> PLAIN_TCP =
+            ChannelOption.valueOf(VerbenaChannelOption.class, "PLAIN_TCP");
+
     private VerbenaChannelOption() {}
 }

@@ -3,6 +3,8 @@ package dev.verbena.netty;
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.Worker;
+import dev.verbena.core.upgrade.WorkerSockets;
+import io.netty.channel.ChannelException;
 import io.netty.channel.IoEvent;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandler;
@@ -10,7 +12,9 @@ import io.netty.channel.IoHandlerContext;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoOps;
 import io.netty.channel.IoRegistration;
+import io.netty.channel.nio.NioIoHandle;
 import io.netty.util.concurrent.ThreadAwareExecutor;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -27,6 +31,7 @@ public final class VerbenaIoHandler implements IoHandler {
     private static final Duration BULK_SPIN_TIME = Duration.ofNanos(50_000);
 
     final Worker worker;
+    final WorkerSockets sockets;
     boolean inBulkTransfer;
 
     private final ThreadAwareExecutor executor;
@@ -39,6 +44,7 @@ public final class VerbenaIoHandler implements IoHandler {
 
     private @Nullable Registration lastReady;
     private int readyCount;
+    private @Nullable NioChannels nio;
 
     /// One channel's place on this event loop.
     final class Registration implements IoRegistration {
@@ -95,6 +101,7 @@ public final class VerbenaIoHandler implements IoHandler {
         this.fabric = fabric;
         this.spinTime = spinTime;
         worker = fabric.newWorker();
+        sockets = new WorkerSockets(worker);
     }
 
     /// Returns a factory whose event loops choose transports by themselves, and spin only while that pays.
@@ -105,7 +112,18 @@ public final class VerbenaIoHandler implements IoHandler {
     public static IoHandlerFactory newFactory(VerbenaIoHandlerConfig config) {
         SharedFabric fabric = new SharedFabric(config.fabric);
         Duration spinTime = config.spinTime;
-        return executor -> new VerbenaIoHandler(executor, fabric, spinTime);
+        return new IoHandlerFactory() {
+            @Override
+            public IoHandler newHandler(ThreadAwareExecutor executor) {
+                return new VerbenaIoHandler(executor, fabric, spinTime);
+            }
+
+            // An auto-scaling group ends an idle loop's thread, and starts another later.
+            @Override
+            public boolean isChangingThreadSupported() {
+                return true;
+            }
+        };
     }
 
     @Override
@@ -115,19 +133,33 @@ public final class VerbenaIoHandler implements IoHandler {
         } else {
             await(Duration.ofNanos(context.delayNanos(System.nanoTime())));
         }
+        long start = context.shouldReportActiveIoTime() ? System.nanoTime() : 0;
         // A channel that schedules itself again waits for the next run, so that tasks get their turn.
         int handled = readyCount;
         for (int left = handled; left > 0; left--) {
             Registration next = takeReady();
             next.handle.handle(next, READY);
         }
+        handled += nio == null ? 0 : nio.run();
+        if (context.shouldReportActiveIoTime()) {
+            context.reportActiveIoTime(handled == 0 ? 0 : System.nanoTime() - start);
+        }
         return handled;
     }
 
     @Override
     public IoRegistration register(IoHandle handle) {
+        if (handle instanceof NioIoHandle channel) {
+            try {
+                nio = nio == null ? new NioChannels(worker) : nio;
+                return nio.register(channel);
+            } catch (IOException e) {
+                throw new ChannelException("could not register an NIO channel: " + e, e);
+            }
+        }
         if (!isCompatible(handle.getClass())) {
-            throw new IllegalArgumentException("a Verbena event loop runs only Verbena's channels, not " + handle);
+            throw new IllegalArgumentException(
+                    "a Verbena event loop runs only Verbena's and NIO's channels, not " + handle);
         }
         Registration registration = new Registration(handle);
         registrations.add(registration);
@@ -143,17 +175,23 @@ public final class VerbenaIoHandler implements IoHandler {
 
     @Override
     public boolean isCompatible(Class<? extends IoHandle> handleType) {
-        return handleType == AbstractVerbenaChannel.Handle.class;
+        return handleType == AbstractVerbenaChannel.Handle.class || NioIoHandle.class.isAssignableFrom(handleType);
     }
 
     @Override
     public void prepareToDestroy() {
         List.copyOf(registrations).forEach(each -> ((AbstractVerbenaChannel.Handle) each.handle).close());
+        if (nio != null) {
+            nio.closeChannels();
+        }
     }
 
     /// Waits, up to the fabric's close timeout, until what the channels wrote has been delivered.
     @Override
     public void destroy() {
+        if (nio != null) {
+            nio.close();
+        }
         fabric.close(worker);
     }
 

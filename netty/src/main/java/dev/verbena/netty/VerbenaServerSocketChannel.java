@@ -4,6 +4,12 @@ import dev.verbena.ConnectionRequest;
 import dev.verbena.Listener;
 import dev.verbena.ListenerHandler;
 import dev.verbena.TransportException;
+import dev.verbena.core.socket.TcpListener;
+import dev.verbena.core.socket.TcpSocket;
+import dev.verbena.core.upgrade.Doorkeeper;
+import dev.verbena.core.upgrade.UpgradeSettings;
+import dev.verbena.core.upgrade.WorkerSockets;
+import io.netty.channel.ChannelException;
 import io.netty.channel.ChannelMetadata;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.ChannelPromise;
@@ -18,15 +24,27 @@ import org.jspecify.annotations.Nullable;
 
 /// Listens on an ordinary TCP address for [VerbenaSocketChannel]s. Thread-safe, as Netty's channels are.
 ///
-/// A client that speaks another protocol is turned away, and never reaches the pipeline.
+/// Without [VerbenaChannelOption#PLAIN_TCP], a client that speaks another protocol is turned away, and never reaches
+/// the pipeline.
 @SuppressWarnings("exports")
 public final class VerbenaServerSocketChannel extends AbstractVerbenaChannel implements ServerSocketChannel {
     private static final ChannelMetadata METADATA = new ChannelMetadata(false, 16);
+
+    /// What NIO takes a backlog of 0 for.
+    private static final int DEFAULT_BACKLOG = 50;
+
     private static final System.Logger LOG = System.getLogger(VerbenaServerSocketChannel.class.getName());
 
-    private final VerbenaServerSocketChannelConfig config = new VerbenaServerSocketChannelConfig(this);
+    private final TcpListener socket = openSocket();
+    private final VerbenaServerSocketChannelConfig config = new VerbenaServerSocketChannelConfig(this, socket);
     private final ArrayDeque<ConnectionRequest> requests = new ArrayDeque<>();
-    private volatile @Nullable Listener listener;
+    private volatile @Nullable InetSocketAddress local;
+
+    /// Once bound, it has a listener, or else watches the socket itself for plain clients.
+    private @Nullable Listener listener;
+
+    private WorkerSockets.@Nullable Watch watch;
+    private boolean watching;
 
     private final class Doorman implements ListenerHandler {
         @Override
@@ -63,13 +81,12 @@ public final class VerbenaServerSocketChannel extends AbstractVerbenaChannel imp
 
     @Override
     public boolean isActive() {
-        return isOpen() && listener != null;
+        return isOpen() && local != null;
     }
 
     @Override
     public @Nullable InetSocketAddress localAddress() {
-        Listener bound = listener;
-        return bound == null ? null : bound.address();
+        return local;
     }
 
     @Override
@@ -99,14 +116,23 @@ public final class VerbenaServerSocketChannel extends AbstractVerbenaChannel imp
 
     @Override
     protected void doBind(SocketAddress address) throws IOException {
-        if (listener != null) {
+        if (local != null) {
             throw new AlreadyBoundException();
         }
-        try {
-            listener = settle().worker.listen(inet(address), new Doorman());
-        } catch (TransportException e) {
-            throw Failures.whileBinding(e);
+        if (config.isPlainTcp()) {
+            var _ = UpgradeSettings.current();
         }
+        WorkerSockets sockets = settle().sockets;
+        socket.listen(inet(address), config.getBacklog() > 0 ? config.getBacklog() : DEFAULT_BACKLOG);
+        InetSocketAddress bound = socket.localAddress();
+        if (config.isPlainTcp()) {
+            watch = sockets.watch(socket, _ -> schedule());
+            Doorkeeper.listening(this, bound, sockets::hasSecret);
+            schedule();
+        } else {
+            listener = sockets.listen(socket, new Doorman());
+        }
+        local = bound;
     }
 
     @Override
@@ -121,11 +147,23 @@ public final class VerbenaServerSocketChannel extends AbstractVerbenaChannel imp
 
     @Override
     boolean hasInput() {
-        return !requests.isEmpty();
+        return !requests.isEmpty() || (watch != null && !watching);
     }
 
     @Override
-    void onReady() {
+    void onDeregistered() {
+        if (watch != null) {
+            watch.stop();
+            watching = false;
+        }
+    }
+
+    @Override
+    void onReady() throws IOException {
+        if (watch != null) {
+            acceptPlainClients(watch);
+            return;
+        }
         if (!hasInput() || !wantsToRead()) {
             return;
         }
@@ -140,9 +178,42 @@ public final class VerbenaServerSocketChannel extends AbstractVerbenaChannel imp
     @Override
     void release() {
         requests.clear();
-        Listener bound = listener;
-        if (bound != null) {
-            bound.close();
+        if (listener != null) {
+            listener.close();
+            return;
+        }
+        onDeregistered();
+        Doorkeeper.listenerClosing(this);
+        socket.close();
+    }
+
+    private void acceptPlainClients(WorkerSockets.Watch watched) throws IOException {
+        int count = 0;
+        try {
+            for (; count < METADATA.defaultMaxMessagesPerRead() && isOpen() && wantsToRead(); count++) {
+                TcpSocket client = socket.accept();
+                if (client == null) {
+                    break;
+                }
+                readPending = false;
+                pipeline().fireChannelRead(new VerbenaSocketChannel(this, client, config.transports()));
+            }
+        } catch (IOException e) {
+            // The bootstrap's handler then stops reading for a second, as it does on NIO.
+            pipeline().fireExceptionCaught(e);
+        }
+        if (count > 0) {
+            pipeline().fireChannelReadComplete();
+        }
+        watching = isOpen() && wantsToRead();
+        watched.want(watching, false);
+    }
+
+    private static TcpListener openSocket() {
+        try {
+            return TcpListener.open();
+        } catch (IOException e) {
+            throw new ChannelException("could not open a socket: " + e.getMessage() + "; check `ulimit -n`", e);
         }
     }
 

@@ -1,17 +1,23 @@
 package dev.verbena.netty;
 
+import dev.verbena.core.socket.TcpListener;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.MessageSizeEstimator;
 import io.netty.channel.RecvByteBufAllocator;
 import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.socket.ServerSocketChannelConfig;
+import java.util.List;
 import java.util.Map;
 
 /// A server channel's options.
 final class VerbenaServerSocketChannelConfig extends AbstractVerbenaChannelConfig implements ServerSocketChannelConfig {
-    VerbenaServerSocketChannelConfig(VerbenaServerSocketChannel channel) {
-        super(channel, Map.of(ChannelOption.SO_BACKLOG, 4096));
+    VerbenaServerSocketChannelConfig(VerbenaServerSocketChannel channel, TcpListener socket) {
+        super(
+                channel,
+                socket,
+                List.of(ChannelOption.SO_REUSEADDR, ChannelOption.SO_RCVBUF),
+                Map.of(ChannelOption.SO_BACKLOG, TcpListener.BACKLOG));
     }
 
     @Override

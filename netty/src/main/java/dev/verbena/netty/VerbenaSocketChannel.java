@@ -5,16 +5,25 @@ import static java.util.Objects.requireNonNull;
 import dev.verbena.ConnectionRequest;
 import dev.verbena.Counters;
 import dev.verbena.Endpoint;
+import dev.verbena.EndpointOptions;
 import dev.verbena.Lane;
+import dev.verbena.core.socket.TcpSocket;
+import dev.verbena.core.upgrade.WorkerSockets;
 import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelException;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelMetadata;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.ChannelPromise;
+import io.netty.channel.ConnectTimeoutException;
 import io.netty.channel.FileRegion;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.ChannelInputShutdownReadComplete;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.SocketChannelConfig;
+import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.channels.AlreadyBoundException;
@@ -23,6 +32,8 @@ import java.nio.channels.ClosedChannelException;
 import java.nio.channels.ConnectionPendingException;
 import java.nio.channels.NotYetConnectedException;
 import java.util.Map;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /// A byte stream over the best transport that both ends reach. Thread-safe, as Netty's channels are.
@@ -31,12 +42,23 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("exports")
 public final class VerbenaSocketChannel extends AbstractVerbenaChannel implements SocketChannel {
     private static final ChannelMetadata METADATA = new ChannelMetadata(false, 16);
+    private static final String PLAIN = "plain";
 
-    private final VerbenaSocketChannelConfig config = new VerbenaSocketChannelConfig(this);
-    private final StreamReader reader = new StreamReader(this);
-    private final OutboundBytes writer = new OutboundBytes(reader.stream);
+    /// Set at the input's end, or when the user wants no more.
+    volatile boolean inputShutDown;
+
+    boolean roomSeen;
+
+    private final TcpSocket socket;
+    private final VerbenaSocketChannelConfig config;
     private @Nullable ConnectionRequest request;
-    private @Nullable Endpoint endpoint;
+
+    /// Once it connects, it has a stream whose endpoint owns the socket, or else uses the socket as it is.
+    private @Nullable ChannelStream stream;
+
+    private @Nullable PlainSocket plain;
+    private @Nullable OutboundBytes writer;
+    private volatile @Nullable Endpoint endpoint;
 
     /// Waits for the handshake: a client's `connect`, or an accepted channel's `register`.
     private @Nullable ChannelPromise opening;
@@ -55,24 +77,29 @@ public final class VerbenaSocketChannel extends AbstractVerbenaChannel implement
             if (promise.isDone() || !ensureOpen(promise)) {
                 return;
             }
-            try {
-                if (endpoint != null) {
-                    throw isActive() ? new AlreadyConnectedException() : new ConnectionPendingException();
-                }
-                if (from != null) {
-                    doBind(from);
-                }
-                endpoint = settle().worker.connect(inet(to), config.toEndpointOptions(local), reader);
-            } catch (RuntimeException e) {
-                promise.tryFailure(e);
+            if (writer != null) {
+                promise.tryFailure(isActive() ? new AlreadyConnectedException() : new ConnectionPendingException());
                 return;
             }
             opening = promise;
+            try {
+                if (from != null) {
+                    doBind(from);
+                }
+                dial(inet(to), promise);
+            } catch (IOException | RuntimeException e) {
+                failToOpen(annotateConnectException(e, to));
+                return;
+            }
             promise.addListener(done -> {
                 if (done.isCancelled()) {
                     closeNow();
                 }
             });
+        }
+
+        Throwable naming(IOException failure) {
+            return annotateConnectException(failure, socket.remoteAddress());
         }
 
         @Override
@@ -86,28 +113,46 @@ public final class VerbenaSocketChannel extends AbstractVerbenaChannel implement
     /// Makes a channel that has yet to connect.
     public VerbenaSocketChannel() {
         super(null);
+        try {
+            socket = TcpSocket.open();
+        } catch (IOException e) {
+            throw new ChannelException("could not open a socket: " + e.getMessage() + "; check `ulimit -n`", e);
+        }
+        config = new VerbenaSocketChannelConfig(this, socket);
     }
 
     VerbenaSocketChannel(VerbenaServerSocketChannel parent, ConnectionRequest request, String transports) {
-        super(parent);
+        this(parent, WorkerSockets.socketOf(request), transports);
         this.request = request;
-        remote = request.remoteAddress();
+        config.setOption(VerbenaChannelOption.PLAIN_TCP, false);
+    }
+
+    /// Makes a channel for a plain client.
+    VerbenaSocketChannel(VerbenaServerSocketChannel parent, TcpSocket socket, String transports) {
+        super(parent);
+        this.socket = socket;
+        remote = socket.remoteAddress();
+        config = new VerbenaSocketChannelConfig(this, socket);
         config.setOption(VerbenaChannelOption.TRANSPORT, transports);
+        config.setOption(VerbenaChannelOption.PLAIN_TCP, true);
     }
 
     /// Returns the name of the transport that carries the bytes, such as `verbs`, or null before it has connected.
+    /// It is `plain` for a connection of [VerbenaChannelOption#PLAIN_TCP] that has not moved.
     public @Nullable String transport() {
         return transport;
     }
 
-    /// Returns why each other transport is not in use, by name. It is empty before the channel has connected.
+    /// Returns why each other transport is not in use, by name. It is empty until it has one of Verbena's.
     public Map<String, String> passedOver() {
-        return transport == null ? Map.of() : requireNonNull(endpoint).passedOver();
+        Endpoint connected = connectedEndpoint();
+        return connected == null ? Map.of() : connected.passedOver();
     }
 
-    /// Returns what the connection has carried, or null before it has connected.
+    /// Returns what the connection has carried on one of Verbena's transports, or null until it has one.
     public @Nullable Counters counters() {
-        return transport == null ? null : requireNonNull(endpoint).counters();
+        Endpoint connected = connectedEndpoint();
+        return connected == null ? null : connected.counters();
     }
 
     @Override
@@ -142,7 +187,7 @@ public final class VerbenaSocketChannel extends AbstractVerbenaChannel implement
 
     @Override
     public boolean isInputShutdown() {
-        return reader.shutDown || !isActive();
+        return inputShutDown || !isActive();
     }
 
     @Override
@@ -163,7 +208,7 @@ public final class VerbenaSocketChannel extends AbstractVerbenaChannel implement
     @Override
     public ChannelFuture shutdownInput(ChannelPromise promise) {
         return whileActive(promise, () -> {
-            reader.discard();
+            discardInput();
             promise.trySuccess();
         });
     }
@@ -186,7 +231,7 @@ public final class VerbenaSocketChannel extends AbstractVerbenaChannel implement
     @Override
     public ChannelFuture shutdown(ChannelPromise promise) {
         return whileActive(promise, () -> {
-            reader.discard();
+            discardInput();
             ((SocketUnsafe) unsafe()).shutdownOutput(promise);
         });
     }
@@ -206,13 +251,13 @@ public final class VerbenaSocketChannel extends AbstractVerbenaChannel implement
         return remote;
     }
 
-    /// The socket is made, and so bound, only when it connects.
     @Override
-    protected void doBind(SocketAddress address) {
-        if (local != null || endpoint != null) {
+    protected void doBind(SocketAddress address) throws IOException {
+        if (local != null || writer != null) {
             throw new AlreadyBoundException();
         }
-        local = inet(address);
+        socket.bind(inet(address));
+        local = socket.localAddress();
     }
 
     @Override
@@ -226,86 +271,223 @@ public final class VerbenaSocketChannel extends AbstractVerbenaChannel implement
 
     @Override
     protected void doWrite(ChannelOutboundBuffer queue) throws Exception {
-        OutboundBytes.Outcome outcome = writer.write(queue, config.getWriteSpinCount());
-        if (outcome == OutboundBytes.Outcome.NO_ROOM) {
-            expectMore();
-        }
+        OutboundBytes bytes = requireNonNull(writer);
+        OutboundBytes.Outcome outcome = bytes.write(queue, config.getWriteSpinCount());
         if (outcome == OutboundBytes.Outcome.YIELDED) {
-            reader.roomSeen = true;
+            roomSeen = true;
             schedule();
-        } else if (outcome == OutboundBytes.Outcome.NO_ROOM && writer.hasEnded() && !reader.isDraining()) {
+        } else if (outcome == OutboundBytes.Outcome.NO_ROOM) {
+            expectMore();
             // Failing a write closes the channel, so it waits until the peer's last bytes have been read.
-            throw Failures.whileWriting(reader.cause);
+            if (bytes.sink.hasEnded() && !requireNonNull(stream()).isDraining()) {
+                throw Failures.whileWriting(requireNonNull(stream()).cause);
+            }
         }
         blocked = outcome != OutboundBytes.Outcome.DONE;
     }
 
     @Override
-    protected void doShutdownOutput() {
+    protected void doShutdownOutput() throws IOException {
         outputShutDown = true;
-        reader.stream.shutdownOutput();
+        if (plain != null) {
+            plain.shutdownOutput();
+        } else {
+            requireNonNull(stream).stream.shutdownOutput();
+        }
     }
 
     /// An accepted channel is registered only after its handshake, so that its handlers find it active.
     @Override
     void finishRegistering(ChannelPromise promise) {
-        if (request == null) {
+        if (parent() == null || writer != null) {
             super.finishRegistering(promise);
             return;
         }
         opening = promise;
         try {
-            endpoint = settle().worker.accept(request, config.toEndpointOptions(null), reader);
+            if (request == null) {
+                usePlainSocket();
+                openPlain(promise);
+                return;
+            }
+            endpoint = settle().worker.accept(request, config.toEndpointOptions(), useStream());
             request = null;
-        } catch (RuntimeException e) {
+            config.restoreSocketOptions();
+        } catch (IOException | RuntimeException e) {
             failToOpen(e);
         }
     }
 
     @Override
     boolean hasInput() {
-        return reader.hasBytes();
+        return plain != null ? plain.hasInput() : stream != null && stream.hasBytes();
     }
 
     @Override
-    void onReady() {
-        if (opening != null && reader.connected) {
-            open(opening, requireNonNull(endpoint));
-        } else if (opening != null && reader.closed) {
-            failToOpen(Failures.whileConnecting(reader.cause));
+    void onReady() throws IOException {
+        if (opening != null) {
+            advanceOpening(opening);
         }
-        if (isActive()) {
-            reader.read();
+        if (isActive() && plain != null) {
+            plain.read();
+        } else if (isActive()) {
+            requireNonNull(stream).read();
         }
-        if (isActive() && (reader.roomSeen || (blocked && writer.hasEnded()))) {
-            reader.roomSeen = false;
+        if (isActive() && (roomSeen || (blocked && requireNonNull(writer).sink.hasEnded()))) {
+            roomSeen = false;
             blocked = false;
             ((SocketUnsafe) unsafe()).flush0();
         }
+        if (plain != null) {
+            plain.updateWatch();
+        }
+    }
+
+    @Override
+    void onDeregistered() {
+        if (plain != null) {
+            plain.stopWatching();
+        }
+    }
+
+    @Override
+    boolean isDelivering() {
+        ChannelStream current = stream();
+        return current != null && current.connected && !current.closed;
     }
 
     @Override
     void release() {
-        reader.discard();
-        if (request != null) {
+        discardInput();
+        boolean reset = config.getSoLinger() == 0;
+        Endpoint own = endpoint;
+        if (plain != null) {
+            plain.close(reset);
+        } else if (request != null) {
             request.reject("the server could not make a channel for it");
-        }
-        if (endpoint != null && config.getSoLinger() == 0) {
-            endpoint.abort();
-        } else if (endpoint != null) {
-            endpoint.close();
+        } else if (own == null) {
+            socket.close();
+        } else if (reset) {
+            own.abort();
+        } else {
+            own.close();
         }
         if (opening != null) {
             failToOpen(new ClosedChannelException());
         }
     }
 
-    private void open(ChannelPromise promise, Endpoint connected) {
-        opening = null;
+    void onEndpointClosed() {
+        if (!isOpen() && !isDelivering()) {
+            leaveLoop();
+        }
+    }
 
-        local = connected.localAddress();
-        remote = connected.remoteAddress();
+    void movedTo(Endpoint connected) {
+        endpoint = connected;
         transport = connected.lane(Lane.Role.MESSAGES).transport();
+    }
+
+    /// Tells the pipeline that no more bytes will come.
+    ///
+    /// @param failure null for a clean end
+    void endInput(@Nullable IOException failure) {
+        inputShutDown = true;
+        readPending = false;
+        pipeline().fireChannelReadComplete();
+        if (failure != null) {
+            pipeline().fireExceptionCaught(failure);
+        }
+        if (config.isAllowHalfClosure() && isOpen()) {
+            pipeline().fireUserEventTriggered(ChannelInputShutdownEvent.INSTANCE);
+            pipeline().fireUserEventTriggered(ChannelInputShutdownReadComplete.INSTANCE);
+        } else {
+            closeNow();
+        }
+    }
+
+    /// NIO takes "any address" to mean this host.
+    private void dial(InetSocketAddress to, ChannelPromise promise) throws IOException {
+        EndpointOptions options = config.toEndpointOptions();
+        socket.connect(
+                to.getAddress().isAnyLocalAddress()
+                        ? new InetSocketAddress(InetAddress.getLoopbackAddress(), to.getPort())
+                        : to);
+        if (!config.isPlainTcp()) {
+            endpoint = settle().sockets.connect(socket, options, useStream());
+            config.restoreSocketOptions();
+            return;
+        }
+        usePlainSocket();
+        int millis = config.getConnectTimeoutMillis();
+        if (millis > 0) {
+            Runnable giveUp = () ->
+                    failToOpen(new ConnectTimeoutException("connection timed out after " + millis + " ms: " + to));
+            Future<?> timeout = eventLoop().schedule(giveUp, millis, TimeUnit.MILLISECONDS);
+            promise.addListener(_ -> timeout.cancel(false));
+        }
+    }
+
+    private ChannelStream useStream() {
+        stream = new ChannelStream(this);
+        writer = new OutboundBytes(stream);
+        return stream;
+    }
+
+    private void usePlainSocket() {
+        plain = new PlainSocket(this, socket, settle());
+        writer = new OutboundBytes(plain);
+        schedule();
+    }
+
+    private @Nullable ChannelStream stream() {
+        return plain != null ? plain.upgrade.bridge() : stream;
+    }
+
+    private @Nullable Endpoint connectedEndpoint() {
+        return transport == null ? null : endpoint;
+    }
+
+    private void discardInput() {
+        inputShutDown = true;
+        ChannelStream current = stream();
+        if (current != null) {
+            current.discard();
+        }
+    }
+
+    private void advanceOpening(ChannelPromise promise) {
+        if (plain != null) {
+            try {
+                if (plain.finishConnect()) {
+                    openPlain(promise);
+                }
+            } catch (IOException e) {
+                failToOpen(((SocketUnsafe) unsafe()).naming(e));
+            }
+        } else if (requireNonNull(stream).connected) {
+            Endpoint connected = requireNonNull(endpoint);
+            local = connected.localAddress();
+            remote = connected.remoteAddress();
+            movedTo(connected);
+            open(promise);
+        } else if (stream.closed) {
+            failToOpen(Failures.whileConnecting(stream.cause));
+        }
+    }
+
+    private void openPlain(ChannelPromise promise) throws IOException {
+        local = socket.localAddress();
+        remote = socket.remoteAddress();
+        transport = PLAIN;
+        if (parent() != null) {
+            requireNonNull(plain).upgrade.awaitKnock();
+        }
+        open(promise);
+    }
+
+    private void open(ChannelPromise promise) {
+        opening = null;
         boolean wanted = promise.trySuccess();
         // Registering has fired it for an accepted channel.
         if (parent() == null) {
@@ -331,7 +513,7 @@ public final class VerbenaSocketChannel extends AbstractVerbenaChannel implement
     /// Says that a bulk transfer is under way, so that the event loop does not sleep between two of its pieces.
     /// A socket has room for many pieces, and spinning on it takes its lock from the sender.
     void expectMore() {
-        if (!"tcp".equals(transport)) {
+        if (!"tcp".equals(transport) && !PLAIN.equals(transport)) {
             settle().inBulkTransfer = true;
         }
     }

@@ -1,39 +1,34 @@
 package dev.verbena.netty;
 
 import dev.verbena.EndpointOptions;
+import dev.verbena.core.socket.TcpSocket;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.MessageSizeEstimator;
 import io.netty.channel.RecvByteBufAllocator;
 import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.socket.SocketChannelConfig;
-import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /// A socket channel's options.
 final class VerbenaSocketChannelConfig extends AbstractVerbenaChannelConfig implements SocketChannelConfig {
-    VerbenaSocketChannelConfig(VerbenaSocketChannel channel) {
-        super(
-                channel,
-                Map.of(
-                        ChannelOption.ALLOW_HALF_CLOSURE,
-                        false,
-                        ChannelOption.SO_LINGER,
-                        -1,
-                        ChannelOption.TCP_NODELAY,
-                        true,
-                        ChannelOption.SO_KEEPALIVE,
-                        true,
-                        ChannelOption.SO_SNDBUF,
-                        BUFFER_SIZE,
-                        ChannelOption.IP_TOS,
-                        0));
+    private static final List<ChannelOption<?>> OF_SOCKET = List.of(
+            ChannelOption.SO_REUSEADDR,
+            ChannelOption.SO_RCVBUF,
+            ChannelOption.SO_SNDBUF,
+            ChannelOption.SO_KEEPALIVE,
+            ChannelOption.TCP_NODELAY,
+            ChannelOption.IP_TOS);
+
+    /// The channel follows `SO_LINGER` itself, or the kernel would block the event loop for that long.
+    VerbenaSocketChannelConfig(VerbenaSocketChannel channel, TcpSocket socket) {
+        super(channel, socket, OF_SOCKET, Map.of(ChannelOption.ALLOW_HALF_CLOSURE, false, ChannelOption.SO_LINGER, -1));
     }
 
     /// Netty's timeout of 0 means none. Here it means the fabric's, so that nothing hangs.
-    EndpointOptions toEndpointOptions(@Nullable InetSocketAddress local) {
+    EndpointOptions toEndpointOptions() {
         EndpointOptions.Builder options = EndpointOptions.builder();
         if (!transports().isEmpty()) {
             options.transports(transports());
@@ -41,7 +36,7 @@ final class VerbenaSocketChannelConfig extends AbstractVerbenaChannelConfig impl
         if (getConnectTimeoutMillis() > 0) {
             options.connectTimeout(Duration.ofMillis(getConnectTimeoutMillis()));
         }
-        return (local == null ? options : options.localAddress(local)).build();
+        return options.build();
     }
 
     @Override

@@ -12,8 +12,15 @@ import java.util.concurrent.ThreadFactory;
 
 /// Bootstraps on Verbena, in the shapes that Netty's test suite asks for.
 final class Bootstraps {
-    private static final List<String> TRANSPORTS = List.of(
-            System.getProperty("verbena.lab.netty.transports", "tcp shm").split(" ", -1));
+    /// In place of a transport's name, stands for [VerbenaChannelOption#PLAIN_TCP]. The tests' JVM moves a connection
+    /// at
+    /// its first bytes.
+    static final String PLAIN = "plain";
+
+    private static final List<String> TRANSPORTS = List.of(System.getProperty(
+                    "verbena.lab.netty.transports",
+                    Boolean.getBoolean("verbena.lab.quick") ? "tcp shm" : "tcp shm plain")
+            .split(" ", -1));
 
     /// Some of Netty's tests block one end's thread, so the two ends never share one.
     private static final EventLoopGroup SERVERS =
@@ -30,14 +37,16 @@ final class Bootstraps {
         return new ServerBootstrap()
                 .group(SERVERS, CHILDREN)
                 .channel(VerbenaServerSocketChannel.class)
-                .option(VerbenaChannelOption.TRANSPORT, transport);
+                .option(VerbenaChannelOption.PLAIN_TCP, transport.equals(PLAIN))
+                .option(VerbenaChannelOption.TRANSPORT, transport.equals(PLAIN) ? "" : transport);
     }
 
     static Bootstrap client(String transport) {
         return new Bootstrap()
                 .group(CLIENTS)
                 .channel(VerbenaSocketChannel.class)
-                .option(VerbenaChannelOption.TRANSPORT, transport);
+                .option(VerbenaChannelOption.PLAIN_TCP, transport.equals(PLAIN))
+                .option(VerbenaChannelOption.TRANSPORT, transport.equals(PLAIN) ? "" : transport);
     }
 
     static List<BootstrapFactory<Bootstrap>> clients() {
@@ -50,7 +59,15 @@ final class Bootstraps {
         return TRANSPORTS.stream().map(Bootstraps::pair).toList();
     }
 
-    private static BootstrapComboFactory<ServerBootstrap, Bootstrap> pair(String transport) {
+    /// For the tests that [PlainSocketSuiteTest] has too.
+    static List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> pairsButPlain() {
+        return TRANSPORTS.stream()
+                .filter(name -> !name.equals(PLAIN))
+                .map(Bootstraps::pair)
+                .toList();
+    }
+
+    static BootstrapComboFactory<ServerBootstrap, Bootstrap> pair(String transport) {
         return new BootstrapComboFactory<>() {
             @Override
             public ServerBootstrap newServerInstance() {

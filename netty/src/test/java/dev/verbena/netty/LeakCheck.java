@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.util.ResourceLeakDetector;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
@@ -19,15 +21,21 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 final class LeakCheck implements BeforeAllCallback, AfterAllCallback {
     private static final Queue<String> LEAKS = new ConcurrentLinkedQueue<>();
 
+    /// A nested class starts and ends inside its outer one.
+    private final Deque<ResourceLeakDetector.Level> before = new ArrayDeque<>();
+
     @Override
     public void beforeAll(ExtensionContext context) {
+        before.push(ResourceLeakDetector.getLevel());
         ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.PARANOID);
         ByteBufUtil.setLeakListener((_, records) -> LEAKS.add(records));
     }
 
     @Override
     public void afterAll(ExtensionContext context) {
-        assertThat(collect()).isEmpty();
+        List<String> leaks = collect();
+        ResourceLeakDetector.setLevel(before.pop());
+        assertThat(leaks).isEmpty();
     }
 
     /// Netty reports the collected buffers at its next allocation.

@@ -120,7 +120,7 @@ class SocketSuiteTest {
     class DataReadInitialState extends SocketDataReadInitialStateTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return Bootstraps.pairs();
+            return Bootstraps.pairsButPlain();
         }
 
         @Test
@@ -157,7 +157,7 @@ class SocketSuiteTest {
     class HalfClosed extends SocketHalfClosedTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return Bootstraps.pairs();
+            return Bootstraps.pairsButPlain();
         }
 
         @Test

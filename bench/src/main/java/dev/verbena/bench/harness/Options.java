@@ -105,7 +105,7 @@ public final class Options {
         return pinned;
     }
 
-    int rounds() {
+    public int rounds() {
         return rounds;
     }
 

@@ -17,9 +17,14 @@ public final class ProcessPair implements RunningProgram {
     ///
     /// @param library which of its libraries or transports the program is to use
     public ProcessPair(List<String> program, String library, Workload workload, Options options) {
+        this(program, program, library, workload, options);
+    }
+
+    /// The same, with another command for each end.
+    public ProcessPair(List<String> serving, List<String> calling, String library, Workload workload, Options options) {
         boolean pinned = options.isPinned() && workload.mode() != Mode.BUSY;
-        server = start(pinned ? "0" : "0,1", program, "server", library, workload);
-        client = start(pinned ? "1" : "0,1", program, "client", library, workload);
+        server = start(pinned ? "0" : "0,1", serving, "server", library, workload);
+        client = start(pinned ? "1" : "0,1", calling, "client", library, workload);
         client.writeLine(answer(server));
         server.writeLine(answer(client));
     }

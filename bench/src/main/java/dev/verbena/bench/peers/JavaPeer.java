@@ -77,6 +77,7 @@ abstract class JavaPeer {
                         ? CallersPeer.onVerbena(client, variant, size)
                         : new BlockingPeer(client, variant, mode, size);
             case "socket" -> new BlockingSocketPeer(client, mode, size);
+            case "selector" -> new SelectorPeer(client, variant.equals("connections"), mode, size);
             case "tagged" -> new OfiTaggedPeer(client, variant, size);
             case "aeron" -> AeronPeer.open(client, variant, mode, size);
             case "jucx" -> new JucxPeer(client, mode, size);

@@ -174,7 +174,8 @@ public final class Programs {
         return jvm;
     }
 
-    static List<String> command(Jvm jvm) {
+    /// Returns the command for one end of a pair in Java.
+    public static List<String> command(Jvm jvm) {
         return concat(ENVIRONMENT, jvm.command(JavaPeer.class));
     }
 

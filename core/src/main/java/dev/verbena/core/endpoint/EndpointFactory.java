@@ -17,6 +17,7 @@ import dev.verbena.core.handshake.Handshake;
 import dev.verbena.core.handshake.PendingConnectionRequest;
 import dev.verbena.core.handshake.Selection;
 import dev.verbena.core.handshake.ServerHandshake;
+import dev.verbena.core.socket.TcpListener;
 import dev.verbena.core.socket.TcpSocket;
 import dev.verbena.core.worker.Connector;
 import dev.verbena.core.worker.DefaultWorker;
@@ -39,6 +40,33 @@ public final class EndpointFactory implements Connector {
     @Override
     public Listener listen(DefaultWorker worker, InetSocketAddress address, ListenerHandler handler) {
         return DefaultListener.open(worker, address, handler, limit.secret);
+    }
+
+    @Override
+    public Listener listen(DefaultWorker worker, TcpListener socket, ListenerHandler handler) throws IOException {
+        return DefaultListener.open(worker, socket, handler, limit.secret);
+    }
+
+    @Override
+    public boolean hasSecret() {
+        return limit.secret != null;
+    }
+
+    @Override
+    public Endpoint connect(DefaultWorker worker, TcpSocket socket, EndpointOptions wanted, EndpointHandler handler) {
+        DefaultEndpointOptions options = checked(wanted, handler);
+        DefaultEndpoint endpoint = new DefaultEndpoint(worker, socket.remoteAddress(), handler, true);
+        try {
+            endpoint.links.begin(socket, false, () -> {
+                endpoint.admit(limit, Kind.RESOURCE);
+                return new ClientHandshake(worker, endpoint.links, terms(worker, options), limit.secret);
+            });
+        } catch (IOException e) {
+            endpoint.fail(PeerSocket.unreachable(e));
+        } catch (Throwable thrown) {
+            endpoint.fail(thrown);
+        }
+        return endpoint;
     }
 
     @Override

@@ -72,7 +72,7 @@ public final class DefaultListener implements Listener, Connector.Listening {
     }
 
     /// Takes over a socket, and closes it on failure.
-    static DefaultListener open(
+    public static DefaultListener open(
             DefaultWorker worker, TcpListener socket, ListenerHandler handler, @Nullable Secret secret)
             throws IOException {
         try {

@@ -104,6 +104,11 @@ public final class PendingConnectionRequest implements ConnectionRequest, Timers
         };
     }
 
+    /// Returns the socket for its options only. [#claim] takes it.
+    public TcpSocket socket() {
+        return socket;
+    }
+
     public int version() {
         return reader.peerVersion();
     }

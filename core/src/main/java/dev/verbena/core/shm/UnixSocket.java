@@ -33,7 +33,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /// A Unix socket that carries descriptors, and never blocks. A name that starts with NUL is an abstract one.
-final class UnixSocket implements AutoCloseable {
+public final class UnixSocket implements AutoCloseable {
     static final int BACKLOG = 4096;
     private static final int LONGEST_MESSAGE = 64;
     private static final int OWNER_ONLY = 0b110_000_000;
@@ -44,11 +44,11 @@ final class UnixSocket implements AutoCloseable {
         this.descriptor = (int) descriptor;
     }
 
-    static UnixSocket open() throws IOException {
+    public static UnixSocket open() throws IOException {
         return open(SOCK_SEQPACKET);
     }
 
-    static UnixSocket listen(String name) throws IOException {
+    public static UnixSocket listen(String name) throws IOException {
         UnixSocket socket = open();
         try (Undo undo = new Undo()) {
             undo.add(socket::close);
@@ -69,19 +69,18 @@ final class UnixSocket implements AutoCloseable {
     }
 
     /// Returns 0, or the error's number, after which another name may be tried.
-    int connect(String name) {
+    public int connect(String name) {
         return (int) -callWithName(Sockets.connect, name);
     }
 
     /// Returns null if nobody is waiting.
-    @Nullable
-    UnixSocket accept() throws IOException {
+    public @Nullable UnixSocket accept() throws IOException {
         long result = Sockets.accept4.callForErrno(descriptor, 0, 0, O_CLOEXEC | O_NONBLOCK);
         return result == -Errno.EAGAIN ? null : new UnixSocket(Errno.check("accept4", result));
     }
 
     /// Refuses a peer that the kernel does not vouch for as our own user.
-    void requireSameUser() throws IOException {
+    public void requireSameUser() throws IOException {
         try (Scratch scratch = new Scratch()) {
             long credentials = scratch.allocate(ucred.SIZE);
             Errno.check(
@@ -100,7 +99,7 @@ final class UnixSocket implements AutoCloseable {
         }
     }
 
-    void send(byte[] message, int... descriptors) throws IOException {
+    public void send(byte[] message, int... descriptors) throws IOException {
         try (Scratch scratch = new Scratch()) {
             long header = header(scratch, scratch.bytes(message), message.length, descriptors.length);
             long control = msghdr.msg_control.get(header);
@@ -116,7 +115,7 @@ final class UnixSocket implements AutoCloseable {
 
     /// Returns the next message and leaves it there, with its descriptors. It is null if none has come, and empty
     /// if none will.
-    byte @Nullable [] peek() {
+    public byte @Nullable [] peek() {
         try (Scratch scratch = new Scratch()) {
             long buffer = scratch.allocate(LONGEST_MESSAGE);
             long size = Sockets.recv.callForErrno(descriptor, buffer, LONGEST_MESSAGE, MSG_PEEK);
@@ -127,7 +126,7 @@ final class UnixSocket implements AutoCloseable {
     /// Takes the next message, and returns its descriptors, of which there must be this many.
     ///
     /// @param undo is given the closing of each one that came, even if this throws
-    int[] receive(int count, Undo undo) throws IOException {
+    public int[] receive(int count, Undo undo) throws IOException {
         try (Scratch scratch = new Scratch()) {
             long header = header(scratch, scratch.allocate(LONGEST_MESSAGE), LONGEST_MESSAGE, count);
             long size = Errno.check("recvmsg", Sockets.recvmsg.callForErrno(descriptor, header, MSG_CMSG_CLOEXEC));
@@ -147,6 +146,10 @@ final class UnixSocket implements AutoCloseable {
             }
             return received;
         }
+    }
+
+    public int descriptor() {
+        return descriptor;
     }
 
     @Override

@@ -57,12 +57,12 @@ final class EpollPoller implements Poller {
 
     @Override
     public TcpSocket connect(InetSocketAddress address, @Nullable InetSocketAddress from) throws IOException {
-        return LinuxSocket.connect(address, from);
+        return LinuxSocket.dial(address, from);
     }
 
     @Override
     public TcpListener listen(InetSocketAddress address) throws IOException {
-        return LinuxListener.bind(address);
+        return LinuxListener.open(address);
     }
 
     @Override
@@ -81,8 +81,8 @@ final class EpollPoller implements Poller {
         owners[descriptor] = ready;
     }
 
-    void wantWrite(int descriptor, boolean wanted) {
-        control(EPOLL_CTL_MOD, descriptor, wanted ? EPOLLIN | EPOLLOUT : EPOLLIN);
+    void modify(int descriptor, int events) {
+        control(EPOLL_CTL_MOD, descriptor, events);
     }
 
     void remove(int descriptor) {

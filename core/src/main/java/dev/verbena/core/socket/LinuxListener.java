@@ -9,8 +9,6 @@ import static dev.verbena.ffi.libc.Errno.ENETUNREACH;
 import static dev.verbena.ffi.libc.Errno.EPROTO;
 import static dev.verbena.ffi.libc.Libc.O_CLOEXEC;
 import static dev.verbena.ffi.libc.Libc.O_NONBLOCK;
-import static dev.verbena.ffi.libc.Sockets.IPPROTO_IPV6;
-import static dev.verbena.ffi.libc.Sockets.IPV6_V6ONLY;
 import static dev.verbena.ffi.libc.Sockets.SOL_SOCKET;
 import static dev.verbena.ffi.libc.Sockets.SO_REUSEADDR;
 import static java.util.Objects.requireNonNull;
@@ -20,7 +18,6 @@ import dev.verbena.ffi.libc.Libc;
 import dev.verbena.ffi.libc.SocketAddresses;
 import dev.verbena.ffi.libc.Sockets;
 import java.io.IOException;
-import java.net.Inet6Address;
 import java.net.InetSocketAddress;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -31,24 +28,36 @@ final class LinuxListener extends LinuxDescriptor implements TcpListener {
     private static final Set<Integer> CLIENT_FAILURES =
             Set.of(ECONNABORTED, EPROTO, ENETDOWN, ENETUNREACH, EHOSTDOWN, EHOSTUNREACH);
 
-    private LinuxListener(int descriptor) {
-        super(descriptor);
+    private LinuxListener(Family family) throws IOException {
+        super(Sockets.SOCK_STREAM, family);
     }
 
-    static LinuxListener bind(InetSocketAddress address) throws IOException {
-        LinuxListener listener = new LinuxListener(newSocket(address));
+    static LinuxListener open(Family family) throws IOException {
+        LinuxListener listener = new LinuxListener(family);
         try {
             listener.setOption(SOL_SOCKET, SO_REUSEADDR, 1);
-            if (address.getAddress() instanceof Inet6Address) {
-                listener.setOption(IPPROTO_IPV6, IPV6_V6ONLY, 0);
-            }
-            checked(listener.callWith(Sockets.bind, address));
-            checked(Sockets.listen.callForErrno(listener.descriptor(), BACKLOG));
             return listener;
         } catch (IOException e) {
             listener.close();
             throw e;
         }
+    }
+
+    static LinuxListener open(InetSocketAddress address) throws IOException {
+        LinuxListener listener = open(Family.of(address));
+        try {
+            listener.listen(address, BACKLOG);
+            return listener;
+        } catch (IOException e) {
+            listener.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public void listen(InetSocketAddress address, int backlog) throws IOException {
+        bind(address);
+        checked(Sockets.listen.callForErrno(descriptor(), backlog));
     }
 
     @Override
@@ -62,7 +71,7 @@ final class LinuxListener extends LinuxDescriptor implements TcpListener {
             }
             int client = checked(result);
             try {
-                return LinuxSocket.adopt(client, requireNonNull(SocketAddresses.decode(peer)));
+                return LinuxSocket.adopt(family, client, requireNonNull(SocketAddresses.decode(peer)));
             } catch (RuntimeException | Error thrown) {
                 Libc.close.call(client);
                 throw thrown;

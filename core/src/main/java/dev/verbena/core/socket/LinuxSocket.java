@@ -17,14 +17,13 @@ import static dev.verbena.ffi.libc.Sockets.TCP_NODELAY;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import dev.verbena.ffi.NativeBlocks;
+import dev.verbena.ffi.Scratch;
 import dev.verbena.ffi.libc.Errno;
 import dev.verbena.ffi.libc.Sockets;
 import dev.verbena.ffi.libc.Sockets.tcp_info;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.BindException;
-import java.net.Inet6Address;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Objects;
@@ -38,43 +37,56 @@ final class LinuxSocket extends LinuxDescriptor implements TcpSocket {
     private final NativeBlocks blocks = new NativeBlocks();
     private final MemorySegment option = blocks.allocate(tcp_info.ROOM, 8);
     private final MemorySegment optionLength = blocks.allocate(JAVA_INT);
-    private final InetSocketAddress remote;
+    private @Nullable InetSocketAddress remote;
 
-    private LinuxSocket(int descriptor, InetSocketAddress remote) {
-        super(descriptor);
+    private LinuxSocket(Family family) throws IOException {
+        super(Sockets.SOCK_STREAM, family);
+    }
+
+    private LinuxSocket(Family family, int descriptor, InetSocketAddress remote) {
+        super(family, descriptor);
         this.remote = remote;
     }
 
-    static LinuxSocket adopt(int descriptor, InetSocketAddress remote) throws IOException {
-        LinuxSocket socket = new LinuxSocket(descriptor, remote);
+    static LinuxSocket open(Family family) throws IOException {
+        return new LinuxSocket(family).withoutDelay();
+    }
+
+    static LinuxSocket adopt(Family family, int descriptor, InetSocketAddress remote) throws IOException {
+        return new LinuxSocket(family, descriptor, remote).withoutDelay();
+    }
+
+    /// Throws `BindException` only if the socket cannot leave from where it should.
+    static LinuxSocket dial(InetSocketAddress address, @Nullable InetSocketAddress from) throws IOException {
+        LinuxSocket socket = open(Family.of(address));
         try {
-            socket.setOption(IPPROTO_TCP, TCP_NODELAY, 1);
+            if (from != null) {
+                socket.bind(from);
+            }
+        } catch (IOException e) {
+            socket.close();
+            throw new BindException("cannot leave from " + from + ": " + e.getMessage());
+        }
+        try {
+            socket.connect(address);
             return socket;
         } catch (IOException e) {
             socket.close();
-            throw e;
+            throw e instanceof BindException ? new IOException(e.getMessage(), e) : e;
         }
     }
 
-    static LinuxSocket connect(InetSocketAddress address, @Nullable InetSocketAddress from) throws IOException {
-        LinuxSocket socket = adopt(newSocket(address), address);
-        long bound = from == null ? 0 : socket.bindTo(from);
-        if (bound < 0) {
-            socket.close();
-            throw new BindException("cannot leave from " + from + ": " + Errno.describe((int) -bound));
-        }
-        long result = socket.callWith(Sockets.connect, address);
-        if (result < 0 && result != -EINPROGRESS) {
-            socket.close();
-            checked(result);
-        }
-        return socket;
+    @Override
+    public void connect(InetSocketAddress address) throws IOException {
+        remote = address;
+        long result = callWith(Sockets.connect, address);
+        checked(result == -EINPROGRESS ? 0 : result);
     }
 
     @Override
     public boolean finishConnect() throws IOException {
         // Asking again is the one test that tells "not yet" from "done" after a false alarm.
-        long result = callWith(Sockets.connect, remote);
+        long result = callWith(Sockets.connect, remoteAddress());
         if (result == -EALREADY || result == -EINPROGRESS) {
             return false;
         }
@@ -84,7 +96,7 @@ final class LinuxSocket extends LinuxDescriptor implements TcpSocket {
 
     @Override
     public InetSocketAddress remoteAddress() {
-        return remote;
+        return Objects.requireNonNull(remote);
     }
 
     @Override
@@ -107,6 +119,21 @@ final class LinuxSocket extends LinuxDescriptor implements TcpSocket {
     public int writeBorrowed(MemorySegment source, long offset, int length) throws IOException {
         int result = Syscalls.send(descriptor(), addressOf(source, offset, length), length, MSG_NOSIGNAL, source);
         return result == -EAGAIN ? 0 : checked(result);
+    }
+
+    @Override
+    public void shutdownOutput() throws IOException {
+        long result = Sockets.shutdown.callForErrno(descriptor(), Sockets.SHUT_WR);
+        checked(result == -Errno.ENOTCONN ? 0 : result);
+    }
+
+    @Override
+    public void resetOnClose() throws IOException {
+        try (Scratch scratch = new Scratch()) {
+            // These 8 bytes are a struct linger that is on, with no time.
+            checked(Sockets.setsockopt.callForErrno(
+                    descriptor(), SOL_SOCKET, Sockets.SO_LINGER, scratch.int64(1), Long.BYTES));
+        }
     }
 
     /// `TCP_USER_TIMEOUT` would be simpler, but it also ends a healthy peer that stops reading.
@@ -144,17 +171,19 @@ final class LinuxSocket extends LinuxDescriptor implements TcpSocket {
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
         super.close();
         blocks.free();
     }
 
-    /// Java gives "any address" in either family, and the socket has the peer's.
-    private long bindTo(InetSocketAddress from) {
-        InetAddress any = InetAddress.ofLiteral(remote.getAddress() instanceof Inet6Address ? "::" : "0.0.0.0");
-        return callWith(
-                Sockets.bind,
-                from.getAddress().isAnyLocalAddress() ? new InetSocketAddress(any, from.getPort()) : from);
+    private LinuxSocket withoutDelay() throws IOException {
+        try {
+            setOption(IPPROTO_TCP, TCP_NODELAY, 1);
+            return this;
+        } catch (IOException e) {
+            close();
+            throw e;
+        }
     }
 
     private static long addressOf(MemorySegment segment, long offset, int length) {

@@ -3,6 +3,7 @@ package dev.verbena.core.socket;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.SocketOption;
 import java.nio.channels.NetworkChannel;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
@@ -60,6 +61,19 @@ abstract class NioDescriptor<C extends SelectableChannel & NetworkChannel> imple
     @Override
     public final InetSocketAddress localAddress() throws IOException {
         return (InetSocketAddress) channel.getLocalAddress();
+    }
+
+    @Override
+    public final int getOption(TcpOption option) throws IOException {
+        Object value = channel.getOption(option.inJdk);
+        return value instanceof Boolean on ? (on ? 1 : 0) : (Integer) value;
+    }
+
+    @Override
+    @SuppressWarnings("unchecked")
+    public final void setOption(TcpOption option, int value) throws IOException {
+        channel.setOption(
+                (SocketOption<Object>) option.inJdk, option.isFlag() ? (Object) (value != 0) : (Object) value);
     }
 
     @Override

@@ -8,8 +8,19 @@ import org.jspecify.annotations.Nullable;
 
 /// A listening socket on NIO.
 final class NioListener extends NioDescriptor<ServerSocketChannel> implements TcpListener {
-    NioListener(ServerSocketChannel channel) {
+    private NioListener(ServerSocketChannel channel) {
         super(channel);
+    }
+
+    static NioListener open() throws IOException {
+        NioListener listener = new NioListener(ServerSocketChannel.open());
+        listener.configure(() -> {});
+        return listener;
+    }
+
+    @Override
+    public void listen(InetSocketAddress address, int backlog) throws IOException {
+        channel.bind(address, backlog);
     }
 
     @Override

@@ -5,7 +5,6 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
-import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import org.jspecify.annotations.Nullable;
 
@@ -19,19 +18,19 @@ final class NioPoller implements Poller {
 
     @Override
     public TcpSocket connect(InetSocketAddress address, @Nullable InetSocketAddress from) throws IOException {
-        NioSocket socket = new NioSocket(SocketChannel.open(), address);
+        NioSocket socket = new NioSocket(SocketChannel.open(), null);
         return socket.prepare(() -> {
             if (from != null) {
-                socket.channel.bind(from);
+                socket.bind(from);
             }
-            socket.channel.connect(address);
+            socket.connect(address);
         });
     }
 
     @Override
     public TcpListener listen(InetSocketAddress address) throws IOException {
-        NioListener listener = new NioListener(ServerSocketChannel.open());
-        listener.configure(() -> listener.channel.bind(address, TcpListener.BACKLOG));
+        NioListener listener = NioListener.open();
+        listener.configure(() -> listener.listen(address, TcpListener.BACKLOG));
         return listener;
     }
 

@@ -7,15 +7,21 @@ import java.net.StandardSocketOptions;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
+import java.util.Objects;
 import jdk.net.ExtendedSocketOptions;
+import org.jspecify.annotations.Nullable;
 
 /// A connection on NIO. Unlike Linux's, it makes a little garbage for each call.
 final class NioSocket extends NioDescriptor<SocketChannel> implements TcpSocket {
-    private final InetSocketAddress remote;
+    private @Nullable InetSocketAddress remote;
 
-    NioSocket(SocketChannel channel, InetSocketAddress remote) {
+    NioSocket(SocketChannel channel, @Nullable InetSocketAddress remote) {
         super(channel);
         this.remote = remote;
+    }
+
+    static NioSocket open() throws IOException {
+        return new NioSocket(SocketChannel.open(), null).prepare(() -> {});
     }
 
     NioSocket prepare(Step then) throws IOException {
@@ -27,13 +33,24 @@ final class NioSocket extends NioDescriptor<SocketChannel> implements TcpSocket 
     }
 
     @Override
+    public void bind(InetSocketAddress address) throws IOException {
+        channel.bind(address);
+    }
+
+    @Override
+    public void connect(InetSocketAddress address) throws IOException {
+        remote = address;
+        channel.connect(address);
+    }
+
+    @Override
     public boolean finishConnect() throws IOException {
         return channel.finishConnect();
     }
 
     @Override
     public InetSocketAddress remoteAddress() {
-        return remote;
+        return Objects.requireNonNull(remote);
     }
 
     @Override
@@ -47,11 +64,24 @@ final class NioSocket extends NioDescriptor<SocketChannel> implements TcpSocket 
     }
 
     @Override
+    public void shutdownOutput() throws IOException {
+        channel.shutdownOutput();
+    }
+
+    @Override
+    public void resetOnClose() throws IOException {
+        channel.setOption(StandardSocketOptions.SO_LINGER, 0);
+    }
+
+    @Override
+    public void wantRead(boolean wanted) {
+        want(SelectionKey.OP_READ, wanted ? SelectionKey.OP_READ : 0);
+    }
+
+    @Override
     public void wantWrite(boolean wanted) {
-        if (key != null && key.isValid()) {
-            int writing = channel.isConnectionPending() ? SelectionKey.OP_CONNECT : SelectionKey.OP_WRITE;
-            key.interestOps(wanted ? SelectionKey.OP_READ | writing : SelectionKey.OP_READ);
-        }
+        int writing = channel.isConnectionPending() ? SelectionKey.OP_CONNECT : SelectionKey.OP_WRITE;
+        want(SelectionKey.OP_CONNECT | SelectionKey.OP_WRITE, wanted ? writing : 0);
     }
 
     @Override
@@ -68,5 +98,11 @@ final class NioSocket extends NioDescriptor<SocketChannel> implements TcpSocket 
     @Override
     public Delivery delivery(Duration timeout) {
         return Delivery.SETTLED;
+    }
+
+    private void want(int mask, int events) {
+        if (key != null && key.isValid()) {
+            key.interestOps((key.interestOps() & ~mask) | events);
+        }
     }
 }

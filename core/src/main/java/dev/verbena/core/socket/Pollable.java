@@ -13,6 +13,11 @@ public interface Pollable {
 
     InetSocketAddress localAddress() throws IOException;
 
+    /// Safe from any thread, as [#setOption] is. Both throw `ClosedChannelException` once it has closed.
+    int getOption(TcpOption option) throws IOException;
+
+    void setOption(TcpOption option, int value) throws IOException;
+
     /// Detaches and closes. Safe to call twice.
     void close();
 }

@@ -1,5 +1,6 @@
 package dev.verbena.core.socket;
 
+import dev.verbena.ffi.NativeAccess;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
@@ -15,6 +16,16 @@ public interface TcpSocket extends Pollable {
         /// The kernel keeps asking, and has heard nothing for the whole timeout.
         UNANSWERED
     }
+
+    /// Makes a socket that has yet to connect, to an address of either family.
+    static TcpSocket open() throws IOException {
+        return NativeAccess.obstacle() == null ? LinuxSocket.open(Family.preferred()) : NioSocket.open();
+    }
+
+    void bind(InetSocketAddress address) throws IOException;
+
+    /// Begins to connect. [#finishConnect] follows once the socket is writable.
+    void connect(InetSocketAddress address) throws IOException;
 
     /// Returns whether the connection is made, or throws why it failed.
     boolean finishConnect() throws IOException;
@@ -33,6 +44,14 @@ public interface TcpSocket extends Pollable {
     default int writeBorrowed(MemorySegment source, long offset, int length) throws IOException {
         return write(source, offset, length, false);
     }
+
+    void shutdownOutput() throws IOException;
+
+    /// Makes closing drop what is unsent, and reset the connection.
+    void resetOnClose() throws IOException;
+
+    /// Sets whether the poller reports readability, as it does at first. A broken socket is reported anyway.
+    void wantRead(boolean wanted);
 
     /// Sets whether the poller reports writability too.
     void wantWrite(boolean wanted);

@@ -6,6 +6,9 @@ import dev.verbena.EndpointHandler;
 import dev.verbena.EndpointOptions;
 import dev.verbena.Listener;
 import dev.verbena.ListenerHandler;
+import dev.verbena.core.socket.TcpListener;
+import dev.verbena.core.socket.TcpSocket;
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +25,9 @@ public interface Connector {
             @Nullable EndpointOptions options,
             EndpointHandler handler);
 
+    /// Takes over a socket that has begun to connect.
+    Endpoint connect(DefaultWorker worker, TcpSocket socket, EndpointOptions options, EndpointHandler handler);
+
     Endpoint accept(
             DefaultWorker worker,
             ConnectionRequest request,
@@ -29,4 +35,9 @@ public interface Connector {
             EndpointHandler handler);
 
     Listener listen(DefaultWorker worker, InetSocketAddress address, ListenerHandler handler);
+
+    /// Takes over a socket that is listening, and closes it on failure.
+    Listener listen(DefaultWorker worker, TcpListener socket, ListenerHandler handler) throws IOException;
+
+    boolean hasSecret();
 }

@@ -53,11 +53,11 @@ public final class DefaultWorker implements Worker {
     public final Poller poller;
     public final SocketScheduler sockets;
     public final Drivers drivers;
+    public final Connector connector;
     public final Set<Job> endpoints = new LinkedHashSet<>();
     public final Set<Connector.Listening> listeners = new LinkedHashSet<>();
 
     private final Fabric fabric;
-    private final Connector connector;
     private final CoarseClock clock = new CoarseClock();
     private final ClockSampler sampler = new ClockSampler();
     public final Lifetime lifetime = new Lifetime("worker", () -> {});

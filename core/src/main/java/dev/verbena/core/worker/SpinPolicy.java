@@ -12,7 +12,7 @@ import java.util.function.LongSupplier;
 ///   which holds nobody up and is still much cheaper than sleeping.
 /// - A time slice: cores are scarce, and a sleeper would have been served sooner. If that recurs, the worker rests
 ///   from spinning, for twice as long each time.
-final class SpinPolicy {
+public final class SpinPolicy {
     static final long LONGEST_SPIN = 250_000;
     private static final long SHORTEST_SPIN = 16_000;
 
@@ -37,20 +37,20 @@ final class SpinPolicy {
     private long rest;
     private long restEnd;
 
-    SpinPolicy(LongSupplier nanoTime, Runnable yielder) {
+    public SpinPolicy(LongSupplier nanoTime, Runnable yielder) {
         this.nanoTime = nanoTime;
         this.yielder = yielder;
         restEnd = nanoTime.getAsLong();
     }
 
     /// Begins a wait, and returns how long it may spin.
-    long begin(long now) {
+    public long begin(long now) {
         planYield(now);
         return now - restEnd < 0 ? 0 : spinTime;
     }
 
     /// Called before each poll of a spin.
-    void yieldIfDue(long now) {
+    public void yieldIfDue(long now) {
         if (now - nextYield < 0) {
             return;
         }
@@ -73,7 +73,7 @@ final class SpinPolicy {
     /// Learns from a wait that spinning did not end.
     ///
     /// @param served whether work or a wake-up ended it, and not its timeout
-    void missed(long waitedNanos, boolean served) {
+    public void missed(long waitedNanos, boolean served) {
         if (!served || waitedNanos > LONGEST_SPIN) {
             spinTime = spinTime / 2 < SHORTEST_SPIN ? 0 : spinTime / 2;
         } else if (waitedNanos > spinTime) {

@@ -9,6 +9,7 @@ import static org.quicktheories.generators.SourceDSL.longs;
 
 import dev.verbena.TransportException;
 import dev.verbena.core.socket.Poller;
+import dev.verbena.core.socket.TcpOption;
 import dev.verbena.core.socket.TcpSocket;
 import dev.verbena.spi.Encoder;
 import java.lang.foreign.MemorySegment;
@@ -75,6 +76,41 @@ class FramingTest {
 
         @Override
         public Delivery delivery(Duration timeout) {
+            throw new AssertionError();
+        }
+
+        @Override
+        public void bind(InetSocketAddress address) {
+            throw new AssertionError();
+        }
+
+        @Override
+        public void connect(InetSocketAddress address) {
+            throw new AssertionError();
+        }
+
+        @Override
+        public int getOption(TcpOption option) {
+            throw new AssertionError();
+        }
+
+        @Override
+        public void setOption(TcpOption option, int value) {
+            throw new AssertionError();
+        }
+
+        @Override
+        public void shutdownOutput() {
+            throw new AssertionError();
+        }
+
+        @Override
+        public void resetOnClose() {
+            throw new AssertionError();
+        }
+
+        @Override
+        public void wantRead(boolean wanted) {
             throw new AssertionError();
         }
 

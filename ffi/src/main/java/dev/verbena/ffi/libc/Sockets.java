@@ -17,12 +17,22 @@ public final class Sockets {
     public static final int SOCK_SEQPACKET = 5;
     public static final int SOL_SOCKET = 1;
     public static final int SO_REUSEADDR = 2;
+    public static final int SO_ERROR = 4;
+    public static final int SO_SNDBUF = 7;
+    public static final int SO_RCVBUF = 8;
     public static final int SO_KEEPALIVE = 9;
+    public static final int SO_LINGER = 13;
+    public static final int SO_REUSEPORT = 15;
     public static final int SO_PEERCRED = 17;
     public static final int SCM_RIGHTS = 1;
+    public static final int SHUT_RD = 0;
+    public static final int SHUT_WR = 1;
+    public static final int IPPROTO_IP = 0;
     public static final int IPPROTO_TCP = 6;
     public static final int IPPROTO_IPV6 = 41;
     public static final int IPV6_V6ONLY = 26;
+    public static final int IPV6_TCLASS = 67;
+    public static final int IP_TOS = 1;
     public static final int TCP_NODELAY = 1;
     public static final int TCP_KEEPIDLE = 4;
     public static final int TCP_KEEPINTVL = 5;
@@ -39,11 +49,16 @@ public final class Sockets {
     public static final CFunction listen = LIBC.function("int listen(int, int)");
     public static final CFunction accept4 = LIBC.function("int accept4(int, struct sockaddr *, socklen_t *, int)");
     public static final CFunction connect = LIBC.function("int connect(int, const struct sockaddr *, socklen_t)");
+    public static final CFunction shutdown = LIBC.function("int shutdown(int, int)");
     public static final CFunction getsockname = LIBC.function("int getsockname(int, struct sockaddr *, socklen_t *)");
     public static final CFunction getsockopt = LIBC.function("int getsockopt(int, int, int, void *, socklen_t *)");
     public static final CFunction setsockopt = LIBC.function("int setsockopt(int, int, int, const void *, socklen_t)");
     public static final CFunction send = LIBC.function("ssize_t send(int, const void *, size_t, int)");
     public static final CFunction recv = LIBC.function("ssize_t recv(int, void *, size_t, int)");
+    public static final CFunction sendto =
+            LIBC.function("ssize_t sendto(int, const void *, size_t, int, const struct sockaddr *, socklen_t)");
+    public static final CFunction recvfrom =
+            LIBC.function("ssize_t recvfrom(int, void *, size_t, int, struct sockaddr *, socklen_t *)");
     public static final CFunction sendmsg = LIBC.function("ssize_t sendmsg(int, const struct msghdr *, int)");
     public static final CFunction recvmsg = LIBC.function("ssize_t recvmsg(int, struct msghdr *, int)");
 

@@ -8,20 +8,19 @@ import dev.verbena.TransportException;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelPipeline;
 import io.netty.channel.RecvByteBufAllocator;
-import io.netty.channel.socket.ChannelInputShutdownEvent;
-import io.netty.channel.socket.ChannelInputShutdownReadComplete;
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/// The reading half of a socket channel: it takes a stream's events, and later plays them to the pipeline.
+/// A socket channel's byte stream: it takes the stream's events, and later plays them to the pipeline.
 @SuppressWarnings("deprecation") // Channel.Unsafe still returns RecvByteBufAllocator.Handle.
-final class StreamReader implements EndpointHandler {
+class ChannelStream implements EndpointHandler, OutboundBytes.Sink {
     /// While the pipeline reads, one poll's worth is taken from the stream ahead of it.
     private static final int MOST_READ_AHEAD = 2 << 20;
 
-    final ByteStream stream = ByteStream.create(_ -> readAhead());
+    final ByteStream stream = ByteStream.create(_ -> onChange());
     boolean connected;
-    boolean roomSeen;
 
     /// Whether `onClosed` has come, and with what.
     boolean closed;
@@ -29,13 +28,10 @@ final class StreamReader implements EndpointHandler {
     @Nullable
     TransportException cause;
 
-    /// Set at the stream's end, or when the user wants no more.
-    volatile boolean shutDown;
-
-    private final VerbenaSocketChannel channel;
+    final VerbenaSocketChannel channel;
     private final InboundBytes bytes = new InboundBytes();
 
-    StreamReader(VerbenaSocketChannel channel) {
+    ChannelStream(VerbenaSocketChannel channel) {
         this.channel = channel;
     }
 
@@ -52,7 +48,7 @@ final class StreamReader implements EndpointHandler {
 
     @Override
     public void onWritable(Endpoint endpoint) {
-        roomSeen = true;
+        channel.roomSeen = true;
         stream.onWritable(endpoint);
     }
 
@@ -61,6 +57,23 @@ final class StreamReader implements EndpointHandler {
         closed = true;
         cause = failure;
         stream.onClosed(endpoint, failure);
+        channel.onEndpointClosed();
+    }
+
+    @Override
+    public long write(ByteBuffer[] sources, int count) {
+        return stream.write(sources, 0, count);
+    }
+
+    @Override
+    public boolean isWritable() {
+        return stream.isWritable();
+    }
+
+    @Override
+    public boolean hasEnded() {
+        Endpoint endpoint = stream.endpoint();
+        return endpoint == null || !endpoint.isConnected();
     }
 
     boolean hasBytes() {
@@ -69,7 +82,7 @@ final class StreamReader implements EndpointHandler {
 
     /// Returns whether the pipeline is reading, and has yet to see all that the peer sent.
     boolean isDraining() {
-        return !shutDown && channel.wantsToRead() && (hasBytes() || !closed);
+        return !channel.inputShutDown && channel.wantsToRead() && (hasBytes() || !closed);
     }
 
     /// Runs one round of reads, and reports the stream's end once nothing lies before it.
@@ -82,8 +95,8 @@ final class StreamReader implements EndpointHandler {
             if (channel.wantsToRead()) {
                 channel.schedule();
             }
-        } else if (!shutDown && stream.isReadable()) {
-            reportEnd();
+        } else if (!channel.inputShutDown && stream.isReadable()) {
+            channel.endInput(failureAtEnd());
         } else if (closed && !channel.config().isAllowHalfClosure()) {
             channel.closeNow();
         }
@@ -91,13 +104,12 @@ final class StreamReader implements EndpointHandler {
 
     /// Drops what has come, and all that will.
     void discard() {
-        shutDown = true;
         bytes.discard();
         stream.shutdownInput();
     }
 
     /// Bytes that are taken inside the stream's handler go straight into the buffer that the pipeline will get.
-    private void readAhead() {
+    void onChange() {
         channel.schedule();
         if (stream.available() > 0 && channel.wantsToRead()) {
             if (stream.available() >= InboundBytes.LARGEST_BUFFER) {
@@ -106,6 +118,17 @@ final class StreamReader implements EndpointHandler {
             while (stream.available() > 0 && bytes.size() < MOST_READ_AHEAD) {
                 bytes.add(stream, channel.alloc(), sizer().guess());
             }
+        }
+    }
+
+    /// Returns null for a clean end.
+    @Nullable
+    IOException failureAtEnd() {
+        try {
+            stream.read(MemorySegment.NULL, 0, 0);
+            return null;
+        } catch (TransportException broken) {
+            return Failures.whileReading(broken);
         }
     }
 
@@ -127,24 +150,6 @@ final class StreamReader implements EndpointHandler {
         } while (hasBytes() && continues(sizer));
         sizer.readComplete();
         pipeline.fireChannelReadComplete();
-    }
-
-    private void reportEnd() {
-        ChannelPipeline pipeline = channel.pipeline();
-        shutDown = true;
-        channel.readPending = false;
-        pipeline.fireChannelReadComplete();
-        try {
-            stream.read(MemorySegment.NULL, 0, 0);
-        } catch (TransportException broken) {
-            pipeline.fireExceptionCaught(Failures.whileReading(broken));
-        }
-        if (channel.config().isAllowHalfClosure() && channel.isOpen()) {
-            pipeline.fireUserEventTriggered(ChannelInputShutdownEvent.INSTANCE);
-            pipeline.fireUserEventTriggered(ChannelInputShutdownReadComplete.INSTANCE);
-        } else {
-            channel.closeNow();
-        }
     }
 
     private RecvByteBufAllocator.Handle sizer() {

@@ -1,0 +1,2 @@
+/// Workers that any thread may use.
+package dev.verbena.nio.engine;

@@ -1,0 +1,2 @@
+/// The JDK's own calls.
+package dev.verbena.nio.jdk;

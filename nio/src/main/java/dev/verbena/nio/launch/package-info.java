@@ -1,0 +1,2 @@
+/// The two classes that the application's class loader sees.
+package dev.verbena.nio.launch;

@@ -1,0 +1,2 @@
+/// Starts the agent.
+package dev.verbena.nio;
