@@ -22,4 +22,15 @@ public interface MessageLink extends Link {
     default boolean sendWithoutCopy(MemorySegment source, long offset, int length) {
         return false;
     }
+
+    /// Returns whether the link has a cheaper way for several large messages, which is [#sendEach].
+    default boolean gathers() {
+        return false;
+    }
+
+    /// Sends each of the first segments as a message, straight from the user's native memory. Returns how many it
+    /// took, and promises no [LinkOwner#roomMayExist] for the rest.
+    default int sendEach(MemorySegment[] messages, int count) {
+        return 0;
+    }
 }

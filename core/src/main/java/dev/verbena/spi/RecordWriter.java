@@ -128,6 +128,13 @@ public final class RecordWriter {
         return stampScale != 0 && (RawMemory.getLong(RawMemory.bounded(alert)) & 1) != 0;
     }
 
+    /// Pays for a message that went around the window.
+    public void charge(int length) {
+        credit -= sizeOf(length);
+        messages++;
+        bytes += length;
+    }
+
     /// Shows a stamped record to a reader that is watching its header. A stamp is a header's high half.
     public static void publish(long address, long word, long next, long nextHeader) {
         // An old body's bytes could pass for the next header. Looking first spares the line a write.

@@ -18,7 +18,7 @@ final class OutboundBytes implements WritableByteChannel {
     }
 
     private static final int MOST_BUFFERS = 1024;
-    private static final int MOST_BYTES = 256 << 10;
+    private static final int MOST_BYTES = 1 << 20;
 
     final Sink sink;
 

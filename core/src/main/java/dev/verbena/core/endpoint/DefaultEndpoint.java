@@ -199,6 +199,16 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         return outbox.claim(Outbox.checkCapacity(capacity));
     }
 
+    /// As [dev.verbena.spi.MessageLink#gathers].
+    public boolean gathers() {
+        return outbox.gathers();
+    }
+
+    /// As [dev.verbena.spi.MessageLink#sendEach], for messages that are neither empty nor over the default limit.
+    public int sendEach(MemorySegment[] messages, int count) {
+        return outbox.sendEach(messages, count);
+    }
+
     @Override
     public void push() {
         Turn turn = worker.guard.enter();

@@ -258,4 +258,9 @@ final class Links implements StreamOwner, Handshake.Owner {
     public void flushWithTail(MemorySegment source, long offset, int length) {
         socket().flushWithTail(source, offset, length);
     }
+
+    @Override
+    public int writeFrames(MemorySegment[] bodies, int count, int type, int lastType) {
+        return socket().writeFrames(bodies, count, type, lastType);
+    }
 }

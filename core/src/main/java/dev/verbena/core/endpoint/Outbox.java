@@ -131,6 +131,31 @@ final class Outbox {
         }
     }
 
+    boolean gathers() {
+        return link != null && link.gathers();
+    }
+
+    int sendEach(MemorySegment[] messages, int count) {
+        Turn turn = guard.enter();
+        try {
+            for (int i = 0; i < count; i++) {
+                // This throws for a freed segment or another thread's, while that does no harm.
+                var _ = messages[i].get(JAVA_BYTE, 0);
+            }
+            if (!endpoint.mayStart() || isWriting()) {
+                return 0;
+            }
+            try {
+                return requireNonNull(link).sendEach(messages, count);
+            } catch (Throwable thrown) {
+                endpoint.fail(thrown);
+                return count;
+            }
+        } finally {
+            turn.exit();
+        }
+    }
+
     /// The claim keeps the worker's turn until it ends, so that no other thread can take its memory away.
     @Nullable
     Claim claim(int capacity) {

@@ -125,6 +125,17 @@ public final class PeerSocket implements Poller.Ready, FrameReader.Receiver {
         announceRoom();
     }
 
+    int writeFrames(MemorySegment[] bodies, int count, int type, int lastType) {
+        unsettled = true;
+        endpoint.watch();
+        try {
+            return writer.writeFrames(bodies, count, type, lastType);
+        } catch (RuntimeException freed) {
+            writer.close();
+            throw freed;
+        }
+    }
+
     @Override
     public void onReady(boolean writable) {
         if (closed) {

@@ -19,7 +19,9 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import dev.verbena.ffi.NativeBlocks;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.ffi.libc.Errno;
+import dev.verbena.ffi.libc.Libc.iovec;
 import dev.verbena.ffi.libc.Sockets;
+import dev.verbena.ffi.libc.Sockets.msghdr;
 import dev.verbena.ffi.libc.Sockets.tcp_info;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -118,6 +120,29 @@ final class LinuxSocket extends LinuxDescriptor implements TcpSocket {
     @Override
     public int writeBorrowed(MemorySegment source, long offset, int length) throws IOException {
         int result = Syscalls.send(descriptor(), addressOf(source, offset, length), length, MSG_NOSIGNAL, source);
+        return result == -EAGAIN ? 0 : checked(result);
+    }
+
+    /// A call can hold only so many segments. The kernel survives one that is freed meanwhile, and we then throw.
+    @Override
+    public long write(MemorySegment[] parts) throws IOException {
+        long result;
+        try (Scratch scratch = new Scratch()) {
+            long header = scratch.allocate(msghdr.SIZE + (long) parts.length * iovec.SIZE);
+            long vector = header + msghdr.SIZE;
+            for (int i = 0; i < parts.length; i++) {
+                iovec.iov_base.set(vector + (long) i * iovec.SIZE, parts[i].address());
+                iovec.iov_len.set(vector + (long) i * iovec.SIZE, parts[i].byteSize());
+            }
+            msghdr.msg_iov.set(header, vector);
+            msghdr.msg_iovlen.set(header, parts.length);
+            result = Sockets.sendmsg.callForErrno(descriptor(), header, MSG_NOSIGNAL);
+        }
+        for (MemorySegment part : parts) {
+            if (!part.scope().isAlive()) {
+                throw new IllegalStateException("a buffer was freed while it was being written");
+            }
+        }
         return result == -EAGAIN ? 0 : checked(result);
     }
 

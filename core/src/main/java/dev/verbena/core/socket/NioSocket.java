@@ -4,10 +4,12 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.stream.Stream;
 import jdk.net.ExtendedSocketOptions;
 import org.jspecify.annotations.Nullable;
 
@@ -61,6 +63,11 @@ final class NioSocket extends NioDescriptor<SocketChannel> implements TcpSocket 
     @Override
     public int write(MemorySegment source, long offset, int length, boolean more) throws IOException {
         return channel.write(source.asSlice(offset, length).asByteBuffer());
+    }
+
+    @Override
+    public long write(MemorySegment[] parts) throws IOException {
+        return channel.write(Stream.of(parts).map(MemorySegment::asByteBuffer).toArray(ByteBuffer[]::new));
     }
 
     @Override

@@ -45,6 +45,19 @@ public interface TcpSocket extends Pollable {
         return write(source, offset, length, false);
     }
 
+    /// Writes several ranges of native memory in turn, and returns how many bytes the kernel took.
+    default long write(MemorySegment[] parts) throws IOException {
+        long total = 0;
+        for (MemorySegment part : parts) {
+            int count = writeBorrowed(part, 0, (int) part.byteSize());
+            total += count;
+            if (count < part.byteSize()) {
+                break;
+            }
+        }
+        return total;
+    }
+
     void shutdownOutput() throws IOException;
 
     /// Makes closing drop what is unsent, and reset the connection.

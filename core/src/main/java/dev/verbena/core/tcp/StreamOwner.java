@@ -22,4 +22,7 @@ public interface StreamOwner extends LinkOwner {
 
     /// As [FrameWriter#flushWithTail].
     void flushWithTail(MemorySegment source, long offset, int length);
+
+    /// As [FrameWriter#writeFrames].
+    int writeFrames(MemorySegment[] bodies, int count, int type, int lastType);
 }

@@ -97,6 +97,27 @@ final class TcpLink implements MessageLink, MemoryLink, FrameReader.Receiver {
     }
 
     @Override
+    public boolean gathers() {
+        return true;
+    }
+
+    @Override
+    public int sendEach(MemorySegment[] bodies, int count) {
+        owner.flushNow();
+        int affordable = 0;
+        long credit = messages.credit();
+        for (; affordable < count && credit >= Frames.HEADER_SIZE + bodies[affordable].byteSize(); affordable++) {
+            credit -= Frames.HEADER_SIZE + bodies[affordable].byteSize();
+        }
+        int lastType = credit < LARGEST_FRAME ? DataFrames.MESSAGE_ON_LAST_CREDIT : DataFrames.MESSAGE;
+        int sent = affordable == 0 ? 0 : owner.writeFrames(bodies, affordable, DataFrames.MESSAGE, lastType);
+        for (int i = 0; i < sent; i++) {
+            messages.charge((int) bodies[i].byteSize());
+        }
+        return sent;
+    }
+
+    @Override
     public boolean hasAtomics() {
         return true;
     }

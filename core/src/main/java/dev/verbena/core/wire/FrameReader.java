@@ -37,6 +37,9 @@ public final class FrameReader {
     private int peerVersion;
     private boolean peeking;
 
+    /// The size of the last frame whose header has come.
+    private int stride;
+
     private @Nullable Payload payload;
     private long payloadOffset;
     private int payloadLeft;
@@ -121,12 +124,22 @@ public final class FrameReader {
         if (start == end) {
             start = 0;
             end = 0;
-        } else if (buffer != null && start + Frames.HEADER_SIZE + Frames.MAX_BODY > BufferPool.BUFFER_SIZE) {
+        } else if (buffer != null && start + pendingSize() > BufferPool.BUFFER_SIZE) {
             MemorySegment.copy(buffer.bytes(), start, buffer.bytes(), 0, end - start);
             end -= start;
             start = 0;
         }
-        return peeking && end == 0 ? PEEK_SIZE : BufferPool.BUFFER_SIZE - end;
+        if (peeking && end == 0) {
+            return PEEK_SIZE;
+        }
+        // Large frames are usually alike. A read that ends with one leaves no part of the next to be moved.
+        int room = BufferPool.BUFFER_SIZE - start;
+        return (stride >= LARGE_PAYLOAD ? room / stride * stride : room) - (end - start);
+    }
+
+    /// Returns how large the frame that has begun to come may be.
+    private int pendingSize() {
+        return end - start >= Frames.HEADER_SIZE ? stride : Frames.HEADER_SIZE + Frames.MAX_BODY;
     }
 
     private int readIntoBuffer(int wanted) throws IOException {
@@ -168,7 +181,8 @@ public final class FrameReader {
             if (length > longestBody) {
                 throw Frames.violation("a frame of " + length + " bytes, where the limit is " + longestBody);
             }
-            if (end - start < Frames.HEADER_SIZE + length) {
+            stride = Frames.HEADER_SIZE + length;
+            if (end - start < stride) {
                 return;
             }
             int argument = in.bytes().get(LittleEndian.INT, start + 4L);

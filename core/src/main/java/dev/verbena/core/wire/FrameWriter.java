@@ -208,12 +208,54 @@ public final class FrameWriter {
         }
     }
 
+    /// Writes frames from the user's memory in one system call, unless anything waits before them. Returns how many
+    /// have begun to leave. Only the rest of the last of those is copied.
+    public int writeFrames(MemorySegment[] bodies, int count, int type, int lastType) {
+        if (!isEmpty() || sealed) {
+            return 0;
+        }
+        MemorySegment[] parts = new MemorySegment[2 * count];
+        for (int i = 0; i < count; i++) {
+            parts[2 * i] = bytes().asSlice((long) i * Frames.HEADER_SIZE, Frames.HEADER_SIZE);
+            parts[2 * i].set(LittleEndian.LONG, 0, (i < count - 1 ? type : lastType) | bodies[i].byteSize() << 8);
+            parts[2 * i + 1] = bodies[i];
+        }
+        int begun = 0;
+        try {
+            long left = socket.write(parts);
+            for (; left > 0; begun++) {
+                left -= Frames.HEADER_SIZE + bodies[begun].byteSize();
+            }
+            if (left < 0) {
+                keepRest(parts[2 * begun - 2], bodies[begun - 1], (int) -left);
+            }
+        } catch (IOException e) {
+            failure = e;
+            sealed = true;
+        }
+        if (end == 0) {
+            releaseBuffer();
+        }
+        flush();
+        return begun;
+    }
+
     public void close() {
         reclaim();
         sealed = true;
         payload = null;
         waiting.clear();
         releaseBuffer();
+    }
+
+    /// Makes the last bytes of a frame the buffer's content.
+    private void keepRest(MemorySegment header, MemorySegment body, int length) {
+        MemorySegment.copy(header, 0, bytes(), 0, Frames.HEADER_SIZE);
+        long ofBody = Math.min(length, body.byteSize());
+        int frame = Frames.HEADER_SIZE + (int) body.byteSize();
+        MemorySegment.copy(body, body.byteSize() - ofBody, bytes(), frame - ofBody, ofBody);
+        end = frame;
+        sent = frame - length;
     }
 
     private void reclaim() {

@@ -23,9 +23,7 @@ class UpgradeFormatsTest {
         for (int i = 0; i < 500; i++) {
             var request = new DoorFormat.Request(address(), address());
             var reply = new DoorFormat.Reply(
-                    List.of(DoorFormat.Answer.values()).get(i % 3),
-                    address(),
-                    bytes(DoorFormat.TOKEN_SIZE));
+                    List.of(DoorFormat.Answer.values()).get(i % 3), address(), bytes(DoorFormat.TOKEN_SIZE));
 
             assertThat(DoorFormat.request(DoorFormat.encode(request))).isEqualTo(request);
             assertThat(DoorFormat.reply(DoorFormat.encode(request))).isNull();

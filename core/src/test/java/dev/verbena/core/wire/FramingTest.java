@@ -19,8 +19,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -178,7 +179,7 @@ class FramingTest {
                     });
                     while (written.size() < 40 || read.size() < written.size()) {
                         if (written.size() < 40) {
-                            writeOne(writer, random).ifPresent(written::add);
+                            written.addAll(writeOne(writer, random));
                         }
                         if (random.nextInt(3) == 0) {
                             writer.flush();
@@ -191,18 +192,28 @@ class FramingTest {
     }
 
     /// Payloads are of three types: whole, revoked at the writer, and revoked at the reader.
-    private static Optional<String> writeOne(FrameWriter writer, Random random) {
+    private static List<String> writeOne(FrameWriter writer, Random random) {
         byte[] body = new byte[1 + random.nextInt(1 << random.nextInt(19))];
         random.nextBytes(body);
         if (body.length < 60_000 && random.nextInt(4) == 0) {
             Encoder control = new Encoder().bytes(body);
             writer.control(1, -1, control);
-            return Optional.of(describe(1, -1, control.toBytes()));
+            return List.of(describe(1, -1, control.toBytes()));
+        }
+        if (body.length <= Frames.MAX_BODY && random.nextInt(3) == 0) {
+            // Short bodies make it likely that the socket stops inside a header.
+            MemorySegment[] bodies = new MemorySegment[1 + random.nextInt(4)];
+            Arrays.setAll(bodies, _ -> MemorySegment.ofArray(body.clone()));
+            int begun = writer.writeFrames(bodies, bodies.length, 32, 33);
+            Stream.of(bodies).forEach(reused -> reused.fill((byte) 0));
+            return IntStream.range(0, begun)
+                    .mapToObj(i -> describe(i < bodies.length - 1 ? 32 : 33, 0, body))
+                    .toList();
         }
         if (body.length <= Frames.MAX_BODY && random.nextBoolean()) {
             long at = writer.reserve(body.length);
             if (at < 0) {
-                return Optional.empty();
+                return List.of();
             }
             if (writer.takesTail() && random.nextBoolean()) {
                 MemorySegment reused = MemorySegment.ofArray(body.clone());
@@ -213,16 +224,16 @@ class FramingTest {
                 MemorySegment.copy(body, 0, writer.bytes(), JAVA_BYTE, at, body.length);
                 writer.commit(32, 7, body.length);
             }
-            return Optional.of(describe(32, 7, body));
+            return List.of(describe(32, 7, body));
         }
         if (writer.reserve(0, body.length) < 0) {
-            return Optional.empty();
+            return List.of();
         }
         int type = WITH_PAYLOAD + random.nextInt(3);
         writer.commit(type, body.length, 0);
         writer.attach(
                 new Bytes(type == WITH_PAYLOAD + 1 ? null : MemorySegment.ofArray(body), () -> {}), 0, body.length);
-        return Optional.of(describe(type, body.length, type == WITH_PAYLOAD ? body : new byte[body.length]));
+        return List.of(describe(type, body.length, type == WITH_PAYLOAD ? body : new byte[body.length]));
     }
 
     @Test
