@@ -99,8 +99,11 @@ class FilesTest extends Contract {
                     : fabric.register(channel.map(FileChannel.MapMode.READ_ONLY, 0, SIZE, Arena.ofAuto()));
         }
         Client client = connect();
-        assertThat(peerReads(client, region.share(Access.READ).key(), SIZE)).isTrue();
-        assertPeerHas(client, 0, SIZE);
+        // On shm, the second read maps the file.
+        for (int time = 0; time < 2; time++) {
+            assertThat(peerReads(client, region.share(Access.READ).key(), SIZE)).isTrue();
+            assertPeerHas(client, 0, SIZE);
+        }
         cut(file, 100_100);
 
         // Only a file that we have open shows that its last page is partly gone.

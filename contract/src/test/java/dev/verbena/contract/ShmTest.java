@@ -95,10 +95,14 @@ class ShmTest {
         RemoteRegion remote = client.endpoint.remote(
                 fabric.mapFile(file, 0, 100_000).share(Access.READ).key());
         Region local = fabric.allocate(100_000);
+        long mapped = fabric.memory().mapped();
 
         client.succeed(() -> client.endpoint.read(local, 0, remote, 0, 100_000, 0));
 
         assertThat(local.segment().toArray(JAVA_BYTE)).isEqualTo(Pattern.of(3, 100_000));
+        assertThat(fabric.memory().mapped())
+                .as("a file that is read once is not worth mapping")
+                .isEqualTo(mapped);
     }
 
     @Test

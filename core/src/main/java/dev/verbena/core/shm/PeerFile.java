@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /// A peer's file, open for reading. Belongs to the worker's thread.
 ///
-/// Long reads come from a mapping, which is twice as fast as `pread` once its pages are in place.
+/// A mapping is twice as fast as `pread` once its pages are in place, but slower until then. So long reads come from
+/// one only when some of the file has been read twice.
 final class PeerFile {
     private static final int LONG_READ = 64 << 10;
     private static final MethodHandle PREAD = Libc.pread.handle();
@@ -24,6 +25,8 @@ final class PeerFile {
     private final int descriptor;
     private final MemoryAccount account;
     private @Nullable Pages pages;
+    private long bytesRead;
+    private long furthest;
     private boolean mappingTried;
     private boolean used = true;
 
@@ -35,7 +38,9 @@ final class PeerFile {
     /// Returns false if the file does not have the whole range.
     boolean read(long offset, MemorySegment target, long targetOffset, long length) {
         used = true;
-        MemorySegment mapping = length < LONG_READ ? MemorySegment.NULL : mapping();
+        bytesRead += length;
+        furthest = Math.max(furthest, offset + length);
+        MemorySegment mapping = length < LONG_READ || bytesRead <= furthest ? MemorySegment.NULL : mapping();
         if (offset <= mapping.byteSize() - length) {
             // The last page reads as zeros past the file's end.
             return MappedFile.tryCopy(mapping, offset, target, targetOffset, length) && size() >= offset + length;

@@ -9,6 +9,7 @@ import dev.verbena.core.memory.MappedFile;
 import dev.verbena.ffi.Scratch;
 import dev.verbena.ffi.libc.Fcntl;
 import dev.verbena.ffi.libc.Libc;
+import dev.verbena.ffi.libc.Limits;
 import dev.verbena.spi.DriverHost;
 import dev.verbena.spi.MemoryAccount;
 import java.io.IOException;
@@ -25,7 +26,9 @@ final class PeerFiles {
     /// A file, and the device and inode that the owner has open.
     record Name(String path, String identity) {}
 
-    private static final int MOST = 32;
+    /// A reader that visits more files than this in turn opens each again every time.
+    private static final int MOST = Math.clamp(Limits.descriptors() / 64, 32, 1024);
+
     private static final long SWEEP_NANOS = 1_000_000_000;
 
     private final DriverHost host;
