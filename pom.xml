@@ -21,6 +21,7 @@
     <!-- It takes longest, so it starts as soon as it can. -->
     <module>contract</module>
     <module>netty</module>
+    <module>spark</module>
     <module>nio</module>
     <module>junit</module>
     <module>cli</module>

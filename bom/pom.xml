@@ -57,6 +57,11 @@
         <version>${project.version}</version>
         <classifier>agent</classifier>
       </dependency>
+      <dependency>
+        <groupId>dev.verbena</groupId>
+        <artifactId>verbena-spark</artifactId>
+        <version>${project.version}</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

@@ -51,7 +51,7 @@ cat >app/pom.xml <<POM
     $(dependency bom "<version>$version</version><type>pom</type><scope>import</scope>")
   </dependencies></dependencyManagement>
   <dependencies>
-    $(for name in core cuda mlx5 ofi netty; do dependency $name; done) $(dependency junit '<scope>test</scope>')
+    $(for name in core cuda mlx5 ofi netty spark; do dependency $name; done) $(dependency junit '<scope>test</scope>')
   </dependencies>
   <build><plugins>
     $(plugin resources 3.5.0 && plugin compiler 3.16.0 && plugin surefire 3.6.1 && plugin dependency 3.11.0)
@@ -75,6 +75,7 @@ expect "a jlink runtime" "$hello" env VERBENA_SECRET=sixteen-characters VERBENA_
 expect "verbena lab" "$hello" env VERBENA_TRANSPORT=verbs \
   clone/verbena lab "$java" --enable-native-access=ALL-UNNAMED -cp "$path" app.Hello
 expect "the README's own command" "$hello" "$java" --enable-native-access=ALL-UNNAMED -cp clone/cli/target/verbena.jar Hello.java
+expect "Spark's example fetches through the plug-in" 'Verbena fetched [1-9].* on shm' clone/spark/example/run
 
 install -D -m 644 clone/cli/target/verbena.jar alone/verbena.jar
 chmod 755 . alone
