@@ -73,7 +73,7 @@ public interface GpuRange {
         void close();
     }
 
-    /// What every fabric also is.
+    /// Every fabric implements this, so that a GPU's module can make regions in it.
     interface Registrar {
         /// Makes a region that keeps the memory's owner alive, and is closed with it.
         Region register(GpuRange range, Lifetime owner);

@@ -10,7 +10,8 @@ public interface Memory {
     /// Returns the memory, unless it is a GPU's.
     MemorySegment segment();
 
-    /// Returns null for the host's memory. Only a device that [reaches it][Device#reachesGpus] is given any other.
+    /// Returns the GPU's range, or null for the host's memory. A GPU's memory is passed only to a device that [reaches
+    /// GPUs][Device#reachesGpus].
     @Nullable
     GpuRange gpu();
 

@@ -2,11 +2,11 @@ package dev.verbena.spi;
 
 import dev.verbena.ffi.Lifetime;
 
-/// What every region also is, for a GPU that copies to and from it.
+/// Every region implements this, so that a GPU can pin its memory and copy to and from it.
 public interface Pinnable {
     Lifetime lifetime();
 
-    /// Returns what is registered for its operations, of which it may be a part.
+    /// Returns the memory that is registered for this region's operations. The region may be only a part of it.
     Memory registered();
 
     /// Returns whether touching it can raise SIGBUS, which native code would not survive.

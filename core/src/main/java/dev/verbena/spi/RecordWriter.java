@@ -87,7 +87,7 @@ public final class RecordWriter {
         return position;
     }
 
-    /// Has nothing fit until [#restoreLimit], or until the link opens the window again. Returns the old limit.
+    /// Makes the window look full until [#restoreLimit], or until the link opens it again. Returns the old limit.
     public long takeLimit() {
         long old = limit;
         limit = 0;
@@ -128,7 +128,7 @@ public final class RecordWriter {
         return stampScale != 0 && (RawMemory.getLong(RawMemory.bounded(alert)) & 1) != 0;
     }
 
-    /// Pays for a message that went around the window.
+    /// Counts a message that was sent without being written to the window, and deducts its credit.
     public void charge(int length) {
         credit -= sizeOf(length);
         messages++;
@@ -137,7 +137,8 @@ public final class RecordWriter {
 
     /// Shows a stamped record to a reader that is watching its header. A stamp is a header's high half.
     public static void publish(long address, long word, long next, long nextHeader) {
-        // An old body's bytes could pass for the next header. Looking first spares the line a write.
+        // Old bytes where the next header will go could happen to look like that header, and must then be overwritten.
+        // Checking first avoids a write to that cache line in the usual case.
         if ((RawMemory.getLong(RawMemory.bounded(next)) ^ nextHeader) >>> 32 == 0) {
             RawMemory.setLong(RawMemory.bounded(next), ~nextHeader);
         }

@@ -18,7 +18,8 @@ public final class EndpointCounters {
     private long bytesWritten;
     public long refusals;
 
-    /// The counts of messages are really of records, as closing needs. These are what large messages add to them.
+    /// The counts of messages really count records, because the close handshake needs that. A large message takes
+    /// several, so these four hold the excess, which a snapshot subtracts.
     public long extraRecordsSent;
 
     public long extraBytesSent;

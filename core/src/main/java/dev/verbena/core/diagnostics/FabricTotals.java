@@ -17,7 +17,8 @@ import java.util.function.Supplier;
 /// It hears only of a connection's start and end, and reads the counters of the open ones when it is asked. So
 /// messages and operations pay nothing for it.
 public final class FabricTotals {
-    /// A peer chooses some reasons' words.
+    /// Limits how many different fallback reasons are listed. Their text can come from a peer, which could otherwise
+    /// make the map grow without bound.
     private static final int MOST_REASONS = 64;
 
     private final Supplier<MemoryUsage> memory;

@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /// Tells operators of connections and failures, in the totals, the log and Flight Recorder. Never called for a message.
 public final class Reports {
-    /// The one reason for passing a transport over that is no fallback.
+    /// The reason given for a transport that was never tried because an earlier one works. It is the only reason that
+    /// does not count as a fallback.
     public static final String NOT_NEEDED = "a transport earlier in the list works";
 
     private static final System.Logger LOG = System.getLogger(Endpoint.class.getName());
@@ -56,7 +57,8 @@ public final class Reports {
         }
     }
 
-    /// The handler is told too, and knows better than we do how much it matters.
+    /// Reports a failed connection. It logs only at DEBUG, because the handler gets the failure too and can better
+    /// judge how serious it is.
     public void failed(InetSocketAddress peer, TransportException cause) {
         totals.failed(cause);
         LOG.log(Level.DEBUG, Failures.reason(cause));

@@ -34,7 +34,8 @@ final class CloseHandshake {
         return peerSaidGoodbye() && messagesArrived >= peerMessages;
     }
 
-    /// Says what can be said. Call it only once this side's operations have finished.
+    /// Sends GOODBYE, and then DONE once all of the peer's messages have arrived. Each is sent only once. Call it only
+    /// after this side's operations have finished.
     void advance(PeerSocket socket, long messagesSent, long messagesArrived) {
         if (!saidGoodbye) {
             saidGoodbye = true;

@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /// An endpoint's deadlines for connecting, closing and stalling.
 final class Deadlines {
-    /// When a link breaks, the socket usually has the real cause a moment later.
+    /// How long to wait before failing an endpoint whose link has broken. The socket usually brings the real cause a
+    /// moment later.
     private static final long WAIT_FOR_BETTER_CAUSE = 100_000_000;
 
     private final Settings settings;

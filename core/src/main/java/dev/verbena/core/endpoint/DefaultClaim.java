@@ -135,7 +135,8 @@ public final class DefaultClaim implements Claim {
     @Override
     public void close() {
         if (owner == Thread.currentThread().threadId()) {
-            // The next message is then still the first in its window, and leaves at once.
+            // If this claim opened the window, leave no room in it. The next message then takes the slow path as the
+            // first of its window, and is sent at once.
             limit = fitted ? limit : 0;
             release().exit();
         }

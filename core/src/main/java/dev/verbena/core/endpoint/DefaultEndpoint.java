@@ -450,7 +450,8 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         return again;
     }
 
-    /// Takes one of the fabric's places, or throws a failure of the given kind.
+    /// Counts this endpoint against the fabric's limit on endpoints, or throws a failure of the given kind if the limit
+    /// has been reached.
     void admit(EndpointLimit limit, Kind refusal) {
         limit.enter(refusal);
         admittedBy = limit;
@@ -542,7 +543,8 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         }
     }
 
-    /// Messages that wait only for their turn are still delivered.
+    /// Handles the loss of the peer. Unless the endpoint is paused, messages that have already arrived are delivered
+    /// before the failure is reported.
     private void peerLost(TransportException reason) {
         if ((state == State.OPEN || state == State.CLOSING) && !paused && !inbox.isEmpty()) {
             failure.set(reason, Failure.Callback.NONE);
@@ -592,7 +594,8 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
         }
         if (state == State.CLOSING && memory().operations.isEmpty() && outbox.isEmpty()) {
             closeHandshake.advance(links.socket(), outbox.writer().messages(), counters.messagesReceived);
-            // The goodbye goes before the credit that closing has freed, or the peer would take that for room.
+            // Send GOODBYE before the credit that closing has freed. If the credit came first, the peer would take it
+            // as room for more messages.
             links.flushNow();
         }
         if (state == State.ENDING) {

@@ -156,7 +156,8 @@ final class Inbox {
         return length > LargeFormat.LARGEST_SMALL || (large != null && !large.isIdle());
     }
 
-    /// Goes on where the hot loop stops, which is at any part of a large message.
+    /// Receives records from where the hot loop stopped. That loop handles only small messages, and stops at any part
+    /// of a large one.
     private long receiveLarge(ReceiveWindow window, MemorySegment buffer, long from, long end, long firstHeader) {
         RecordFormat format = window.format();
         long at = from;

@@ -33,7 +33,7 @@ final class Links implements StreamOwner, Handshake.Owner {
     private @Nullable ChosenLinks chosen;
     private boolean stuck;
 
-    /// From the preamble, which the listener has read.
+    /// The protocol version in the client's preamble, which the listener has already read.
     int clientVersion;
 
     Links(DefaultEndpoint endpoint, boolean initiator) {

@@ -34,7 +34,7 @@ final class Outbox {
     private @Nullable DefaultClaim claim;
     private @Nullable LargeSender large;
 
-    /// What the peer takes.
+    /// The size of the largest message that the peer accepts.
     int limit = LargeFormat.LARGEST_SMALL;
 
     private long flushedInEpoch = -1;
@@ -139,7 +139,8 @@ final class Outbox {
         Turn turn = guard.enter();
         try {
             for (int i = 0; i < count; i++) {
-                // This throws for a freed segment or another thread's, while that does no harm.
+                // Touch the segment, so that one that is freed or belongs to another thread throws before anything is
+                // sent.
                 var _ = messages[i].get(JAVA_BYTE, 0);
             }
             if (!endpoint.mayStart() || isWriting()) {
@@ -281,7 +282,7 @@ final class Outbox {
         if (length < WORTH_NO_COPY || !source.isNative() || source.isMapped()) {
             return false;
         }
-        // This throws for a freed segment or another thread's, while that does no harm.
+        // Touch the segment, so that one that is freed or belongs to another thread throws before anything is sent.
         var _ = source.get(JAVA_BYTE, offset);
         try {
             return requireNonNull(link).sendWithoutCopy(source, offset, length);
@@ -312,7 +313,7 @@ final class Outbox {
         return committed(writer.commit(length), true);
     }
 
-    /// Follows the send for which the window was opened.
+    /// Finishes a send that had to open the window first. If it is the first message since a poll, this flushes it.
     private boolean opened(boolean sent) {
         return sent && committed(false, false);
     }

@@ -35,7 +35,7 @@ final class Attempt {
     boolean started;
     boolean proved;
 
-    /// Whether the server has told the client its address, and of its proof.
+    /// Whether the server has sent ANSWER, which has its link's address, and whether it has sent PROVED.
     boolean answered;
 
     boolean announced;

@@ -43,7 +43,8 @@ public final class DefaultListener implements Listener, Connector.Listening {
     private boolean closed;
     private boolean failing;
 
-    /// A deadline that starts when we pause, and is called off when the backlog is empty.
+    /// The time from which silent clients get the shorter wait. It is set when the listener pauses, and cleared once
+    /// the kernel's backlog is empty.
     private long hurryFrom = Long.MAX_VALUE;
 
     private DefaultListener(DefaultWorker worker, TcpListener socket, ListenerHandler handler, @Nullable Secret secret)
@@ -198,7 +199,8 @@ public final class DefaultListener implements Listener, Connector.Listening {
         }
     }
 
-    /// Clients stay queued, so the socket stays readable: if it stayed attached, the worker would spin.
+    /// Stops accepting for now. Waiting clients keep the socket readable, so it is detached from the poller, or the
+    /// worker would spin.
     private void pause() {
         long patience = worker.settings.connectTimeout().toNanos() / PATIENT_SHARE;
         hurryFrom = Math.min(hurryFrom, worker.timers.deadlineIn(patience));

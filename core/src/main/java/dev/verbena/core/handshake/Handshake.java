@@ -131,7 +131,7 @@ public abstract sealed class Handshake permits ClientHandshake, ServerHandshake 
         List.copyOf(attempts.values()).forEach(this::abandon);
     }
 
-    /// Takes a link for some of [Attempt]'s uses.
+    /// Chooses an attempt's link for the given uses, which are bits such as [Attempt#MESSAGES].
     final void choose(Attempt attempt, int uses) {
         Link link = release(attempt);
         if ((uses & Attempt.MESSAGES) != 0) {

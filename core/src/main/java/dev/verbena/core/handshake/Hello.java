@@ -17,7 +17,8 @@ record Hello(long fabricId, byte[] nonce, List<Offer> offers) {
     Encoder encode() {
         Encoder out = new Encoder().int64(fabricId).bytes(nonce).int8(offers.size());
         offers.forEach(offer -> out.text(offer.name()).text(offer.protocol()));
-        // A server of a text protocol then answers at once, where it would wait for the line to end.
+        // The blank line makes a server of a text protocol, such as HTTP, answer at once. Without it, such a server
+        // would wait for the line to end.
         return out.text("\r\n\r\n");
     }
 

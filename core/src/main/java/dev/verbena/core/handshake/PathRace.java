@@ -13,8 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /// Tries the paths of one or more transports side by side, so that dead ones cost one wait in all.
 ///
-/// The first transport's best paths get a short start. The wait goes in rounds, and after each the server must
-/// answer over the socket. A server that is only slow therefore never loses its paths.
+/// The first transport's best paths get a short head start. The wait is divided into rounds, and the next round begins
+/// only once the server has answered an ECHO over the socket. So a server that is merely slow never has its paths given
+/// up.
 final class PathRace {
     private static final int ROUNDS = 5;
 

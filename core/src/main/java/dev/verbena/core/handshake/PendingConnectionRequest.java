@@ -162,7 +162,8 @@ public final class PendingConnectionRequest implements ConnectionRequest, Timers
         return timeout - nanosLeft >= timeout / shares;
     }
 
-    /// Leaves the listener's greeting clients: as a request if its hello has come meanwhile, or else turned away.
+    /// Frees this client's place among those whose hello the listener is waiting for. It becomes a request if its hello
+    /// has arrived meanwhile, and is turned away otherwise.
     void makeWay(String reason) {
         readHello();
         if (state.get() == State.GREETING) {
@@ -247,7 +248,8 @@ public final class PendingConnectionRequest implements ConnectionRequest, Timers
         }
     }
 
-    /// A fresh socket always has room for these few bytes. The worker's pool is not ours to use on every thread.
+    /// Sends one small frame, for which a fresh socket always has room. It uses a pool of its own, because any thread
+    /// may call this and the worker's pool is not thread-safe.
     private void say(Consumer<FrameWriter> frame) {
         BufferPool pool = new BufferPool();
         try {

@@ -37,7 +37,8 @@ public final class Selection {
             return new Hello.Offer(name, protocol(transport().linkFormat()));
         }
 
-        /// The first release takes any link address for one that it can read, so a later format needs another name.
+        /// Returns the name under which the handshake offers this transport. A later link format gets a suffix, because
+        /// the first release does not check the format and would misread the link's address.
         private String protocol(int format) {
             return (transport().speaksAs().isEmpty() ? name : transport().speaksAs())
                     + (format == 1 ? "" : "/" + format);

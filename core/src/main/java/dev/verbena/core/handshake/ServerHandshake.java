@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /// The accepting side of a handshake, which answers.
 public final class ServerHandshake extends Handshake {
-    /// In place of a port's place in the list, leaves the choice to the transport.
+    /// What a client sends instead of an index into the server's list of ports, to let the transport choose the port.
     static final int ANY_PORT = 0xFF;
 
     /// By the name of the client's transport.

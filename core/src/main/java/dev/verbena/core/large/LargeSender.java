@@ -30,7 +30,8 @@ public final class LargeSender {
 
     private static final int MOST_PENDING = 256;
 
-    /// Copies wait in memory of ours. Two may always, so that one is filled while the other is read.
+    /// How many bytes of copied messages may wait to be sent. Two copies are allowed whatever their size, so that one
+    /// can be filled while the peer reads the other.
     private static final long MOST_COPIED = 4 << 20;
 
     private final DefaultWorker worker;

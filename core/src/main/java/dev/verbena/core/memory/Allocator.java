@@ -43,7 +43,7 @@ public final class Allocator {
         static final long SIZE = Libc.getpagesize.call();
     }
 
-    /// Takes whether `shm` peers should be able to map the regions.
+    /// Makes an allocator. `shareable` says whether `shm` peers should be able to map its regions.
     public Allocator(boolean shareable, MemoryAccount account) {
         this.shareable = shareable;
         this.account = account;

@@ -8,8 +8,9 @@ import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
-/// The pool. Each buffer has one word, with its lease's number above and a count of operations below. The number is
-/// odd while it is leased. Free buffers lie on several stacks, so that threads seldom meet.
+/// The pool. Each buffer has one word, whose high half is the number of its lease and whose low half counts its
+/// operations. The number is odd while the buffer is leased. Free buffers lie on several stacks, so that threads seldom
+/// contend.
 public final class DefaultBufferPool implements BufferPool {
     /// Longs from one buffer's or stack's words to the next, which keeps each on a cache line of its own.
     private static final int SPACING = 8;
@@ -26,7 +27,8 @@ public final class DefaultBufferPool implements BufferPool {
     private final int stacks;
     private final AtomicLongArray words;
 
-    /// Each has its top buffer's index plus one below, and above a count of changes, which defeats a stale swap.
+    /// One word for each stack. The low half is the index of its top buffer plus one. The high half counts changes, so
+    /// that a compare-and-set with a stale value fails (the ABA problem).
     private final AtomicLongArray tops;
 
     private final @Nullable MemorySegment[] segments;
@@ -177,7 +179,8 @@ public final class DefaultBufferPool implements BufferPool {
         return (int) Thread.currentThread().threadId();
     }
 
-    /// The first line of the array has its length, which every thread reads.
+    /// Returns the index of a stack's word. It skips the array's first cache line, because that holds the array's
+    /// length, which every thread reads.
     private int placeOf(int stack) {
         return SPACING * (1 + (stack & (stacks - 1)));
     }

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 ///
 /// Closing waits for the copies that are under way, so none lands afterwards.
 public final class GpuShare {
-    /// Shares may overlap, and a GPU gives the processor no atomics. So one at a time reads, changes and writes.
+    /// The processor has no atomic instructions for a GPU's memory, so an atomic reads, changes and writes its word
+    /// under this lock. There is one lock for all shares, because shares may overlap.
     private static final Object ATOMICS = new Object();
 
     /// The result of an atomic that was allowed.
@@ -23,7 +24,7 @@ public final class GpuShare {
     public final GpuRange range;
     private final long start;
 
-    /// It has the address and the length, and is never touched.
+    /// The share's address and length, for checking bounds. Nothing is read or written through it.
     private final MemorySegment bounds;
 
     private final boolean writable;

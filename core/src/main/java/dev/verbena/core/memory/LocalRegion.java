@@ -75,7 +75,7 @@ public final class LocalRegion implements Region, Memory, Pinnable {
         return of(table, counted(table, size, () -> new Pages(size)), false);
     }
 
-    /// Takes whether the memory is a file's, which nobody has promised to keep whole.
+    /// Makes a region of the user's memory. `mayShrink` says that it maps a file, which anyone could truncate.
     public static LocalRegion wrap(ShareTable table, MemorySegment segment, boolean mayShrink, Runnable released) {
         LocalRegion region = new LocalRegion(table, segment, reusable -> {
             if (reusable) {
@@ -99,7 +99,8 @@ public final class LocalRegion implements Region, Memory, Pinnable {
         return region;
     }
 
-    /// Memory that a peer may still touch keeps its owner for ever.
+    /// Makes a region of a GPU's memory. If a peer may still touch the memory when the region ends, its owner is kept
+    /// alive for ever.
     public static LocalRegion wrap(ShareTable table, GpuRange range, Lifetime owner) {
         LocalRegion region = new LocalRegion(table, MemorySegment.ofAddress(range.address()), reusable -> {
             if (!reusable) {

@@ -36,7 +36,7 @@ public final class LocalShare implements Share {
         final Device device;
         final Device.Export export;
 
-        /// Kept, because a closed export has none.
+        /// A copy of the export's descriptor, which the export cannot give once it is closed.
         final byte[] descriptor;
 
         /// What the device has in place of a file's pages, if it cannot be given those.

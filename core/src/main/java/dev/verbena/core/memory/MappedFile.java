@@ -14,7 +14,8 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /// Part of a file, mapped read-only. Thread-safe.
 public final class MappedFile {
-    /// Each holds a descriptor, and half of those are left for sockets and the program.
+    /// How many files may be mapped at once. Each holds a descriptor, and half of the process's descriptors are left
+    /// for sockets and the program.
     private static final long MOST = NativeAccess.obstacle() == null ? Limits.descriptors() / 2 : Long.MAX_VALUE;
 
     private static final AtomicLong OPEN = new AtomicLong();

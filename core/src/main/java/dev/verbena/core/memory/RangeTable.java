@@ -55,7 +55,8 @@ public final class RangeTable implements Device {
             this.writable = writable;
         }
 
-        /// Holds off [#close] for one copy or system call, unless it has begun.
+        /// Makes [#close] wait until the caller has done one copy or system call. Returns false if closing has already
+        /// begun.
         boolean pin() {
             if (pins.incrementAndGet() > 0) {
                 return true;

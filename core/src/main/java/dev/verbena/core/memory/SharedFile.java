@@ -50,7 +50,8 @@ public final class SharedFile {
         }
     }
 
-    /// Stands for this process, whose number means another if `/proc` belongs to an outer namespace.
+    /// Stands for this process in place of its id. The id would name another process if `/proc` belongs to an outer
+    /// namespace.
     public static final int SELF = -1;
 
     /// Only when the kernel refuses to overcommit can touching a new page fail, and then it does so with SIGBUS.

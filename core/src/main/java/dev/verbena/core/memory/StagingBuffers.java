@@ -28,7 +28,7 @@ public final class StagingBuffers {
         return buffer != null ? buffer : (LocalRegion) fabric.allocate((long) SLOTS * SLOT_SIZE);
     }
 
-    /// Takes a buffer back, and whether it is sure that nothing can touch it.
+    /// Takes a buffer back. It is kept for reuse only if the caller is sure that nothing can touch it any more.
     public void give(LocalRegion buffer, boolean reusable) {
         synchronized (this) {
             if (reusable && idle.size() < MOST_IDLE) {

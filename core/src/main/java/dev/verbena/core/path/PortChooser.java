@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /// Ranks one transport's ports for each of a fabric's connections. Thread-safe.
 public final class PortChooser {
-    /// Nearness depends on the thread, so it has no part in choosing the home.
+    /// Ranks ports for choosing the home port, which takes the peers' atomics. It ignores distance, because that
+    /// depends on the calling thread.
     private static final Comparator<Port> ON_ANY_THREAD =
             Comparator.comparing((Port port) -> !port.hasSocket()).thenComparingLong(port -> -port.speed());
 
@@ -27,7 +28,8 @@ public final class PortChooser {
     public final Transport transport;
     private final List<DeviceName> named;
 
-    /// It stays while it is up, so that a port which comes up later does not draw new connections' atomics away.
+    /// The name of the port that takes the peers' atomics. It does not change while that port is up, so that old and
+    /// new connections send their atomics to the same device.
     private String home = "";
 
     private int dialed;

@@ -8,8 +8,8 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/// Asks the conditions that hold up one worker's operations. Nothing announces them, so it lets the worker only
-/// nap.
+/// Polls the `holdUntil` conditions of one worker's endpoints. Nothing signals when a condition turns true, so while
+/// any is pending the worker may only nap.
 final class HoldWatcher implements Driver {
     private final List<OperationQueue> held = new ArrayList<>();
 

@@ -42,11 +42,11 @@ public final class Operation implements Transfer, Completion {
     long length;
     long posted;
 
-    /// What keeps it, and all behind it, from starting.
+    /// The condition of `holdUntil`. Until it is true, no later operation starts.
     @Nullable
     BooleanSupplier condition;
 
-    /// Whether the link is kept from its region.
+    /// Whether the link cannot reach the local region, so that the bytes are staged through host memory.
     boolean stagedHere;
 
     int piecesInFlight;

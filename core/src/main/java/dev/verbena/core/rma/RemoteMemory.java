@@ -36,7 +36,8 @@ import org.jspecify.annotations.Nullable;
 public final class RemoteMemory {
     /// The endpoint.
     public interface Owner {
-        /// Returns false if the endpoint is about to end, and throws if the user should have known.
+        /// Returns whether an operation may start. It returns false if the endpoint is about to end, and throws if the
+        /// user has already closed it or been told that it has ended.
         boolean mayStart();
 
         /// Notes that the user was refused, so that `onWritable` follows, and returns false.
@@ -51,7 +52,7 @@ public final class RemoteMemory {
 
         void schedule();
 
-        /// Has the stall timeout watched.
+        /// Has the endpoint start checking its stall timeout.
         void watch();
 
         void fail(Throwable cause);
@@ -98,7 +99,7 @@ public final class RemoteMemory {
         endLeasesOn = leases::endOn;
     }
 
-    /// Returns what a region was opened on, and throws unless that is the user's.
+    /// Returns the memory on which a remote region was opened, and throws if that belongs to another endpoint.
     @SuppressWarnings("ReferenceEquality")
     public static RemoteMemory of(RemoteRegion remote, Owner user) {
         RemoteMemory memory = ((DefaultRemoteRegion) remote).memory;

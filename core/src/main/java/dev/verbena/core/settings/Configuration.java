@@ -67,7 +67,8 @@ public final class Configuration {
                     new MemoryAccount(get(Option.MEMORY_LIMIT)));
         }
 
-        /// The secret and its file are one setting, so only the stronger stays. Of equals, that is the file.
+        /// The secret and its file count as one setting, so this keeps only the one from the stronger source. The file
+        /// wins a tie.
         private void keepOneSecret() {
             boolean file = requireNonNull(given.get(Option.SECRET_FILE)).strength()
                     >= requireNonNull(given.get(Option.SECRET)).strength();
@@ -114,7 +115,8 @@ public final class Configuration {
         return resolved;
     }
 
-    /// A program means its path as it is, and a secret is trimmed where it is checked.
+    /// Strips white space from a value. There are two exceptions: a secret file's path that the program gave is used
+    /// exactly, and a secret is stripped where it is checked.
     private static String trimmed(Option<?> option, Given value) {
         boolean exact = option.equals(Option.SECRET)
                 || (option.equals(Option.SECRET_FILE) && value.strength() == Surroundings.PROGRAM);

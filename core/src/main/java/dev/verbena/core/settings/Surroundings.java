@@ -89,7 +89,8 @@ public final class Surroundings {
             warner.accept(unknown(name, spelling));
             return;
         }
-        // White space alone is a secret that is too short, and must not open the door.
+        // A blank value counts as unset, except for the secret. A blank secret must be refused as too short, or it
+        // would silently turn authentication off.
         if (option.equals(Option.SECRET) ? value.text.isEmpty() : value.text.isBlank()) {
             return;
         }

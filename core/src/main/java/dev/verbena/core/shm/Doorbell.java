@@ -131,7 +131,8 @@ final class Doorbell {
         close.run();
     }
 
-    /// Not from an arena: a worker may change threads, and closing a shared arena stops every thread.
+    /// Allocates with `calloc` rather than from an arena. A worker may change threads, so its arena would have to be a
+    /// shared one, and closing that stops every thread.
     private static long allocate(int size, Undo undo) throws IOException {
         long address = Libc.calloc.call(1, size);
         if (address == 0) {

@@ -11,7 +11,8 @@ final class ReadPause {
     static final int BUSY_POLLS = 64;
     static final long NANOS = 3_000;
 
-    /// A pause pays if at least this much has gathered in it, and is not needed by a reader that is this far behind.
+    /// Pausing continues only if at least `LEAST_BYTES` arrived during the last pause. A reader that finds `MOST_BYTES`
+    /// is far enough behind the writer to need none.
     static final int LEAST_BYTES = 1 << 10;
 
     static final int MOST_BYTES = 32 << 10;

@@ -46,7 +46,8 @@ final class RemoteRange implements MemoryLink.RemoteKey {
     private boolean writable;
     private boolean direct;
 
-    /// Takes 0 for a process whose memory we are not to open.
+    /// Opens a share from its descriptor. A `process` of 0 means that the owner's memory must not be opened, so every
+    /// access goes to the owner as a request.
     RemoteRange(PeerMappings mappings, int process, byte[] descriptor) {
         Decoder in = new Decoder(descriptor);
         slot = in.int32();

@@ -29,7 +29,8 @@ final class RingLayout {
 
     static final int RING = 4096;
 
-    /// The reader's: up to where it has read, and the size of the messages that its user is done with.
+    /// The offsets of the two words that the reader writes: its position, and the total size of the messages that its
+    /// user is done with.
     static final int READ = 0;
 
     static final int CONSUMED = 8;

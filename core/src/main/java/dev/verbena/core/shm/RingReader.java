@@ -20,8 +20,8 @@ final class RingReader {
     /// The writer learns of room only between reads, and would otherwise stand still while a full ring is read.
     private static final int BYTES_PER_READ = RingLayout.LINED.sizeOf(MessageLink.MAX_MESSAGE_SIZE);
 
-    /// A writer that has no room spins on our words, so they are written seldom. What it is not told of is too little
-    /// to keep out any record.
+    /// How far the reader advances before it publishes its position. A writer that has no room spins on those words, so
+    /// they are written seldom. The room that is held back is too little to keep any record out.
     private static final int BYTES_PER_PUBLICATION = RingLayout.CAPACITY / 8;
 
     private final long base;

@@ -24,7 +24,7 @@ final class RingWriter {
     /// How much of the ring a lap uses before it wraps.
     private int span = RingLayout.CAPACITY;
 
-    /// Leaves out what is in the endpoint's window.
+    /// How far the ring has been written, not counting the messages in the endpoint's open window.
     private long position;
 
     /// The reader's two words, as they were last seen.
@@ -32,7 +32,8 @@ final class RingWriter {
 
     private long consumed;
 
-    /// Whether either has moved since [#hasGainedRoom] last said so. A send may be what saw that.
+    /// Whether either of the reader's words has changed since [#hasGainedRoom] last reported a change. It is remembered
+    /// because a send may be the first to see the change.
     private boolean moved;
 
     /// Takes what to run before a short lap wraps, which may call [#widen].

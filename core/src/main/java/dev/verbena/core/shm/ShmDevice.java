@@ -88,7 +88,8 @@ final class ShmDevice implements Device {
             }
         }
 
-        /// An interrupt must not end it, since the caller goes on to reuse the range.
+        /// Waits for a peer's copy to end, and returns false at the close timeout. It ignores interrupts, because the
+        /// caller goes on to reuse the range.
         private boolean awaitCopy() {
             for (long start = System.nanoTime(); isInUse(); ) {
                 long waited = System.nanoTime() - start;

@@ -18,9 +18,11 @@ import java.util.Map;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
-/// The `shm` transport on one worker. It polls only the links that have been busy lately, and the rest ring.
+/// The `shm` transport on one worker. It polls only the links that have been busy lately. The peers of the other links
+/// ring the worker's [Doorbell] when there is work.
 final class ShmDriver implements Driver {
-    /// After this many polls with nothing to do, about a millisecond, a link is left to ring.
+    /// After this many polls with nothing to do, about a millisecond, a link is left unpolled until its peer rings the
+    /// doorbell.
     private static final int COOLING_POLLS = 16_384;
 
     final ShmDevice device;

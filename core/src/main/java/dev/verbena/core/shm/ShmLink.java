@@ -30,7 +30,8 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     /// Bounds how long copies can keep the worker from its other endpoints.
     private static final int COPIED_PER_POLL = 4 << 20;
 
-    /// What a link's own ring counts as. The writer counts the rest of a wide one.
+    /// The bytes that a link's own ring counts against the memory limit. If the ring is widened, the writing side
+    /// counts the extra.
     private static final int COST = RingLayout.RING + RingLayout.CAPACITY;
 
     /// The other side's memory.
@@ -52,7 +53,7 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
     private final ReadPause pause = new ReadPause(System::nanoTime);
     private RingReader reader;
 
-    /// The peer's ring's, kept here because every poll looks at it.
+    /// The writer of messages into the peer's ring. It has a field here because every poll looks at it.
     private RecordWriter messages = new RecordWriter(RingLayout.PACKED, 0, 0);
 
     private @Nullable Peer peer;
@@ -166,7 +167,7 @@ final class ShmLink implements MessageLink, MemoryLink, RingReader.Handler {
         return true;
     }
 
-    /// Only for memory that cannot be mapped.
+    /// Always true, though only memory that cannot be mapped needs the peer to poll.
     @Override
     public boolean needsPeerProgress() {
         return true;

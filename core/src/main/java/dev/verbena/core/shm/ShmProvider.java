@@ -76,7 +76,7 @@ public final class ShmProvider implements TransportProvider {
         };
     }
 
-    /// Does to itself what a peer would.
+    /// Returns why shared memory cannot be used, or null. It finds out by making a file and mapping it as a peer would.
     private static @Nullable String obstacle() {
         if (NativeAccess.obstacle() != null) {
             return NativeAccess.obstacle();

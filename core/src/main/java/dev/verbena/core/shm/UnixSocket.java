@@ -61,7 +61,8 @@ public final class UnixSocket implements AutoCloseable {
         }
     }
 
-    /// Returns whether a file has no socket behind it. A live one refuses the probe's type, and so never sees it.
+    /// Returns whether a socket's file has no socket behind it. The probe is a datagram socket, so a live listener's
+    /// type does not match, and the listener never sees a connection.
     static boolean isAbandoned(String path) throws IOException {
         try (UnixSocket probe = open(SOCK_DGRAM)) {
             return probe.connect(path) == Errno.ECONNREFUSED;

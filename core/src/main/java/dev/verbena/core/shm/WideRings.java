@@ -21,7 +21,7 @@ final class WideRings {
     /// A link that writes less between two reviews gives its ring up.
     private static final long ENOUGH = 4L * RingLayout.WIDE;
 
-    /// One link's standing.
+    /// Tracks how fast one link writes, and whether it has a wide ring.
     final class Ring {
         private final ShmLink link;
         private final long base;

@@ -28,7 +28,7 @@ enum Family {
             } catch (UnsupportedOperationException e) {
                 return false;
             } catch (IOException noDescriptor) {
-                // The family is checked first.
+                // The JDK checks the family before it opens a socket, so this failure means that IPv6 is supported.
             }
             return true;
         }

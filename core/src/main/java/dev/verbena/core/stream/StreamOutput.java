@@ -9,7 +9,7 @@ import java.util.Arrays;
 
 /// Cuts a stream's writes into messages, on an endpoint that is connected.
 final class StreamOutput {
-    /// A link may be able to send this much from where it lies.
+    /// From this size on, a link may be able to send a message straight from the user's buffer, with no copy.
     private static final int LARGE = StreamFormat.LONGEST_MESSAGE / 2;
 
     private static final int MOST_IN_RUN = 16;

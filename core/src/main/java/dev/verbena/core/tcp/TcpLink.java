@@ -68,7 +68,8 @@ final class TcpLink implements MessageLink, MemoryLink, FrameReader.Receiver {
         return messages;
     }
 
-    /// The window is short, so that the frames which take the last of the credit can say so.
+    /// Opens only a short window, because all frames of a window have the same type. The frames that use up the last of
+    /// the credit need a type of their own, which tells the peer so.
     @Override
     public boolean reserve(int size) {
         if (messages.credit() < size) {

@@ -32,7 +32,8 @@ public final class FrameWriter {
 
     private @Nullable Buffer buffer;
 
-    /// Writes at the end of the buffer, until anything else needs it.
+    /// The writer whose window is open on the end of the buffer. Its window is closed when anything else needs the
+    /// buffer.
     private @Nullable RecordWriter borrower;
 
     private int sent;
@@ -106,7 +107,7 @@ public final class FrameWriter {
         return true;
     }
 
-    /// Returns, once for each time, that everything has left since a frame was refused.
+    /// Returns whether the buffer has drained since a frame was refused. It returns true only once for each refusal.
     public boolean hasRoomAgain() {
         boolean again = refused && end == 0;
         refused &= !again;
@@ -202,7 +203,8 @@ public final class FrameWriter {
             MemorySegment.copy(source, offset + taken, bytes(), (long) tail + taken, length - taken);
         }
         flush();
-        // A socket gives its real reason just once, but that errno counts only if the next write fails too.
+        // A socket reports its real error only once, so the first write's error is the one to keep. That errno may be
+        // wrong, so it is believed only if the second write has failed too.
         if (failure != null && doubted != null) {
             failure = doubted;
         }

@@ -14,7 +14,7 @@ public final class GpuDistance {
     /// Each distance is a multiple of this, which leaves the lowest bit for the thread's own nearness.
     public static final int STEP = 2;
 
-    /// These are more than the depth of any tree.
+    /// Distances for an adapter that shares no bridge with the GPU. Both exceed the depth of any PCI tree.
     private static final int OTHER_BRIDGE_ON_THE_SAME_NODE = 100;
 
     private static final int UNKNOWN_OR_OTHER_NODE = 200;
