@@ -42,7 +42,8 @@ public final class Blocks {
         }
     }
 
-    /// Returns where the next page starts that is all zeros, or that is not. Without one it returns the block's size.
+    /// Returns the offset of the next page that is all zeros or, if `zero` is false, of the next that is not. If there
+    /// is none, it returns the block's size.
     public static long nextPage(MemorySegment block, long from, boolean zero) {
         long at = from;
         while (at < block.byteSize() && isZeroPage(block, at) != zero) {

@@ -98,7 +98,7 @@ public final class FabricOptions {
                 .orElseGet(defaults);
     }
 
-    /// Opens a fabric on some transports, whichever are named.
+    /// Opens a fabric on the given transports, ignoring any that the options name.
     public Fabric openOn(List<String> transports) {
         return asUsage(applyTo(Fabric.builder()).transports(transports.toArray(String[]::new))::open);
     }

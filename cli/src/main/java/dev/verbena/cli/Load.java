@@ -49,7 +49,8 @@ public final class Load {
         word = op.isAtomic() ? local.segment().get(JAVA_LONG, 0) : 0;
     }
 
-    /// An atomic starts from a word that both ends know. A transfer must have something to change.
+    /// Returns the seed for the peer's memory. For atomics it is the same, so that both ends know the starting word.
+    /// Otherwise it differs, so that a transfer has something to change.
     public static long peerSeed(Op op, long seed) {
         return op.isAtomic() ? seed : seed + 1;
     }

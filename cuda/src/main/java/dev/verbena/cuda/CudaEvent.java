@@ -9,7 +9,7 @@ public sealed interface CudaEvent extends AutoCloseable permits DefaultCudaEvent
     /// Returns the `CUevent`, which is also a `cudaEvent_t`.
     long handle();
 
-    /// Moves the point to behind all that its stream has been given so far.
+    /// Records the event, so that it marks the end of all the work that its stream has been given so far.
     void record();
 
     /// Returns whether the stream has passed the point, or none was recorded.

@@ -62,7 +62,8 @@ sealed interface Action {
         return false;
     }
 
-    /// An action that a flow has too, made from at most one number or object.
+    /// An action that is made from at most one number or object. These kinds also work in libmlx5's flows, which have
+    /// no domain.
     record Basic(
             CFunction maker, int type, int number, @Nullable AutoCloseable object) implements Action {
         @Override
@@ -186,7 +187,8 @@ sealed interface Action {
         }
     }
 
-    /// The header is in hexadecimal, which unlike an array compares by content.
+    /// Adds or removes a tunnel's header. The header is kept as hexadecimal text, so that equal actions compare equal,
+    /// which they would not with an array.
     record Reformat(int type, String header) implements Action {
         @Override
         public long create(Site site) {

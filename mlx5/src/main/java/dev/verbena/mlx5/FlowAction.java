@@ -77,7 +77,7 @@ public final class FlowAction {
         return basic(Steering.mlx5dv_dr_action_create_default_miss, MLX5DV_FLOW_ACTION_DEFAULT_MISS, 0, null);
     }
 
-    /// Gives a received frame 24 bits, for a completion queue with [CompletionFeature#FLOW_TAGS].
+    /// Marks a received frame with a 24-bit tag, which a completion queue with [CompletionFeature#FLOW_TAGS] reports.
     public static FlowAction tag(int value) {
         int tag = Calls.inRange("a tag", value, 0, 0xFF_FFFF);
         return basic(Steering.mlx5dv_dr_action_create_tag, MLX5DV_FLOW_ACTION_TAG, tag, null);

@@ -42,7 +42,8 @@ public final class FlowTable extends Resource {
         }
     }
 
-    /// libmlx5 does not always check, and a root table has no firmware object for it to name.
+    /// Refuses a root table as a destination. It has no firmware object for an action to name, and libmlx5 does not
+    /// always check that.
     FlowTable requireReachable() {
         if (isRoot()) {
             throw new IllegalArgumentException("frames cannot be sent on to a root table; use a level above 0");

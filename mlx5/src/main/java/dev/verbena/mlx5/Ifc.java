@@ -301,7 +301,7 @@ public final class Ifc {
         private mkc() {}
     }
 
-    /// Its entries follow it.
+    /// The key's translation entries follow this structure.
     public static final class create_mkey_in {
         public static final MailboxField memory_key_mkey_entry = at(0x80, 0x200);
         public static final MailboxField translations_octword_actual_size = at(0x300, 32);

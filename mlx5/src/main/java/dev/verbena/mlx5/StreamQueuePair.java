@@ -197,12 +197,12 @@ public final class StreamQueuePair implements AutoCloseable {
         return watchdog.failure();
     }
 
-    /// Cancels what is outstanding and releases the stream, so synchronize that first for a clean end. The queue pair
-    /// is
-    /// destroyed once the stream has passed its steps, which this waits for up to two seconds. Safe to call twice.
+    /// Cancels what is outstanding and releases the stream, so for a clean end synchronize the stream first. The queue
+    /// pair is destroyed once the stream has passed its steps, and this waits up to two seconds for that. Safe to call
+    /// twice.
     @Override
     public void close() {
-        // From a handler, the wait would be for this very thread.
+        // Don't wait when called from a handler, because the watchdog would be waiting for this very thread.
         watchdog.close(handler == null || !confined.guard.isMine());
     }
 
@@ -242,7 +242,8 @@ public final class StreamQueuePair implements AutoCloseable {
         Turn turn = enter();
         try {
             boolean needed = ring.await(count);
-            // In this order, either the watchdog knows of the wait or this knows of the failure.
+            // Check for a failure only after recording the wait. Then either the watchdog sees the wait, or this sees
+            // the failure.
             requireHealthy();
             if (needed) {
                 ring.addWait(batch);
@@ -295,7 +296,8 @@ public final class StreamQueuePair implements AutoCloseable {
         }
     }
 
-    /// Steps have been lost, so the later ones would wait for requests that never start.
+    /// Fails the queue pair after an error from CUDA. Some steps were never queued, so later ones would wait for
+    /// requests that never start.
     private CudaException failed(CudaException cause) {
         watchdog.fail(new VerbsException(EIO, requireNonNull(cause.getMessage())));
         return cause;

@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 /// commands make. Posting belongs to one thread at a time; the rest is thread-safe. It closes with its domain
 /// or its completion queue.
 public final class WorkQueue extends Resource {
-    /// It starts in the first.
+    /// A work queue's states. It starts in `RESET`.
     public enum State {
         RESET(IBV_WQS_RESET),
         /// Post only from here on, since leaving `RESET` empties the queue.

@@ -308,7 +308,8 @@ public final class CompletionQueue implements AutoCloseable {
                 return false;
             }
             int code = fi_cq_err_entry.err.getInt(entry);
-            // These two give whatever errno was left by the thread's last system call.
+            // For the tcp and net providers, prov_errno is just the errno that the thread's last system call left, so
+            // it is ignored.
             boolean stale = domain.info().provider().matches("(tcp|net)(;.*)?");
             int providerCode = stale ? 0 : fi_cq_err_entry.prov_errno.getInt(entry);
             String detail = "";

@@ -175,8 +175,9 @@ public final class Domain implements AutoCloseable {
         lifetime.close();
     }
 
-    /// verbs 1.17 takes a whole receive queue's entries for each endpoint while it can, and lets sends use only the
-    /// rest. With an exact multiple, no send would ever find room.
+    /// Returns the size to open a completion queue with. In 1.17, the verbs provider reserves a whole receive queue's
+    /// worth of entries for each endpoint while it can, and lets sends use only the rest. If the size were an exact
+    /// multiple of that, no send would ever find room.
     static long entriesFor(int size, String provider, long receiveQueueSize) {
         boolean reserves = provider.equals("verbs") && receiveQueueSize > 0;
         return reserves ? (size / receiveQueueSize + 1) * receiveQueueSize - 1 : size;
@@ -218,7 +219,8 @@ public final class Domain implements AutoCloseable {
         }
     }
 
-    /// The limit explains a failure, and is not enforced, since most providers allow more than they state.
+    /// Adds the domain's limit on endpoints to a failure's message, if the limit has been reached. It is not enforced
+    /// beforehand, since most providers allow more than they state.
     private OfiException withLimit(OfiException failure) {
         long most = info.maxEndpoints();
         return most == 0 || endpoints.get() < most

@@ -80,7 +80,7 @@ public abstract sealed class Event {
             }
         }
 
-        /// It fails only if the client has already gone, which is as good.
+        /// Rejects the request. That fails only if the client has already gone, which has the same effect.
         private long refuse(byte[] privateData) {
             long passive = listener.endpoint;
             try (Scratch scratch = new Scratch()) {

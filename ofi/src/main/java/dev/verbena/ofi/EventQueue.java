@@ -143,7 +143,7 @@ public final class EventQueue implements AutoCloseable {
                 if (size == -FI_EAVAIL) {
                     size = fi_ops_eq.readerr.call(table, queue, scratch.allocate(fi_eq_err_entry.ROOM), 0);
                 } else if (size > 0) {
-                    // The listeners have closed, so they reject.
+                    // The listeners have closed, so decoding a connection request rejects it.
                     decode(RawMemory.getInt(type), entry, size);
                 }
                 empty = size > 0 ? 0 : empty + 1;

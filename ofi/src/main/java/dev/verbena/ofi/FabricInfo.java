@@ -73,7 +73,7 @@ public final class FabricInfo {
             long next = fi_info.next.get(entry);
             fi_info.next.set(entry, 0);
             if (hints.trafficClass != 0) {
-                // Few providers would copy it from the hints.
+                // Few providers copy the traffic class from the hints to their results, so it is set here.
                 fi_tx_attr.tclass.set(fi_info.tx_attr.get(entry), hints.trafficClass);
             }
             all.add(new FabricInfo(entry, hints.options));

@@ -215,7 +215,7 @@ public final class Hints {
         return this;
     }
 
-    /// libfabric would prefer the name to the address.
+    /// Drops the name that was to be resolved, because libfabric would use it in preference to an address.
     private Hints forgetName() {
         node = null;
         service = null;

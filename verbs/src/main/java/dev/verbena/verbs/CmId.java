@@ -172,7 +172,7 @@ public final class CmId implements AutoCloseable {
     /// Sends this identifier's events, even those already waiting, to another channel.
     public void migrate(CmChannel target) {
         target.lifetime.retain();
-        // Whichever channel is not ours afterwards.
+        // The channel to release at the end: the old one if the migration succeeds, and the target if it fails.
         CmChannel[] spare = {target};
         try {
             locked(_ -> {

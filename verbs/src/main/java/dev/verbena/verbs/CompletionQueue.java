@@ -99,7 +99,8 @@ public final class CompletionQueue implements AutoCloseable {
     }
 
     public void resize(int size) {
-        // The provider would call Java under a lock that a critical post can spin on.
+        // Resizing would call the Java allocator while the provider holds a lock. A critical post that spun on that
+        // lock would deadlock with a safepoint.
         if (device.hasRingAllocator) {
             throw new UnsupportedOperationException(
                     "a device with a ring allocator cannot resize its queues; open a larger one");

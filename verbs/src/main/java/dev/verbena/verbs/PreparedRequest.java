@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 /// }
 /// ```
 public final class PreparedRequest {
-    // Not the Confined that holds both: after a doorbell the processor waits for each load in a chain.
+    // These two are copied out of the queue's Confined to save a dependent load. Right after a doorbell, the processor
+    // stalls on each load of a chain.
     private final ThreadGuard guard;
     private final Lifetime queue;
     private final PreparedPoster poster;

@@ -267,7 +267,7 @@ public final class QueuePair implements AutoCloseable {
             long struct = scratch.allocate(ibv_qp_attr.ROOM);
             int mask = attributes.writeTo(struct);
             Supplier<Long> step = () -> confined.lifetime.holding(() -> raw.modify(from, struct, mask));
-            // A reset empties the queues under whoever posts.
+            // A reset empties the queues, so no other thread may be posting meanwhile.
             long status = attributes.state() == State.RESET ? confined.exclusively(step) : step.get();
             if (status != 0) {
                 throw Calls.failure(

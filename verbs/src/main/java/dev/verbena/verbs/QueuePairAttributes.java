@@ -33,8 +33,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/// A state, and the attributes that go with the step to it. Setting one is all that selects it. Belongs
-/// to one thread.
+/// A state, and the attributes that go with the step to it. There is no mask: the step uses the attributes that were
+/// set. Belongs to one thread.
 public final class QueuePairAttributes {
     /// The attributes. Each has the setter of the same name.
     public enum Attribute {

@@ -58,7 +58,8 @@ public final class CheckCommand implements Callable<Integer> {
         return works ? 0 : 1;
     }
 
-    /// `verbs` is always among them, so that a host with no adapter is told why. `gga` joins no two hosts.
+    /// Returns the transports to check by default. `verbs` is always among them, so that a host with no adapter is told
+    /// why it fails. `gga` is left out, because it cannot connect two hosts.
     private static List<String> defaults() {
         Stream<String> others =
                 FabricOptions.everyUsable().stream().filter(name -> PathResult.isRdma(name) && !name.equals("gga"));

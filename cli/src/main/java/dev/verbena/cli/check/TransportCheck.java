@@ -23,7 +23,8 @@ final class TransportCheck {
 
     private static final int AT_ONCE = 8;
 
-    /// A pair that fails sooner than a silent one may only have lacked the pinned memory that the others had.
+    /// A pair that fails within this time is tried again by itself. It may only have run short of pinned memory because
+    /// other pairs were being tried at the same time.
     private static final Duration WORTH_REPEATING = Duration.ofSeconds(1);
 
     private record Ports(String local, String remote) {}

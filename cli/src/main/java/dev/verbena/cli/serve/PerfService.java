@@ -194,7 +194,8 @@ public final class PerfService implements Service {
                 .asSlice(0, lastLength);
     }
 
-    /// A client can keep a closed region alive by not giving its lease back. Doubling bounds the sum of them.
+    /// Returns memory of at least a size, and replaces the old if that is too small. Sizes are rounded up to powers of
+    /// two, which bounds their sum: a client can keep closed regions alive by not giving their leases back.
     private TestMemory atLeast(@Nullable TestMemory old, @Nullable CudaDevice place, long size) {
         if (old != null && old.region().size() >= size) {
             return old;

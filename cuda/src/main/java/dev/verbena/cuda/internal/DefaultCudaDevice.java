@@ -36,7 +36,7 @@ public final class DefaultCudaDevice implements CudaDevice {
         return allocate(size, 1);
     }
 
-    /// Allocates memory that has whole units of a size to itself, and starts on one.
+    /// Allocates memory that starts at a multiple of `unit`, and shares no unit with any other allocation.
     public DefaultCudaMemory allocate(long size, long unit) {
         if (size < 1 || size > 1L << 60) {
             throw new IllegalArgumentException("a GPU cannot hold " + size + " bytes");

@@ -185,8 +185,9 @@ public final class DefaultCudaMemory implements CudaMemory {
                 new Extent(context, address, size, seams), first.ordinal(), first.managed(), address, whyNoHandle);
     }
 
-    /// Otherwise the user's `cudaMemcpy` may return before its bytes are where an adapter would see them. Memory
-    /// of the virtual memory API refuses.
+    /// Sets `SYNC_MEMOPS` on an allocation. Without it, the user's `cudaMemcpy` may return before its bytes are where
+    /// an adapter would see them. The result is ignored, because memory of the virtual memory API refuses the
+    /// attribute.
     private static void makeSynchronous(Context context, long allocation) {
         try (Scratch scratch = new Scratch()) {
             var _ = context.attempt(

@@ -137,7 +137,7 @@ public final class DefaultCudaStream implements CudaStream {
         }
     }
 
-    /// Takes a reference to the stream and to two operands, or to none.
+    /// Retains the stream and both operands. If any of them is closed, it retains none and throws.
     private void begin(Lifetime first, Lifetime second) {
         lifetime.retain();
         boolean hasFirst = first.tryRetain();

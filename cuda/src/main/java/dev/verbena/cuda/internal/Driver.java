@@ -36,7 +36,8 @@ import org.jspecify.annotations.Nullable;
 
 /// Starts libcuda, calls it off the fast path, and explains its errors.
 public final class Driver {
-    /// As `cuDriverGetVersion` counts. It has every function that we cannot do without.
+    /// CUDA 11.0, in the form that `cuDriverGetVersion` gives. It is the oldest supported, and has every function that
+    /// is required.
     private static final int OLDEST = 11_000;
 
     private static boolean started;

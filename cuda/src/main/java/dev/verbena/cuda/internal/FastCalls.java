@@ -21,13 +21,13 @@ final class FastCalls {
     private static final MethodHandle QUERY_EVENT = Libcuda.cuEventQuery.handle();
     private static final MethodHandle AWAIT_EVENT = Libcuda.cuEventSynchronize.handle();
 
-    /// Takes the popped context, which nobody reads.
+    /// Where `cuCtxPopCurrent` stores the popped context, which nobody reads.
     private static final long POPPED =
             Arena.global().allocate(Long.BYTES, Long.BYTES).address();
 
     private FastCalls() {}
 
-    /// Has the handles made.
+    /// Does nothing itself. Calling it initializes the class, which links the handles.
     static void link() {}
 
     static void enter(long context) {
@@ -40,7 +40,7 @@ final class FastCalls {
         Driver.check(Libcuda.cuCtxPushCurrent_v2, result);
     }
 
-    /// An error here can only repeat that of the call before it.
+    /// Leaves the context. The result is ignored, because an error here can only repeat that of the call before it.
     static void leave() {
         try {
             var _ = (int) POP.invokeExact(POPPED);

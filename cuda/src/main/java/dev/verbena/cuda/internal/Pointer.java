@@ -26,7 +26,7 @@ record Pointer(int type, long context, int ordinal, boolean managed, boolean has
         CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE
     };
 
-    /// The values have several widths, so each gets a zeroed word.
+    /// Asks the driver about an address. The attributes differ in width, so each is read into a zeroed 64-bit word.
     static Pointer at(long address) {
         try (Scratch scratch = new Scratch()) {
             long names = scratch.allocate((long) ATTRIBUTES.length * Integer.BYTES);

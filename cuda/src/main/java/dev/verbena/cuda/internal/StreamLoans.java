@@ -50,7 +50,7 @@ final class StreamLoans {
         return uses;
     }
 
-    /// Takes word that the stream has passed a number of uses.
+    /// Notes that the stream has passed its first `count` uses. If that is all of them, all the memory is released.
     synchronized void passed(long count) {
         if (count == uses) {
             release(earlier);

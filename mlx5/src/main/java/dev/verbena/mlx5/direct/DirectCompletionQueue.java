@@ -33,7 +33,7 @@ public final class DirectCompletionQueue implements RawCompletionQueue {
     private final Runnable destroy;
     private final Place.Pair places;
 
-    /// The number of its first line, or 0 if the CPU cannot reach it.
+    /// The ring's address in units of 64 bytes, or 0 if the CPU cannot reach it.
     private final long ring;
 
     private final long record;
@@ -173,7 +173,8 @@ public final class DirectCompletionQueue implements RawCompletionQueue {
         members.leave(pair, consumed.get(), produced());
     }
 
-    /// Takes a run of like successes, as a busy queue pair makes them, with one look-up.
+    /// Takes a run of successful sends with the same queue pair and operation, as a busy queue pair makes them, and
+    /// looks the queue pair up only once.
     private int takeSends(Ledger sends, long firstTail, long position, long completions, int most) {
         int pair = Entries.queuePairOf(firstTail);
         int operation = Entries.operationOf(firstTail);

@@ -22,7 +22,8 @@ public final class Doorbell {
     final int page;
     final long register;
 
-    /// In lines. The two halves of a BlueFlame register take turns, and the shared one has none.
+    /// The size of half the register, in 64-byte lines. Posts alternate between the halves of a BlueFlame register. The
+    /// shared register has no halves.
     private final int half;
 
     private long nextLine;

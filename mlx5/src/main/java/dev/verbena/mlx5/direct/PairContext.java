@@ -89,7 +89,8 @@ final class PairContext {
     private final QueuePair.Type type;
     private final int number;
 
-    /// The firmware cannot be told to serve no reads, so the rights to read wait for a number above 0.
+    /// How many reads it serves at once. The firmware cannot be told 0, so the right to read is withheld until this is
+    /// above 0.
     private int incomingReads;
 
     private int access;
@@ -195,7 +196,8 @@ final class PairContext {
                 .set(qpc.atomic_mode, atomics ? STANDARD_ATOMICS : 0);
     }
 
-    /// An attribute that a step requires has no bit.
+    /// Returns the mask of the optional attributes that a step sets. The attributes that a step requires have no bit in
+    /// it.
     private int optionalBits(int opcode, int mask) {
         if (opcode == MLX5_CMD_OP_RST2INIT_QP) {
             return 0;

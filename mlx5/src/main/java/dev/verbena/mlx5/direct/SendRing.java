@@ -48,7 +48,7 @@ final class SendRing implements RequestPoster {
     private final Doorbell doorbell;
     private Ledger ledger;
 
-    /// In blocks. The device sees its low 16 bits.
+    /// How many blocks have been posted. The device sees the low 16 bits of this.
     private int producer;
 
     /// Whether the queue pair has been ready to send since it was reset.
@@ -94,7 +94,8 @@ final class SendRing implements RequestPoster {
         return next;
     }
 
-    /// An entry of one block is written beforehand. A longer one costs more to copy than to describe.
+    /// Builds the entry in advance if it fits one block. A longer entry is built at each post, which costs less than
+    /// copying it.
     @Override
     public PreparedPoster prepare(Request request) {
         try (Arena arena = Arena.ofConfined()) {

@@ -80,7 +80,8 @@ public final class WaitedRing {
             return false;
         }
         if (!isWaitedOn()) {
-            // The stream has no store to come, and this keeps the word within 32 bits of the count.
+            // No wait is pending, so the stream will not store to its count. Bring the count up to date, because it has
+            // only 32 bits and must not fall too far behind.
             RawMemory.setInt(at.words, (int) mirrored);
         }
         lastWait = awaited;

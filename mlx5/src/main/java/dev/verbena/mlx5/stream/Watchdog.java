@@ -64,7 +64,7 @@ public final class Watchdog {
         return closed;
     }
 
-    /// The first reason stays.
+    /// Records a failure and wakes the watchdog. Only the first reason is kept.
     public synchronized void fail(VerbsException reason) {
         if (failure == null) {
             failure = reason;
@@ -130,7 +130,8 @@ public final class Watchdog {
         return sends.isWaitedOn() || receives.isWaitedOn();
     }
 
-    /// A dead device refuses every command, and a ruined context every copy.
+    /// Runs a step and only logs its failure, because a dead device refuses every command, and a failed CUDA context
+    /// every copy.
     private static void attempt(Runnable step) {
         try {
             step.run();

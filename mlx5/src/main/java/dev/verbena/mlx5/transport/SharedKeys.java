@@ -107,7 +107,8 @@ final class SharedKeys {
         }
     }
 
-    /// Makes a key with a region's own addresses. It starts lower, but the region's key still bounds it.
+    /// Makes a key that uses a region's own addresses. Alignment may make it start below the region, but the region's
+    /// own key still bounds every access.
     Key over(MemoryRegion region, boolean writable) {
         long start = region.remote().address() & -ENTRY_SIZE;
         long length = Math.ceilDiv(region.remote().address() + region.size() - start, Long.BYTES) * Long.BYTES;

@@ -102,7 +102,8 @@ final class OfiDevice implements Device {
         return traits.hardware;
     }
 
-    /// Registering says why one cannot after all.
+    /// Returns whether the provider may reach GPUs at all. If a particular GPU's memory is out of reach, registering it
+    /// fails with the reason.
     @Override
     public boolean reachesGpus() {
         return traits.mayReachGpus();

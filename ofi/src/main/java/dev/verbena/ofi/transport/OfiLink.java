@@ -32,7 +32,8 @@ final class OfiLink implements MessageLink, MemoryLink {
 
     static final int MAX_PIECES_IN_FLIGHT = 64;
 
-    /// In a token, it marks a write that waits for a read, and that read. The rest of the read's is how many it ends.
+    /// A bit in a token. It marks a write that completes only with the read behind it, and it marks that read. The bits
+    /// below it in the read's token say how many writes the read completes.
     private static final int FLUSHED = 1 << 16;
 
     /// Refusals further apart than this are not one stall: the user had stopped trying.

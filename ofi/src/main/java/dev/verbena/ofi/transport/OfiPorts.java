@@ -82,7 +82,8 @@ final class OfiPorts {
     private final boolean usesIp;
     private final Map<InetAddress, Survey> surveys = new HashMap<>();
 
-    /// Takes hints for domains that reach GPUs, or for any.
+    /// `hints` makes the hints for a search: for domains that reach GPUs if it is given true, and otherwise for any
+    /// domain.
     OfiPorts(
             Function<Boolean, Hints> hints, ProviderTraits traits, List<DeviceName> named, List<FabricInfo> atOpening) {
         this.hints = hints;

@@ -95,7 +95,8 @@ final class ProviderTraits {
                 };
     }
 
-    /// The adapters' providers do unless the user has overridden the variables that Verbena sets.
+    /// Returns whether a provider refuses a key that is wrong or closed. The adapters' providers do, unless the user
+    /// has overridden the variables that Verbena sets.
     private static boolean checksKeys(String core) {
         return switch (core) {
             case "tcp", "net", "sockets" -> true;

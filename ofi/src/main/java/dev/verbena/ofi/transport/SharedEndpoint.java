@@ -28,7 +28,8 @@ final class SharedEndpoint {
         /// Sends, reads and writes that have not completed.
         int pending;
 
-        /// It let the end of a link wait in vain, and nothing has come from it since.
+        /// Whether an ending link has timed out waiting for this peer, and nothing has come from the peer since. Other
+        /// links then do not wait for it.
         boolean silent;
 
         private Remote(Peer peer) {

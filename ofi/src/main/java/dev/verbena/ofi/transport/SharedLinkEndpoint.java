@@ -174,7 +174,8 @@ final class SharedLinkEndpoint extends LinkEndpoint {
             queue.failAll(e);
         }
         lingering = true;
-        // The engine asks only the first rail whether memory is safe, so each answers for the worst.
+        // The engine asks only the first rail whether memory is safe to reuse. So any rail that did not finish cleanly
+        // assumes that the peer may still touch it.
         boolean inDoubt = link.isRail() && !finished;
         if (shared.leave(this) || isQuiet()) {
             deviceForPeer.end(!inDoubt);

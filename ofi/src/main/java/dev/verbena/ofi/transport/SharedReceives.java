@@ -29,7 +29,7 @@ final class SharedReceives {
     private final Slots slots;
     private final int limit;
 
-    /// By their slots' indexes: the posted buffers, and how many had been posted with each.
+    /// Both are indexed by slot: the posted buffers, and their serial numbers in the order of posting.
     private @Nullable Slot[] buffers = new Slot[16];
 
     private long[] serials = new long[buffers.length];

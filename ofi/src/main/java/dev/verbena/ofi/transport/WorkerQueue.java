@@ -23,8 +23,8 @@ final class WorkerQueue implements CompletionHandler {
     private static final System.Logger LOG = System.getLogger(WorkerQueue.class.getName());
     private static final int QUEUE_SIZE = 16_384;
 
-    /// With endpoints of their own, their receives stay posted and take up about a third of the queue. The rest is
-    /// for sending.
+    /// The most links that one queue serves. When each has an endpoint of its own, their posted receives take up about
+    /// a third of the queue, which leaves the rest for sending.
     private static final int MOST_LINKS = 1024;
 
     final OfiTransport transport;
@@ -172,7 +172,8 @@ final class WorkerQueue implements CompletionHandler {
         }
     }
 
-    /// Nothing says whose it is. The socket, or the stall timeout, will end the link concerned.
+    /// Only logs the error, because nothing says which link it belongs to. The socket, or the stall timeout, will end
+    /// that link.
     @Override
     public void onStrayError(OfiException error) {
         LOG.log(System.Logger.Level.DEBUG, "libfabric reported an error for no operation", error);

@@ -18,7 +18,7 @@ final class WriteFlusher {
     private int oldest;
     private int waiting;
 
-    /// The newest of those that wait have no read yet, and all are to one share.
+    /// The open batch: the newest writes, which have no read behind them yet. All of them are to one share.
     private int batchWrites;
 
     private long batchBytes;

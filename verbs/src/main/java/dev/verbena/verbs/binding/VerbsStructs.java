@@ -26,7 +26,8 @@ public final class VerbsStructs {
         public static final int SIZE = LAYOUT.size();
     }
 
-    /// Only the start of it is asked for, but up to rdma-core 32 libmlx5 fills more than it is told that there is.
+    /// Only the start of this struct is asked for, but it needs room for more: up to rdma-core 32, libmlx5 writes past
+    /// the size that it is given.
     public static final class ibv_device_attr_ex {
         private static final CStruct LAYOUT = new CStruct();
         public static final CField odp_caps$general_caps =

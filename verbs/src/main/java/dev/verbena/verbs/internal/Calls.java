@@ -61,7 +61,8 @@ public final class Calls {
         }
     }
 
-    /// The libraries fail in places without setting errno, which would then be an earlier call's.
+    /// Sets errno to `EIO` before a call. The libraries sometimes fail without setting it, and an earlier call's errno
+    /// would then be reported.
     static void presetErrno() {
         RawMemory.setInt(ErrnoLocation.errno_location.call(), EIO);
     }

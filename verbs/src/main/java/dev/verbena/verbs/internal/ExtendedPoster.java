@@ -47,7 +47,8 @@ final class ExtendedPoster implements ListPoster {
         this.datagrams = datagrams;
     }
 
-    /// On a full queue, rdma-core 44's libmlx5 writes the refused request over the last one that it accepted.
+    /// Returns whether the `ibv_wr_` calls are safe on a device. They are not with rdma-core 44's libmlx5, which on a
+    /// full queue writes the refused request over the last one that it accepted.
     static boolean suits(DeviceAttributes device) {
         return device.vendorId() != MELLANOX_VENDOR;
     }

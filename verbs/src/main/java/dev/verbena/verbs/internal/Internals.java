@@ -56,10 +56,10 @@ public abstract class Internals {
     /// Says that the provider is about to get a ring allocator, and refuses a device that would outlive it.
     public abstract void expectRingAllocator(VerbsDevice device);
 
-    /// Takes a device, a domain, a region, an address handle or any kind of queue.
+    /// Returns the native handle of a device, a domain, a region, an address handle or any kind of queue.
     public abstract Handle handleOf(AutoCloseable object);
 
-    /// Takes what [#handleOf] does, or a builder of a queue.
+    /// Returns the device of any object that [#handleOf] accepts, or of a queue's builder.
     public abstract VerbsDevice deviceOf(Object object);
 
     public abstract int codeOf(QueuePair.Type type);

@@ -114,12 +114,14 @@ final class LibraryQueuePair implements RawQueuePair {
         blocks.free();
     }
 
-    /// Before that state, libmlx5 calls the queue full, and rxe refuses a send but keeps it for later.
+    /// Returns whether the queue pair has reached `READY_TO_SEND`. Posting earlier must be prevented here: libmlx5
+    /// would report a full queue, and rxe would refuse the send but keep it for later.
     boolean isReadyToSend() {
         return ibv_qp.state.get(RawMemory.bounded(pair)) >= IBV_QPS_RTS || queryState() >= IBV_QPS_RTS;
     }
 
-    /// A query that raced with a step can leave an old state in the struct.
+    /// Asks the device for the state. The one cached in `ibv_qp` can be out of date if a query raced with a change of
+    /// state.
     private long queryState() {
         try (Scratch scratch = new Scratch()) {
             long attributes = scratch.allocate(ibv_qp_attr.ROOM);

@@ -28,7 +28,8 @@ public record LibraryQueues(Context context) implements QueueProvider {
             return ibv_comp_channel.fd.getInt(handle);
         }
 
-        /// Destroying a queue waits for its events to be acknowledged, so each is at once.
+        /// Acknowledges each event at once, because destroying a queue blocks until all of its events have been
+        /// acknowledged.
         @Override
         public long next() {
             if (EventCalls.getEvent(errno, handle, results.address(), results.address() + Long.BYTES) != 0) {
@@ -76,7 +77,7 @@ public record LibraryQueues(Context context) implements QueueProvider {
         return new LibraryCompletionQueue(context, queue, options);
     }
 
-    /// Takes a call from an `ibv_cq_init_attr_ex` to a queue.
+    /// Opens a completion queue with `create`, which takes an `ibv_cq_init_attr_ex` and returns the native queue.
     public LibraryCompletionQueue openCompletionQueue(RawCompletionQueue.Options options, LongUnaryOperator create) {
         try (Scratch scratch = new Scratch()) {
             long attributes = scratch.allocate(ibv_cq_init_attr_ex.ROOM);
@@ -120,12 +121,13 @@ public record LibraryQueues(Context context) implements QueueProvider {
                         : Calls.create(Ibverbs.ibv_create_qp, ibv_qp_init_attr_ex.pd.get(attributes), attributes));
     }
 
-    /// Takes a call from an `ibv_qp_init_attr_ex`, which begins as the plain struct does, to a queue pair.
+    /// Opens a queue pair with `create`, which takes an `ibv_qp_init_attr_ex` and returns the native queue pair. That
+    /// struct begins as `ibv_qp_init_attr` does, so it also suits a call that wants the plain one.
     public RawQueuePair openQueuePair(RawQueuePair.Options options, LongUnaryOperator create) {
         return openQueuePair(options, create, pair -> Calls.run(Ibverbs.ibv_destroy_qp, pair));
     }
 
-    /// Also takes the call that destroys it.
+    /// As above, with the call that destroys the native queue pair.
     public RawQueuePair openQueuePair(RawQueuePair.Options options, LongUnaryOperator create, LongConsumer destroy) {
         return new LibraryQueuePair(context, options, create, destroy);
     }

@@ -141,7 +141,7 @@ public final class RequestList implements RequestPoster {
         ibv_send_wr.opcode.set(at, opcode);
         ibv_send_wr.send_flags.set(at, request.flags);
         ibv_send_wr.imm_data.set(at, Integer.reverseBytes(request.immediate));
-        // Every arm of the union begins with this.
+        // Every member of the `wr` union begins with this 64-bit field, so one store serves them all.
         ibv_send_wr.wr$rdma$remote_addr.set(at, request.remoteAddress);
         if (datagrams) {
             ibv_send_wr.wr$ud$remote_qpn.set(at, request.remoteNumber);

@@ -73,7 +73,7 @@ final class AdapterEvents {
         }
     }
 
-    /// Returns a mark, before which no event concerns a new link.
+    /// Returns a mark for [#outage]. A new link takes one, so that earlier events do not count against it.
     synchronized long mark() {
         return count;
     }
@@ -84,7 +84,7 @@ final class AdapterEvents {
         return fatal;
     }
 
-    /// Returns why the links that a port had at a mark are lost, or null.
+    /// Returns why a link that was made on a port at a mark has been lost since, or null if it has not.
     synchronized @Nullable String outage(int port, long mark) {
         return fatal != null || lastDown.getOrDefault(port, 0L) <= mark ? fatal : wentDown(port);
     }
@@ -136,7 +136,7 @@ final class AdapterEvents {
             }
             case COMPLETION_QUEUE_ERROR, SHARED_RECEIVE_QUEUE_ERROR -> LOG.log(Level.WARNING, what);
             case PORT_ACTIVE -> LOG.log(Level.INFO, what);
-            // Every connection ends with one.
+            // This event comes at the end of every connection, so it is routine.
             case LAST_RECEIVE_REACHED -> LOG.log(Level.TRACE, what);
             default -> LOG.log(Level.DEBUG, what);
         }

@@ -171,7 +171,7 @@ public final class CompletionQueues implements CompletionHandler, AdapterDriver.
 
     private Shared grow() {
         int wanted = all.length < 3 ? FIRST_SIZE << (2 * all.length) : LARGEST_SIZE;
-        // Devices round one more than is asked for up to a power of two.
+        // Devices add one to the size and round that up to a power of two, so asking for one less avoids doubling it.
         int size = Math.min(wanted - 1, adapter.limits.maxCompletionQueueSize());
         if (size < headroom + perPair) {
             throw new TransportException(

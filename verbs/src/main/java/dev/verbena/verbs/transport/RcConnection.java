@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /// One queue pair's traffic: packets as sends, and pieces as reads, writes and atomics.
 final class RcConnection implements CompletionQueues.Client, PacketChannel.Carrier {
-    /// What devices are asked for in turn. The first is the most with which libmlx5 fits a send queue in 16 KiB,
-    /// which every connection pins. Broadcom's and Intel's take the second.
+    /// The inline sizes that a device is asked for, in turn. 124 is the most with which libmlx5 fits a send queue in 16
+    /// KiB, which every connection pins. Broadcom's and Intel's adapters accept 96.
     private static final int[] INLINE_SIZES = {124, 96, 64, 48, 32, 16, 0};
 
     final QueuePair pair;
@@ -165,7 +165,8 @@ final class RcConnection implements CompletionQueues.Client, PacketChannel.Carri
 
     boolean post(Transfer transfer, long offset, long length) {
         var target = (Adapter.Remote) transfer.remote();
-        // Not even a later message shows that a GPU has the bytes.
+        // A write to a GPU always gets a read behind it, since even a later message does not make its bytes visible
+        // there.
         boolean batched = transfer.kind() == Transfer.Kind.WRITE && (readsBehindWrites || target.onGpu());
         if ((batched && !writes.admits(target) && !endBatch()) || failure.hasEnded() || sent.isFull()) {
             return false;
@@ -356,7 +357,8 @@ final class RcConnection implements CompletionQueues.Client, PacketChannel.Carri
             try {
                 if (inline <= queues.adapter.inlineLimit) {
                     QueuePair pair = options.inlineSize(inline).open();
-                    // A want of memory may pass.
+                    // Remember the size that worked, unless the larger one failed for lack of memory, which may be
+                    // temporary.
                     if (refusal != null && refusal.errno() != ENOMEM) {
                         queues.adapter.inlineLimit = inline;
                     }

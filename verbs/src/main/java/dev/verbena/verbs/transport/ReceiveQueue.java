@@ -41,7 +41,7 @@ final class ReceiveQueue {
     private int promised;
     private int posted;
 
-    /// Takes the most memory that the buffers which all share may need.
+    /// Takes the limit, in bytes, on the buffers that all connections share.
     ReceiveQueue(Adapter adapter, PacketPool pool, long memory) {
         this.adapter = adapter;
         this.pool = pool;
@@ -63,8 +63,8 @@ final class ReceiveQueue {
         promised++;
     }
 
-    /// Ends promises that were kept, or whose connection has gone. A shared queue cannot give buffers back, so any
-    /// that are left over serve the next.
+    /// Lowers the number of packets that peers may send, because those have arrived or their connection has gone. A
+    /// shared queue cannot give buffers back, so any that are left over serve later promises.
     void withdraw(int count) {
         promised -= count;
     }
@@ -86,7 +86,8 @@ final class ReceiveQueue {
         }
     }
 
-    /// Replaces buffers that other connections were promised too.
+    /// Posts new buffers to the shared queue in place of those that were used, since other connections count on them
+    /// too.
     void refill() {
         refill(promised);
     }

@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 /// One connection's writes that wait for a read behind them. An acknowledgement says only that the peer's adapter
 /// has the bytes, and a read pushes them on to memory.
 ///
-/// One read serves a batch. For the host's memory it may be of any word, and so is not of the share, which the
-/// peer may close as soon as it sees the bytes. A GPU must be read itself.
+/// One read serves a whole batch. For the host's memory any address will do, so the read avoids the share, which the
+/// peer may close as soon as it sees the bytes. For a GPU's memory the read must be of that memory.
 final class WriteBatches {
     /// A batch is kept short, so that the send queue is refilled while it is still busy.
     private static final int MOST_WRITES = 16;
