@@ -358,6 +358,12 @@
                     <sourceCompatible>true</sourceCompatible>
                     <semanticVersionLevel>MINOR</semanticVersionLevel>
                   </overrideCompatibilityChangeParameter>
+                  <overrideCompatibilityChangeParameter>
+                    <compatibilityChange>METHOD_ABSTRACT_ADDED_IN_IMPLEMENTED_INTERFACE</compatibilityChange>
+                    <binaryCompatible>true</binaryCompatible>
+                    <sourceCompatible>true</sourceCompatible>
+                    <semanticVersionLevel>MINOR</semanticVersionLevel>
+                  </overrideCompatibilityChangeParameter>
                 </overrideCompatibilityChangeParameters>
               </parameter>
             </configuration>

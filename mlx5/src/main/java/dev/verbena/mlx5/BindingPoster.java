@@ -52,10 +52,10 @@ record BindingPoster(long pair, long own) {
         return true;
     }
 
-    /// Returns whether the send queue is full. This must be known first, because on a full queue rdma-core 44 writes a
-    /// binding over the last request, or through a null pointer. So this begins a bare send, which fails harmlessly on
-    /// a full queue, and then spoils it with rights that do not exist. The batch is always rolled back, and reports the
-    /// first of its errors.
+    /// Returns whether the send queue is full. This must be known first, because on a full queue rdma-core 44
+    /// writes a binding over the last request, or through a null pointer. So this begins a bare send, which fails
+    /// harmlessly on a full queue, and then spoils it with rights that do not exist. The batch is always rolled
+    /// back, and reports the first of its errors.
     private boolean isFull() {
         ibv_qp_ex.wr_start.call(pair, pair);
         ibv_qp_ex.wr_flags.set(pair, 0);

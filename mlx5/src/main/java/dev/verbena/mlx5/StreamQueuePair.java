@@ -197,9 +197,9 @@ public final class StreamQueuePair implements AutoCloseable {
         return watchdog.failure();
     }
 
-    /// Cancels what is outstanding and releases the stream, so for a clean end synchronize the stream first. The queue
-    /// pair is destroyed once the stream has passed its steps, and this waits up to two seconds for that. Safe to call
-    /// twice.
+    /// Cancels what is outstanding and releases the stream, so for a clean end synchronize the stream first. The
+    /// queue pair is destroyed once the stream has passed its steps, and this waits up to two seconds for that.
+    /// Safe to call twice.
     @Override
     public void close() {
         // Don't wait when called from a handler, because the watchdog would be waiting for this very thread.
