@@ -33,7 +33,7 @@
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
     <!-- Whether the last release lacks the module, so that there is no API to compare with. -->
-    <unreleased>false</unreleased>
+    <unreleased>${internal}</unreleased>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <!-- The commit of the last release. ./run-tests fails on any break of its exported API. -->
@@ -330,7 +330,7 @@
             <artifactId>japicmp-maven-plugin</artifactId>
             <version>0.27.0</version>
             <configuration>
-              <skip>${internal}</skip>
+              <skip>${unreleased}</skip>
               <oldVersion>
                 <file>
                   <path>${api.baseline.folder}/${project.artifactId}.jar</path>
@@ -346,7 +346,6 @@
                   <include>dev.verbena.ofi</include>
                   <include>dev.verbena.netty</include>
                 </includes>
-                <ignoreMissingOldVersion>${unreleased}</ignoreMissingOldVersion>
                 <includeExclusively>true</includeExclusively>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
                 <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
