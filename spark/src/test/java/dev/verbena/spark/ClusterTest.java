@@ -4,6 +4,7 @@ import static dev.verbena.spark.jobs.Proofs.Step.HUGE_BLOCK;
 import static dev.verbena.spark.jobs.Proofs.Step.KILL;
 import static dev.verbena.spark.jobs.Proofs.Step.LEFT_TO_SPARK;
 import static dev.verbena.spark.jobs.Proofs.Step.MANY_SHUFFLES;
+import static dev.verbena.spark.jobs.Proofs.Step.PARTLY_BY_SPARK;
 import static dev.verbena.spark.jobs.Proofs.Step.SHUFFLE;
 import static dev.verbena.spark.jobs.Proofs.Step.STORED_BLOCKS;
 import static dev.verbena.spark.jobs.Proofs.Step.TASKS_THAT_END_EARLY;
@@ -85,6 +86,15 @@ class ClusterTest {
     @Test
     void executorsDieAtSeededPoints() throws IOException {
         spark.withRetries().prove(KILL, KILL, KILL, KILL, KILL, KILL, KILL, KILL);
+    }
+
+    @Exhaustive
+    @ParameterizedTest
+    @ValueSource(strings = {"200m", "50k"})
+    void oneRequestComesPartlyFromEachWhetherToMemoryOrToDisk(String largestInMemory) throws IOException {
+        spark.set("spark.verbena.max.files", 5)
+                .set("spark.network.maxRemoteBlockSizeFetchToMem", largestInMemory)
+                .prove(PARTLY_BY_SPARK);
     }
 
     @Exhaustive

@@ -32,7 +32,7 @@ final class Options {
     final Duration answerTimeout;
 
     private final Map<String, String> forFabric = new TreeMap<>();
-    private final int cores;
+    private final long defaultMemory;
 
     /// Reads and checks every setting.
     ///
@@ -57,11 +57,21 @@ final class Options {
         port = (int) take("port", 0, 0, 65_535, Long::parseLong, "a number from 0 to 65535");
         long files = take("max.files", 4096, 1, Integer.MAX_VALUE, Long::parseLong, "a number from 1 up");
         maxFiles = (int) Math.min(files, descriptorLimit() / 8);
-        pinnedLimit =
-                take("pinned.limit", 4096 * MIB, 16 * MIB, Long.MAX_VALUE, Options::bytes, "a size of at least 16m");
+        long share = isInContainer(conf) ? Math.max(overhead(conf) / 4, 16 * MIB) : Long.MAX_VALUE;
+        pinnedLimit = take(
+                "pinned.limit",
+                Math.min(4096 * MIB, share),
+                16 * MIB,
+                Long.MAX_VALUE,
+                Options::bytes,
+                "a size of at least 16m");
         answerTimeout = Duration.ofMillis(
                 take("answer.timeout", 30_000, 1, Integer.MAX_VALUE, JavaUtils::timeStringAsMs, "a time, such as 30s"));
-        cores = conf.getInt("spark.executor.cores", Runtime.getRuntime().availableProcessors());
+        int cores = conf.getInt(
+                "spark.executor.cores",
+                isInContainer(conf) ? 1 : Runtime.getRuntime().availableProcessors());
+        // Each task may have 48 MiB in flight.
+        defaultMemory = Math.min(Math.min(128 + 64L * cores, 1024) * MIB, share);
         var _ = fabric();
     }
 
@@ -79,15 +89,26 @@ final class Options {
                 throw new IllegalArgumentException(PREFIX + name + " is refused: " + e.getMessage(), e);
             }
         });
-        // Each task may have 48 MiB in flight.
-        return isSet(builder, "memory.limit", "none")
-                ? builder
-                : builder.memoryLimit(Math.min(128 + 64L * cores, 1024) * MIB);
+        return isSet(builder, "memory.limit", "none") ? builder : builder.memoryLimit(defaultMemory);
     }
 
     /// Returns whether the user chose the transports.
     boolean namesTransports() {
         return isSet(fabric(), "transport", "auto");
+    }
+
+    /// YARN and Kubernetes kill an executor that outgrows its overhead, and give it one core by default.
+    private static boolean isInContainer(SparkConf conf) {
+        String master = conf.get("spark.master", "");
+        return master.equals("yarn") || master.startsWith("k8s:");
+    }
+
+    /// Returns the bytes that an executor's container has beside its heap, by Spark's own rule.
+    private static long overhead(SparkConf conf) {
+        double byFactor = conf.getDouble("spark.executor.memoryOverheadFactor", 0.1)
+                * (double) conf.getSizeAsMb("spark.executor.memory", "1g");
+        long usual = Math.max((long) byFactor, conf.getSizeAsMb("spark.executor.minMemoryOverhead", "384m"));
+        return conf.getSizeAsMb("spark.executor.memoryOverhead", usual + "m") * MIB;
     }
 
     private static void requireSuitable(SparkConf conf, String sparkVersion) {

@@ -1,5 +1,6 @@
 package dev.verbena.spark.internal;
 
+import com.codahale.metrics.Counter;
 import com.codahale.metrics.MetricRegistry;
 import dev.verbena.spark.internal.common.Address;
 import dev.verbena.spark.internal.common.Fallback;
@@ -16,6 +17,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.spark.SparkConf;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.buffer.NioManagedBuffer;
@@ -31,8 +33,19 @@ final class FakeExecutor implements LocalBlocks, AutoCloseable {
     /// Looking for a file waits for it.
     volatile CompletableFuture<?> disk = CompletableFuture.completedFuture(null);
 
+    /// Makes the next use of a counter throw, once.
+    final AtomicBoolean heapIsFull = new AtomicBoolean();
+
     private final Path folder;
-    private final MetricRegistry registry = new MetricRegistry();
+    private final MetricRegistry registry = new MetricRegistry() {
+        @Override
+        public Counter counter(String name) {
+            if (heapIsFull.getAndSet(false)) {
+                throw new OutOfMemoryError("on purpose");
+            }
+            return super.counter(name);
+        }
+    };
 
     /// Takes settings such as `port=7000`.
     FakeExecutor(Path folder, String secret, String... settings) {

@@ -148,6 +148,25 @@ class FetchTest {
     }
 
     @Test
+    void aBlockThatCanNeverFitTakesNoRoomFromOthers() throws Exception {
+        connect("max.files=1");
+
+        assertThat(leftToSpark(owner.write(1, 17 << 20))).hasSize(1);
+        assertThat(leftToSpark(owner.write(2, 100))).isEmpty();
+    }
+
+    @Test
+    void aFullHeapWhileAConnectionFailsLosesNoBlock() throws Exception {
+        connect("answer.timeout=300ms");
+        Map<String, byte[]> blocks = owner.write(1, 100);
+        owner.disk = new CompletableFuture<>();
+        reader.heapIsFull.set(true);
+
+        assertThat(leftToSpark(blocks)).hasSize(1);
+        assertThat(reader.heapIsFull).isFalse();
+    }
+
+    @Test
     void aFileThatWasCutShortIsLeftToSpark() throws Exception {
         connect();
         Map<String, byte[]> blocks = owner.write(1, 100_000, 100_000);

@@ -47,6 +47,22 @@ class OptionsTest {
 
     @ParameterizedTest
     @CsvSource({
+        "yarn, spark.executor.memory, 1g, 96, 96",
+        "k8s://https://example.test, spark.executor.memory, 20g, 192, 512",
+        "yarn, spark.executor.memoryOverhead, 32g, 192, 4096",
+        "yarn, spark.verbena.pinned.limit, 1g, 96, 1024"
+    })
+    void inAContainerTheDefaultsFitItsOverhead(String master, String name, String value, long memory, long pinned) {
+        Options options = new Options(conf.set("spark.master", master).set(name, value), "4.3.0");
+
+        try (Fabric fabric = options.fabric().open()) {
+            assertThat(fabric.memory().limit() >> 20).isEqualTo(memory);
+        }
+        assertThat(options.pinnedLimit >> 20).isEqualTo(pinned);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
         "spark.network.crypto.enabled, true, does not encrypt",
         "spark.authenticate.enableSaslEncryption, TRUE, does not encrypt",
         "spark.ssl.rpc.enabled, true, does not encrypt",

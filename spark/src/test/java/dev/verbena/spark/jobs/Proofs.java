@@ -32,6 +32,7 @@ public final class Proofs {
         TASKS_THAT_END_EARLY,
         KILL,
         LEFT_TO_SPARK,
+        PARTLY_BY_SPARK,
         TPCH,
         MANY_SHUFFLES,
         HUGE_BLOCK
@@ -64,6 +65,7 @@ public final class Proofs {
             case TASKS_THAT_END_EARLY -> tasksThatEndEarly();
             case KILL -> kill();
             case LEFT_TO_SPARK -> leftToSpark();
+            case PARTLY_BY_SPARK -> partlyBySpark();
             case TPCH -> tpch();
             case MANY_SHUFFLES -> manyShuffles();
             case HUGE_BLOCK -> allByVerbena(() -> new Shuffle(2, 1, (2L << 30) + (1 << 20)).run(application.spark));
@@ -124,7 +126,8 @@ public final class Proofs {
 
     /// Once one executor has fetched a seeded number of blocks, it kills the other, or in turn itself.
     private void kill() throws Exception {
-        Shuffle shuffle = new Shuffle(8, 24, 100_000);
+        // A task has several blocks in flight, and each takes longer than the killer's poll.
+        Shuffle shuffle = new Shuffle(8, 12, 1_500_000);
         Map<String, Long> processes =
                 application.inEachExecutor(() -> ProcessHandle.current().pid());
         List<String> executors = List.copyOf(processes.keySet());
@@ -174,6 +177,14 @@ public final class Proofs {
             assertThat(account.gain("bytes.")).isZero();
             Thread.sleep(1000);
         }
+    }
+
+    /// Each executor has more files than it may share.
+    private void partlyBySpark() throws Exception {
+        Account account = application.account(() -> new Shuffle(32, 4, 100_000).run(application.spark));
+        assertThat(account.gain("fallbacks.file_limit")).isPositive();
+        assertThat(account.gain("bytes.")).isPositive().isLessThan(account.remoteBytes());
+        awaitNothingHeld();
     }
 
     private void tpch() throws Exception {

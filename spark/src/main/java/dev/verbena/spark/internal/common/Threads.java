@@ -38,12 +38,17 @@ public final class Threads {
                             worker.await(LONG, Duration.ZERO);
                         } catch (RuntimeException | VirtualMachineError thrown) {
                             // A task may have filled the heap for a moment. Fetches would hang without this thread.
-                            LockSupport.parkNanos(100_000_000);
+                            waitForHeap();
                             logIfPossible(thrown);
                         }
                     }
                 })
                 .start();
+    }
+
+    /// Gives a task that has filled the heap time to fail.
+    public static void waitForHeap() {
+        LockSupport.parkNanos(100_000_000);
     }
 
     private static void log(Thread thread, Throwable thrown) {

@@ -1,5 +1,7 @@
 package dev.verbena.spark.internal.fetch;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.verbena.spark.internal.common.Buffers;
 import dev.verbena.spark.internal.common.Fallback;
 import dev.verbena.spark.internal.common.Place;
@@ -92,9 +94,12 @@ final class Batch {
         }
     }
 
+    /// It may be repeated after an error, and must not hand a block over twice.
     private void handOver() {
-        forSpark.forEach((reason, ids) -> peer.leaveToSpark(fetch, ids, reason));
-        forSpark.clear();
+        for (Fallback reason : List.copyOf(forSpark.keySet())) {
+            peer.leaveToSpark(fetch, requireNonNull(forSpark.get(reason)), reason);
+            forSpark.remove(reason);
+        }
     }
 
     private void finishIfSettled() {

@@ -266,7 +266,19 @@ final class Peer implements EndpointHandler {
         }
     }
 
+    /// Nothing would call it again, and tasks wait for their blocks, so it outlasts a full heap.
     private void end(Fallback reason, String detail) {
+        while (true) {
+            try {
+                leaveAllToSpark(reason, detail);
+                return;
+            } catch (OutOfMemoryError full) {
+                Threads.waitForHeap();
+            }
+        }
+    }
+
+    private void leaveAllToSpark(Fallback reason, String detail) {
         obstacle =
                 new Obstacle(reason, "executor " + executor + ": " + detail, true, System.nanoTime() + pause.toNanos());
         abandonBatches(reason);

@@ -94,6 +94,7 @@ final class Locator {
         if (range == null) {
             return null;
         }
+        windows.requireCanFit(range);
         List<Place.Piece> pieces = new ArrayList<>(1);
         for (long at = range.start(); at < range.end(); ) {
             int offset = (int) (at % Windows.SIZE);

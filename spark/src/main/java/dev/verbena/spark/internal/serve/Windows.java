@@ -69,6 +69,17 @@ final class Windows {
         this.limits = limits;
     }
 
+    /// All of a block's windows are open at once, so one that can never fit would only crowd others out.
+    void requireCanFit(Indexes.Range range) throws Refusal {
+        long first = range.start() / SIZE;
+        long last = (range.end() - 1) / SIZE;
+        long size = Math.min((last + 1) * SIZE, range.fileSize()) - first * SIZE;
+        if (last - first >= limits.files() || size > limits.bytes()) {
+            throw full("one block needs " + (last - first + 1) + " windows, of " + size
+                    + " bytes in all; raise spark.verbena.pinned.limit or spark.verbena.max.files");
+        }
+    }
+
     /// Never waits, and so returns null unless the window is open.
     synchronized @Nullable Window useIfOpen(Name name) {
         Window window = open.get(name);
