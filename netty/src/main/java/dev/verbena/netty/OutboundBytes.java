@@ -24,7 +24,8 @@ final class OutboundBytes implements WritableByteChannel {
 
     /// A stream, or a socket.
     interface Sink {
-        /// Takes bytes from the first buffers, and returns how many. It may or may not advance them.
+        /// Takes bytes from the first buffers, and returns how many. It must advance them, because Netty keeps
+        /// them for the next write.
         long write(ByteBuffer[] sources, int count) throws IOException;
 
         /// Returns false if the last write found too little room.
@@ -63,10 +64,7 @@ final class OutboundBytes implements WritableByteChannel {
     /// Takes a file's bytes.
     @Override
     public int write(ByteBuffer source) throws IOException {
-        int start = source.position();
-        int count = sink.hasEnded() ? 0 : (int) sink.write(new ByteBuffer[] {source}, 1);
-        source.position(start + count);
-        return count;
+        return sink.hasEnded() ? 0 : (int) sink.write(new ByteBuffer[] {source}, 1);
     }
 
     @Override

@@ -12,9 +12,8 @@ import java.util.concurrent.ThreadFactory;
 
 /// Bootstraps on Verbena, in the shapes that Netty's test suite asks for.
 final class Bootstraps {
-    /// In place of a transport's name, stands for [VerbenaChannelOption#PLAIN_TCP]. The tests' JVM moves a connection
-    /// at
-    /// its first bytes.
+    /// In place of a transport's name, stands for [VerbenaChannelOption#PLAIN_TCP]. The tests' JVM moves a
+    /// connection at its first bytes.
     static final String PLAIN = "plain";
 
     private static final List<String> TRANSPORTS = List.of(System.getProperty(

@@ -13,6 +13,7 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -41,6 +42,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NoRouteToHostException;
 import java.net.SocketException;
+import java.nio.channels.SocketChannel;
 import java.nio.channels.UnresolvedAddressException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -258,6 +260,25 @@ class SafeSwapTest {
                 assertThat(Arrays.mismatch(back.toByteArray(), sent)).isEqualTo(-1);
             }
             assertThat(client.transport()).isEqualTo("shm");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aPlainPeerGetsEveryByteOfWritesThatItsSocketTakesInParts(boolean direct) throws Exception {
+        byte[] sent = new byte[4 << 20];
+        new Random(18).nextBytes(sent);
+        Channel server = listen(Bootstraps.server(Bootstraps.PLAIN).childOption(ChannelOption.SO_SNDBUF, 50_000));
+        try (SocketChannel peer = SocketChannel.open(server.localAddress())) {
+            Channel child = accepted.take();
+            for (int from = 0; from < sent.length; from += 1 << 19) {
+                ByteBuf part = direct ? child.alloc().directBuffer() : Unpooled.buffer();
+                var _ = child.write(part.writeBytes(sent, from, 1 << 19));
+            }
+            var _ = child.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
+
+            assertThat(Arrays.mismatch(peer.socket().getInputStream().readAllBytes(), sent))
+                    .isEqualTo(-1);
         }
     }
 

@@ -142,7 +142,7 @@ public final class WorkerSockets {
         }
     }
 
-    /// Writes the first buffers of an array until the socket is full, and leaves their positions alone.
+    /// Writes the first buffers of an array until the socket is full, and advances them.
     public long write(TcpSocket socket, ByteBuffer[] sources, int count) throws IOException {
         Turn turn = enter();
         BufferPool.Buffer scratch = null;
@@ -173,12 +173,22 @@ public final class WorkerSockets {
                     break;
                 }
             }
+            advance(sources, done);
             return done;
         } finally {
             if (scratch != null) {
                 worker.buffers.give(scratch);
             }
             turn.exit();
+        }
+    }
+
+    private static void advance(ByteBuffer[] sources, long bytes) {
+        long left = bytes;
+        for (int i = 0; left > 0; i++) {
+            int part = (int) Math.min(left, sources[i].remaining());
+            sources[i].position(sources[i].position() + part);
+            left -= part;
         }
     }
 
