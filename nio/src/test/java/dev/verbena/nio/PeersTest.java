@@ -152,6 +152,24 @@ class PeersTest {
         }
     }
 
+    /// Between hosts, the new transport can overtake TCP's reset.
+    @Test
+    void aResetThatTcpLosesIsStillAReset() {
+        try (Network near = new Network();
+                Network far = near.neighbor()) {
+            server = start(far.inside(onHost(SUBNET, "the very same secret")));
+            client = start(near.inside(onHost(SUBNET, "the very same secret")));
+            assertThat(chat("0.0.0.0", Network.FAR, true)).isEqualTo("moved");
+            String rule =
+                    "table ip lab { chain in { type filter hook input priority 0; tcp flags & rst == rst drop; }; }";
+            Child.run(far.inside(List.of("nft", rule))).successfully();
+
+            ask(client, "reset");
+
+            assertThat(ask(server, "drain")).startsWith("java.net.SocketException: Connection reset");
+        }
+    }
+
     @Test
     void aBadSettingIsExplainedAndTheProgramRuns() {
         assertStays(peer(Agents.eager()), peer(Agents.eager().property("verbena.nio.subnets", "10.1/16")), false);

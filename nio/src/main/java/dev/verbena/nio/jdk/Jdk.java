@@ -15,6 +15,7 @@ import java.nio.channels.SelectableChannel;
 public final class Jdk {
     public static final int EOF = -1;
     public static final int UNAVAILABLE = -2;
+    public static final int INTERRUPTED = -3;
     public static final int UNSUPPORTED_CASE = -6;
     public static final int SHUT_RD = 0;
     public static final int SHUT_WR = 1;

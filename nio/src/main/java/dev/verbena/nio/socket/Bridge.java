@@ -96,6 +96,9 @@ final class Bridge implements Offer.Caller {
             if (count > 0 || !isReadable()) {
                 return count > 0 ? count : Jdk.UNAVAILABLE;
             }
+            if (connection.closed) {
+                throw new AsynchronousCloseException();
+            }
             if (!connection.inputShut && !closed) {
                 requireWholeInput();
                 if (wasReset()) {
@@ -201,13 +204,15 @@ final class Bridge implements Offer.Caller {
         try {
             engine.poll();
             if (linger == 0 || (failure != null && !peerEndedOutput)) {
-                TcpState.reset(connection.number);
+                reset();
             } else if (stream.available() > 0) {
                 // The JDK ends the output of a registered channel first, so its peer reads a clean end.
                 if (connection.channel.isRegistered() && !connection.channel.isBlocking()) {
                     shutDownTcp(Jdk.SHUT_WR);
+                    TcpState.reset(connection.number);
+                } else {
+                    reset();
                 }
-                TcpState.reset(connection.number);
             }
             closeStream();
         } finally {
@@ -241,6 +246,11 @@ final class Bridge implements Offer.Caller {
         }
     }
 
+    /// A client moves its output only once the server has named its count.
+    boolean peerMayHaveMoved() {
+        return client || connection.output.total() != 0;
+    }
+
     void requireWholeInput() throws SocketException {
         TransportException cause = failure;
         if (cause != null && !peerEndedOutput) {
@@ -271,7 +281,7 @@ final class Bridge implements Offer.Caller {
             peerEndedOutput = true;
         } else if (attached && !closed && connection.inputShut && connection.outputShut && heardCount) {
             // The kernel too resets a peer that writes to a socket which is shut down both ways.
-            TcpState.reset(connection.number);
+            reset();
             closeStream();
         }
         stream.onMessage(endpoint, message);
@@ -362,6 +372,15 @@ final class Bridge implements Offer.Caller {
             Prologue.send(stream, Prologue.count(connection.output.total()));
         }
         seamHasCome = prologue.isWhole();
+    }
+
+    /// On one host, TCP's reset reaches the peer at once. Between hosts the stream's clean end could overtake it.
+    private void reset() {
+        TcpState.reset(connection.number);
+        Endpoint endpoint = requireNonNull(stream.endpoint());
+        if (!endpoint.remoteAddress().getAddress().isLoopbackAddress()) {
+            endpoint.abort();
+        }
     }
 
     private void closeStream() {

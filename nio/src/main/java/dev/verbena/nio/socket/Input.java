@@ -44,10 +44,12 @@ public final class Input {
     }
 
     public long read(ByteBuffer[] targets, int offset, int length) throws IOException {
-        if (hasMoved()) {
+        // Read once: an end that came between two looks would leave the reader in the kernel for ever.
+        long known = end;
+        if (count >= known) {
             return bridge().read(targets, offset, length);
         }
-        if (end == UNKNOWN
+        if (known == UNKNOWN
                 && connection.channel.isBlocking()
                 && Buffers.remaining(targets, offset, length) > 0
                 && Jdk.poll(connection.fd, Epoll.POLLIN, 0) == 0) {
@@ -113,7 +115,7 @@ public final class Input {
             return Jdk.EOF;
         }
         bridge().requireWholeInput();
-        return known == UNKNOWN ? Jdk.UNAVAILABLE : Jdk.EOF;
+        return known == UNKNOWN && bridge().peerMayHaveMoved() ? Jdk.UNAVAILABLE : Jdk.EOF;
     }
 
     private void lookForCount() {

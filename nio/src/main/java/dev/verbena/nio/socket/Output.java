@@ -7,6 +7,7 @@ import dev.verbena.nio.jdk.Jdk;
 import java.io.FileDescriptor;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /// A connection's writing half. The JDK lets one thread at a time write.
 ///
@@ -22,6 +23,7 @@ public final class Output {
     private final Connection connection;
     private final ByteBuffer[] one = new ByteBuffer[1];
     private volatile State state = State.ON_TCP;
+    private @Nullable FileTransfer files;
 
     // The monitor guards these.
     private long count;
@@ -48,7 +50,7 @@ public final class Output {
 
     public long write(ByteBuffer[] sources, int offset, int length) throws IOException {
         if (!beginOnTcp()) {
-            return writeMoved(sources, offset, length);
+            return writeMoved(sources, offset, length, connection.channel.isBlocking());
         }
         long result = 0;
         try {
@@ -64,7 +66,8 @@ public final class Output {
     /// Stands in for `sendfile`.
     public long transfer(FileDescriptor file, long position, long most) throws IOException {
         if (!beginOnTcp()) {
-            return FileTransfer.copy(file, position, most, this);
+            files = files != null ? files : new FileTransfer(connection);
+            return files.copy(file, position, most);
         }
         long result = 0;
         try {
@@ -131,8 +134,10 @@ public final class Output {
         }
     }
 
-    /// Like the kernel, it takes everything from a blocking channel, and reports a failure only if it took nothing.
-    private long writeMoved(ByteBuffer[] sources, int offset, int length) throws IOException {
+    /// Like the kernel, it reports a failure only if it took nothing.
+    ///
+    /// @param waits whether it waits for room until it has taken everything
+    long writeMoved(ByteBuffer[] sources, int offset, int length, boolean waits) throws IOException {
         Bridge bridge = requireNonNull(connection.bridge);
         long wantedBytes = Buffers.remaining(sources, offset, length);
         if (wantedBytes == 0) {
@@ -149,7 +154,7 @@ public final class Output {
         }
         try {
             done += bridge.write(sources, offset, length);
-            while (done < wantedBytes && connection.channel.isBlocking()) {
+            while (done < wantedBytes && waits) {
                 bridge.await(Epoll.EPOLLOUT, 0);
                 done += bridge.write(sources, offset, length);
             }

@@ -6,6 +6,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.DatagramChannel;
 import java.nio.channels.ServerSocketChannel;
@@ -55,6 +56,10 @@ public final class Peer {
             }
             case "close" -> {
                 channel.close();
+                yield "closed";
+            }
+            case "reset" -> {
+                channel.setOption(StandardSocketOptions.SO_LINGER, 0).close();
                 yield "closed";
             }
             case "drain" -> drain();

@@ -3,6 +3,7 @@ package dev.verbena.nio.programs;
 import java.io.IOException;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
@@ -30,6 +31,10 @@ public final class Threads {
 
     private interface Step {
         void run(Pair pair, Thread blocked) throws Exception;
+    }
+
+    private interface FileStep {
+        void run(FileChannel file, Thread blocked) throws Exception;
     }
 
     private interface Call {
@@ -76,6 +81,10 @@ public final class Threads {
                         call.getKey() + ", " + step.getKey() + ": " + disturb(call.getValue(), step.getValue()));
             }
         }
+        System.out.println("transfer, interrupt: " + disturbTransfer((_, blocked) -> blocked.interrupt()));
+        System.out.println("transfer, file's close: " + disturbTransfer((file, _) -> file.close()));
+        System.out.println("polling read, close: " + closeUnderPollingReads());
+        System.out.println("half-close, blocked writer: " + halfCloseWhileTheServerWrites());
         System.out.println("duplex: " + duplex());
         System.out.println("write before reading: " + writeBeforeReading());
         System.out.println("file: " + file());
@@ -100,6 +109,79 @@ public final class Threads {
         }
     }
 
+    private String disturbTransfer(FileStep step) throws Exception {
+        try (Pair pair = Pair.moved();
+                FileChannel file = largeFile()) {
+            FutureTask<Object> task = new FutureTask<>(() -> {
+                while (true) {
+                    var _ = file.transferTo(0, LARGE, pair.client());
+                }
+            });
+            Thread blocked = threads.start(task);
+            Thread.sleep(100);
+            start(() -> {
+                        step.run(file, blocked);
+                        return 0L;
+                    })
+                    .get(20, TimeUnit.SECONDS);
+            return String.valueOf(endsClosed(task));
+        }
+    }
+
+    /// A read must never take its own channel's close for the peer's.
+    private Object closeUnderPollingReads() throws Exception {
+        boolean always = true;
+        for (int i = 0; i < 20; i++) {
+            try (Pair pair = Pair.moved()) {
+                pair.client().configureBlocking(false);
+                Future<Long> reads = start(() -> {
+                    while (pair.client().read(ByteBuffer.allocate(9)) == 0) {
+                        Thread.onSpinWait();
+                    }
+                    return 0L;
+                });
+                Thread.sleep(5);
+                pair.client().close();
+                always &= endsClosed(reads);
+            }
+        }
+        return always;
+    }
+
+    /// The server's write is blocked in the kernel for the whole time that the connection tries to move.
+    private Object halfCloseWhileTheServerWrites() throws Exception {
+        try (Pair pair = Pair.open()) {
+            Future<Long> written = start(() -> (long) pair.server().write(ByteBuffer.wrap(new Noise().next(LARGE))));
+            Future<Long> read = start(() -> drain(pair.server()));
+            Thread.sleep(200);
+            Noise noise = new Noise();
+            for (int i = 0; i < 50; i++) {
+                pair.client().write(ByteBuffer.wrap(noise.next(1)));
+                Thread.sleep(5);
+            }
+            pair.client().shutdownOutput();
+            long beforeTheEnd = result(read);
+            new Noise()
+                    .check(ByteBuffer.wrap(
+                            pair.client().socket().getInputStream().readNBytes(LARGE)));
+            return List.of(beforeTheEnd, result(written));
+        }
+    }
+
+    private static boolean endsClosed(Future<?> call) throws InterruptedException, TimeoutException {
+        try {
+            call.get(20, TimeUnit.SECONDS);
+            return false;
+        } catch (ExecutionException e) {
+            return e.getCause() instanceof ClosedChannelException;
+        }
+    }
+
+    private static FileChannel largeFile() throws IOException {
+        Path path = Files.write(Files.createTempFile("verbena", null), new Noise().next(LARGE));
+        return FileChannel.open(path, StandardOpenOption.DELETE_ON_CLOSE);
+    }
+
     /// A reader and a writer at each end, from before the connection moves.
     private Object duplex() throws Exception {
         try (Pair pair = Pair.open()) {
@@ -119,15 +201,12 @@ public final class Threads {
     }
 
     private Object file() throws Exception {
-        Path path = Files.write(Files.createTempFile("verbena", null), new Noise().next(LARGE));
         try (Pair pair = Pair.moved();
-                FileChannel file = FileChannel.open(path, StandardOpenOption.DELETE_ON_CLOSE)) {
+                FileChannel file = largeFile()) {
             Future<Long> read = start(() -> drain(pair.server()));
-            for (long done = 0; done < LARGE; ) {
-                done += file.transferTo(done, Long.MAX_VALUE, pair.client());
-            }
+            long sent = file.transferTo(0, Long.MAX_VALUE, pair.client());
             pair.client().close();
-            return result(read);
+            return List.of(sent, result(read));
         }
     }
 
