@@ -117,7 +117,8 @@ public final class Threads {
                     var _ = file.transferTo(0, LARGE, pair.client());
                 }
             });
-            Thread blocked = threads.start(task);
+            // The JDK itself cannot end a virtual thread's transfer.
+            Thread blocked = Thread.ofPlatform().start(task);
             Thread.sleep(100);
             start(() -> {
                         step.run(file, blocked);
@@ -151,7 +152,8 @@ public final class Threads {
     /// The server's write is blocked in the kernel for the whole time that the connection tries to move.
     private Object halfCloseWhileTheServerWrites() throws Exception {
         try (Pair pair = Pair.open()) {
-            Future<Long> written = start(() -> (long) pair.server().write(ByteBuffer.wrap(new Noise().next(LARGE))));
+            ByteBuffer large = ByteBuffer.wrap(new Noise().next(LARGE));
+            Future<Long> written = start(() -> (long) pair.server().write(large));
             Future<Long> read = start(() -> drain(pair.server()));
             Thread.sleep(200);
             Noise noise = new Noise();

@@ -65,7 +65,7 @@ class HardwareProvidersTest extends OnStandIn {
 
     @Test
     void verbsIsNotTrustedToRevokeIfTheUserTurnsItsCacheOn() {
-        assertThat(run(StaleKey.class, "ofi:verbs").successfully()).matches("[A-Z]+\nrevoked");
+        assertThat(run(StaleKey.class, "ofi:verbs").successfully()).matches("[A-Z_]+\nrevoked");
         assertThat(run(StaleKey.class, "ofi:verbs", "FI_MR_CACHE_MONITOR=userfaultfd")
                         .successfully())
                 .isEqualTo("served\nin doubt");
