@@ -12,8 +12,11 @@ import io.netty.testsuite.transport.socket.SocketHalfClosedTest;
 import io.netty.testsuite.transport.socket.SocketShutdownOutputByPeerTest;
 import io.netty.testsuite.transport.socket.SocketShutdownOutputBySelfTest;
 import java.util.List;
+import org.junit.jupiter.api.Disabled;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInfo;
 
 /// Those of Netty's socket tests that need a plain socket at one end, or a kernel that works while a loop does not.
 ///
@@ -74,5 +77,10 @@ class PlainSocketSuiteTest {
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
             return List.of(Bootstraps.pair(Bootstraps.PLAIN));
         }
+
+        @Test
+        @Override
+        @Disabled("as on NIO, which Netty leaves out of it, a plain socket's end is seen only by a read")
+        public void testAllDataReadEventTriggeredAfterHalfClosure(TestInfo test) {}
     }
 }
