@@ -36,8 +36,8 @@ public final class Failures {
     public static TransportException unknownHost() {
         return new TransportException(
                 TransportException.Kind.UNREACHABLE,
-                "the address is unresolved, because the host is unknown or was never looked up; check its name, or"
-                        + " give an IP address");
+                "the host is unknown or was never looked up, so the address is unresolved; check its name, or give"
+                        + " an IP address");
     }
 
     public static String show(Duration duration) {
