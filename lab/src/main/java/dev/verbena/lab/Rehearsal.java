@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.verbena.ffi.libc.Memlock;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Path;
 import java.security.SecureRandom;
@@ -43,6 +44,7 @@ record Rehearsal(String name) {
     @Test
     void theJdk(@TempDir Path folder) throws IOException {
         ServerSocketChannel.open().close();
+        var _ = ManagementFactory.getPlatformMBeanServer();
         System.getLogger(name).log(System.Logger.Level.TRACE, new SecureRandom().nextLong());
         Child.run(List.of("ls", folder.toString())).successfully();
     }

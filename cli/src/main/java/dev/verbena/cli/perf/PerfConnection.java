@@ -90,11 +90,11 @@ final class PerfConnection implements EndpointHandler {
         Packet share = new Packet(PerfService.SHARE).number(next.size()).number(Load.peerSeed(next.op(), seed));
         RemoteRegion remote = endpoint.remote(ask(share).bytes());
         cleanUp.push(remote::close);
-        route = gpu == null ? null : endpoint.route(memory.region(), remote).kind();
         load = new Load(endpoint, next.op(), next.size(), memory, seed, remote);
         // Some transports lease a range at its first use, which is no operation's cost.
         thread.await(() -> load().start(1, 1) > 0);
         thread.await(load()::isIdle);
+        route = gpu == null ? null : endpoint.route(memory.region(), remote).kind();
     }
 
     void beginLatency() {
