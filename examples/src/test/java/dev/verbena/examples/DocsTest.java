@@ -69,7 +69,7 @@ class DocsTest {
             """
             import dev.verbena.Fabric; import dev.verbena.netty.*; import io.grpc.netty.*;
             import io.netty.bootstrap.*; import io.netty.channel.*; import java.net.*; import java.time.*;
-            class Page { ChannelHandler handler; SocketAddress address; EventLoopGroup group;
+            class Page { ChannelHandler handler; SocketAddress address; EventLoopGroup group; Bootstrap bootstrap;
             """);
 
     static Stream<String> pagesWithCode() {
