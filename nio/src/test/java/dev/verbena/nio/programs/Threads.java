@@ -153,7 +153,12 @@ public final class Threads {
     private Object halfCloseWhileTheServerWrites() throws Exception {
         try (Pair pair = Pair.open()) {
             ByteBuffer large = ByteBuffer.wrap(new Noise().next(LARGE));
-            Future<Long> written = start(() -> (long) pair.server().write(large));
+            Future<Long> written = start(() -> {
+                while (large.hasRemaining()) {
+                    pair.server().write(large);
+                }
+                return (long) large.position();
+            });
             Future<Long> read = start(() -> drain(pair.server()));
             Thread.sleep(200);
             Noise noise = new Noise();
