@@ -147,6 +147,15 @@ final class Folder {
                 : FileChannel.open(path.resolve(name), StandardOpenOption.READ, NOFOLLOW_LINKS);
     }
 
+    /// Returns a descriptor for [Libc#dropCache], or -1.
+    int openForAdvice(String name) {
+        try {
+            return HAS_PROC ? Libc.openForReading(path.resolve(name)) : -1;
+        } catch (IOException e) {
+            return -1;
+        }
+    }
+
     void changeMode(String name, IntUnaryOperator change) throws IOException {
         if (HAS_MODES) {
             int now = (int) Files.getAttribute(path.resolve(name), "unix:mode", NOFOLLOW_LINKS) & 07777;

@@ -3,6 +3,7 @@ package dev.verbena.cli.receive;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -18,8 +19,10 @@ import java.nio.file.Path;
 final class Libc {
     private static final int O_PATH = 010000000;
     private static final int O_CLOEXEC = 02000000;
-    private static final int O_DIRECTORY_NOFOLLOW =
-            System.getProperty("os.arch").matches("aarch64|ppc64.*") ? 0140000 : 0600000;
+    private static final int O_NONBLOCK = 04000;
+    private static final int O_DIRECTORY = System.getProperty("os.arch").matches("aarch64|ppc64.*") ? 040000 : 0200000;
+    private static final int O_NOFOLLOW = O_DIRECTORY << 1;
+    private static final int POSIX_FADV_DONTNEED = 4;
 
     private static final Charset FILE_NAMES = Charset.forName(System.getProperty("sun.jnu.encoding"));
     private static final Linker.Option ERRNO = Linker.Option.captureCallState("errno");
@@ -27,6 +30,8 @@ final class Libc {
             find("open", FunctionDescriptor.of(JAVA_INT, ADDRESS, JAVA_INT), ERRNO, Linker.Option.firstVariadicArg(2));
     private static final MethodHandle SYMLINK =
             find("symlink", FunctionDescriptor.of(JAVA_INT, ADDRESS, ADDRESS), ERRNO);
+    private static final MethodHandle FADVISE =
+            find("posix_fadvise", FunctionDescriptor.ofVoid(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_INT));
     private static final MethodHandle CLOSE = find("close", FunctionDescriptor.ofVoid(JAVA_INT));
     private static final MethodHandle STRERROR = find("strerror", FunctionDescriptor.of(ADDRESS, JAVA_INT));
 
@@ -38,8 +43,22 @@ final class Libc {
 
     /// Opens a folder of any mode, but not a link to one.
     static int openFolder(Path path) throws IOException {
+        return call((arena, errno) -> (int)
+                OPEN.invokeExact(errno, text(arena, path.toString()), O_PATH | O_CLOEXEC | O_DIRECTORY | O_NOFOLLOW));
+    }
+
+    static int openForReading(Path path) throws IOException {
         return call((arena, errno) ->
-                (int) OPEN.invokeExact(errno, text(arena, path.toString()), O_PATH | O_CLOEXEC | O_DIRECTORY_NOFOLLOW));
+                (int) OPEN.invokeExact(errno, text(arena, path.toString()), O_NONBLOCK | O_CLOEXEC | O_NOFOLLOW));
+    }
+
+    /// Frees the pages of a file's start that are on disk already. It is only advice, so failures do not matter.
+    static void dropCache(int descriptor, long length) {
+        try {
+            FADVISE.invokeExact(descriptor, 0L, length, POSIX_FADV_DONTNEED);
+        } catch (Throwable impossible) {
+            throw new AssertionError(impossible);
+        }
     }
 
     static void symlink(String target, Path link) throws IOException {

@@ -31,6 +31,9 @@ final class PartialFile {
     /// Writing back as we go keeps the disk busy, and the last wait so short that it is not taken for a stall.
     private static final long BYTES_BETWEEN_SYNCS = 64 << 20;
 
+    /// A larger file leaves the page cache as it reaches the disk. Its writes then reuse warm pages, and evict nothing.
+    private static final long LARGEST_CACHED = 1 << 30;
+
     private static final int READ_WRITE = 0600;
     private static final Pattern RESUMABLE = Pattern.compile("\\.verbena-1-[-0-9a-f]{36}\\.part");
 
@@ -39,6 +42,10 @@ final class PartialFile {
     private final Goal goal;
     private final Folder folder;
     private final String name;
+
+    /// For dropping the cache, or -1. It stays open, since closing any descriptor of a file ends our lock on it.
+    private final int advice;
+
     private CompletableFuture<?> syncing = CompletableFuture.completedFuture(null);
     private long position;
     private long unsynced;
@@ -52,6 +59,7 @@ final class PartialFile {
         this.folder = folder.retain();
         this.name = name;
         this.channel = channel;
+        advice = goal.size() > LARGEST_CACHED ? folder.openForAdvice(name) : -1;
     }
 
     static boolean isResumableName(String name) {
@@ -122,7 +130,8 @@ final class PartialFile {
             position += length;
             if (unsynced >= BYTES_BETWEEN_SYNCS) {
                 awaitSync();
-                syncing = CompletableFuture.runAsync(this::sync, destination.syncing);
+                long written = position;
+                syncing = CompletableFuture.runAsync(() -> sync(written), destination.syncing);
                 unsynced = 0;
             }
         } catch (IOException e) {
@@ -225,9 +234,12 @@ final class PartialFile {
         unsynced += bytes.byteSize();
     }
 
-    private void sync() {
+    private void sync(long written) {
         try {
             channel.force(false);
+            if (advice >= 0) {
+                Libc.dropCache(advice, written);
+            }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -246,6 +258,9 @@ final class PartialFile {
         try {
             channel.close();
         } finally {
+            if (advice >= 0) {
+                var _ = syncing.whenComplete((_, _) -> Libc.close(advice));
+            }
             folder.release();
         }
     }
