@@ -56,7 +56,10 @@ final class Tpch {
 
     List<Row> query(int number) throws IOException {
         List<Row> rows = List.of();
-        String text = resource(number, "sql").replaceFirst("--.*", "").replace("REPLACE VIEW", "REPLACE TEMP VIEW");
+        String text = resource(number, "sql")
+                .replaceFirst("--.*", "")
+                .replace("REPLACE VIEW", "REPLACE TEMP VIEW")
+                .replaceAll("decimal '([0-9.]+)'", "$1");
         for (String statement : text.split(";", -1)) {
             rows = statement.isBlank() ? rows : sql(statement);
         }
