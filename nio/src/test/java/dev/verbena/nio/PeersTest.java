@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.verbena.lab.Child;
 import dev.verbena.lab.Jvm;
 import dev.verbena.lab.Network;
+import dev.verbena.nio.programs.Crowd;
 import dev.verbena.nio.programs.Peer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -81,6 +82,19 @@ class PeersTest {
         assertStays(peer(Agents.with()), peer(Agents.with().property("verbena.nio.after", 100_000)), false);
         ask(client, "close");
         assertThat(logOf(client)).contains("on TCP: it carried too little");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"verbena.nio.max.connections, 1, 1024", "ulimit -n, 1024, 270"})
+    void aCrowdMovesOnlyAsFarAsItLeavesTheProgramRoom(String remedy, int most, int descriptors) {
+        List<String> java =
+                Agents.eager().property("verbena.nio.max.connections", 2 * most).command(Crowd.class, 60);
+
+        Child.Result result = Child.run(Stream.concat(Stream.of("prlimit", "--nofile=" + descriptors), java.stream())
+                .toList());
+
+        assertThat(result.successfully()).isEqualTo("every byte came, and a later connection moved");
+        assertThat(result.err()).contains("connections have moved", remedy);
     }
 
     @Test

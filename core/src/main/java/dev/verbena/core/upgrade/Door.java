@@ -207,7 +207,7 @@ final class Door {
     private static CompletableFuture<InetSocketAddress> offer(
             MovableConnection connection, @Nullable InetAddress host, byte[] token) {
         try {
-            String obstacle = host == null && !connection.hasSecret() ? Knock.NO_SECRET : connection.obstacle();
+            String obstacle = host == null && !connection.hasSecret() ? Knock.NO_SECRET : connection.prepareToMove();
             if (obstacle != null) {
                 throw new IOException(obstacle);
             }

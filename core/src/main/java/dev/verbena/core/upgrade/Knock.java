@@ -41,7 +41,7 @@ final class Knock implements Exchange {
     }
 
     void start() {
-        String obstacle = connection.obstacle();
+        String obstacle = connection.prepareToMove();
         byte[] request = DoorFormat.encode(new DoorFormat.Request(local, remote));
         try {
             if (obstacle != null) {
@@ -133,6 +133,7 @@ final class Knock implements Exchange {
     }
 
     private void tryLater(String reason) {
+        connection.leavePlace();
         int tries = connection.failedToMove(reason);
         if (tries < TRIES) {
             keeper.schedule(connection::tryAgain, FIRST_PAUSE.multipliedBy(1L << (2 * (tries - 1))));

@@ -33,6 +33,7 @@ public abstract class MovableConnection {
     private DoorFormat.@Nullable Request key;
     private boolean settled;
     private boolean bridged;
+    private boolean hasPlace;
     private String whyNot;
     private int tries;
 
@@ -109,6 +110,7 @@ public abstract class MovableConnection {
             if (!settle()) {
                 return !bridged;
             }
+            leavePlace();
         }
         onStay();
         UpgradeLog.note(() -> this + " stays on TCP: " + reason);
@@ -124,12 +126,32 @@ public abstract class MovableConnection {
 
     /// Returns why it never moved, or null if it did or that has been told.
     protected final synchronized @Nullable String settleOnClose() {
+        leavePlace();
         return settle() ? whyNot : null;
     }
 
     @Override
     public final String toString() {
         return Failures.show(local()) + (accepted ? " from " : " to ") + Failures.show(remote());
+    }
+
+    /// Returns why it cannot begin to move, or null once it has one of the process's [Places].
+    final @Nullable String prepareToMove() {
+        String obstacle = obstacle();
+        synchronized (this) {
+            if (obstacle != null || settled) {
+                return obstacle != null ? obstacle : "it closed";
+            }
+            hasPlace = hasPlace || Places.take();
+            return hasPlace ? null : Places.whyNone();
+        }
+    }
+
+    final synchronized void leavePlace() {
+        if (hasPlace) {
+            hasPlace = false;
+            Places.giveBack();
+        }
     }
 
     /// Notes a failure that may pass, and returns how many there have been.

@@ -11,8 +11,10 @@ import org.jspecify.annotations.Nullable;
 /// The settings under `verbena.nio`, each from a property or else a variable.
 ///
 /// @param after how many reads and writes a connection makes before it moves
+/// @param maxConnections how many connections may have moved, or be moving, at once
 /// @param spinNanos the longest that a thread polls before it sleeps
-public record UpgradeSettings(List<Subnet> subnets, BitSet excludedPorts, int after, long spinNanos, boolean log) {
+public record UpgradeSettings(
+        List<Subnet> subnets, BitSet excludedPorts, int after, int maxConnections, long spinNanos, boolean log) {
     private static volatile @Nullable UpgradeSettings current;
 
     /// Returns this process's, which are read once.
@@ -42,6 +44,7 @@ public record UpgradeSettings(List<Subnet> subnets, BitSet excludedPorts, int af
                         text -> items(text).map(Subnet::parse).toList()),
                 source.get("exclude.ports", "", "ports such as 8080,9000-9010", UpgradeSettings::ports),
                 source.get("after", "256", "a number from 1 up", text -> number(text, 1, Integer.MAX_VALUE)),
+                source.get("max.connections", "1024", "a number from 1 up", text -> number(text, 1, Integer.MAX_VALUE)),
                 1000L * source.get("spin", "50", "microseconds from 0 to 250", text -> number(text, 0, 250)),
                 source.get("log", "off", "on or off", UpgradeSettings::isOn));
     }
