@@ -102,6 +102,18 @@ class ChannelStream implements EndpointHandler, OutboundBytes.Sink {
         }
     }
 
+    /// Adds the next bytes to a buffer, as far as it has room.
+    void fill(ByteBuf target) {
+        if (hasBytes() && target.isWritable()) {
+            if (bytes.size() == 0) {
+                bytes.add(stream, channel.alloc(), 0);
+            }
+            ByteBuf next = bytes.take(target.writableBytes());
+            target.writeBytes(next);
+            next.release();
+        }
+    }
+
     /// Drops what has come, and all that will.
     void discard() {
         bytes.discard();

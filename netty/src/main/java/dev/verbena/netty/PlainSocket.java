@@ -24,6 +24,9 @@ final class PlainSocket implements OutboundBytes.Sink {
     private boolean ended;
     private boolean full;
 
+    /// A read that may have had TCP's last byte. It waits for the rest of that write, which comes on the bridge.
+    private @Nullable ByteBuf held;
+
     PlainSocket(VerbenaSocketChannel channel, TcpSocket socket, VerbenaIoHandler loop) {
         this.channel = channel;
         this.socket = socket;
@@ -42,11 +45,15 @@ final class PlainSocket implements OutboundBytes.Sink {
     /// Returns whether a `read` of the channel's needs [#read] to run.
     boolean hasInput() {
         SocketBridge bridge = upgrade.movedInput();
-        return bridge != null ? bridge.hasBytes() : !watchingInput && readsTcp();
+        return held != null || (bridge != null ? bridge.hasBytes() : !watchingInput && readsTcp());
     }
 
     /// Runs one round of reads, and reports the input's end once nothing lies before it.
     void read() {
+        if (held != null) {
+            passOn(held);
+            return;
+        }
         try {
             if ((mayHaveBytes || upgrade.failure() != null) && readsTcp()) {
                 readTcp();
@@ -55,7 +62,7 @@ final class PlainSocket implements OutboundBytes.Sink {
             channel.endInput(e);
         }
         SocketBridge bridge = upgrade.movedInput();
-        if (!channel.isOpen()) {
+        if (!channel.isOpen() || held != null) {
             return;
         }
         if (bridge != null) {
@@ -114,6 +121,7 @@ final class PlainSocket implements OutboundBytes.Sink {
     }
 
     void close(boolean reset) {
+        dropHeld();
         stopWatching();
         try {
             if (reset || upgrade.failure() != null) {
@@ -150,6 +158,12 @@ final class PlainSocket implements OutboundBytes.Sink {
                 if (bytes == null) {
                     break;
                 }
+                // By the next run, a poll has brought any count that the peer sent before these bytes.
+                if (upgrade.awaitsCount() || upgrade.movedInput() != null) {
+                    held = bytes;
+                    channel.schedule();
+                    break;
+                }
                 any = true;
                 sizer.incMessagesRead(1);
                 channel.readPending = false;
@@ -168,6 +182,33 @@ final class PlainSocket implements OutboundBytes.Sink {
             // The failure is reported once a read finds nothing.
             mayHaveBytes = true;
             channel.schedule();
+        }
+    }
+
+    private void passOn(ByteBuf bytes) {
+        SocketBridge bridge = upgrade.movedInput();
+        if (channel.inputShutDown) {
+            dropHeld();
+            channel.schedule();
+            return;
+        }
+        if (!channel.wantsToRead() || (bridge != null && bridge.awaitsSeam())) {
+            return;
+        }
+        held = null;
+        if (bridge != null) {
+            bridge.fill(bytes);
+        }
+        channel.schedule();
+        channel.readPending = false;
+        channel.pipeline().fireChannelRead(bytes);
+        channel.pipeline().fireChannelReadComplete();
+    }
+
+    private void dropHeld() {
+        if (held != null) {
+            held.release();
+            held = null;
         }
     }
 

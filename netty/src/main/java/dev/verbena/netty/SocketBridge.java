@@ -40,6 +40,10 @@ final class SocketBridge extends ChannelStream implements Offer.Caller {
         return done - 1;
     }
 
+    boolean awaitsSeam() {
+        return !prologue.isWhole() && !closed;
+    }
+
     @Override
     public void dismiss() {
         if (!attached) {

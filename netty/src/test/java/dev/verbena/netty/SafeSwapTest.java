@@ -263,6 +263,26 @@ class SafeSwapTest {
         }
     }
 
+    @Test
+    void theSmallMessageThatStraddlesTheMoveIsReadWhole() throws Exception {
+        BlockingQueue<Integer> sizes = new LinkedBlockingQueue<>();
+        Channel server = listen(Bootstraps.server(Bootstraps.PLAIN));
+        for (int i = 0; i < 20; i++) {
+            var client = (VerbenaSocketChannel) keep(Bootstraps.client(Bootstraps.PLAIN)
+                    .handler(new SimpleChannelInboundHandler<ByteBuf>() {
+                        @Override
+                        protected void channelRead0(ChannelHandlerContext context, ByteBuf bytes) {
+                            sizes.add(bytes.readableBytes());
+                        }
+                    })
+                    .connect(server.localAddress()));
+            while (client.counters() == null || client.counters().bytesReceived() < 100) {
+                var _ = client.writeAndFlush(Unpooled.wrappedBuffer(new byte[8]));
+                assertThat(sizes.take()).isEqualTo(8);
+            }
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void aPlainPeerGetsEveryByteOfWritesThatItsSocketTakesInParts(boolean direct) throws Exception {
