@@ -1,5 +1,7 @@
 package dev.verbena.spark.jobs;
 
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -33,6 +35,7 @@ final class Cache {
     List<Long> fetchAll() throws Exception {
         int id = data.id();
         int blocks = data.getNumPartitions();
+        boolean onDisk = data.getStorageLevel().useDisk();
         return application
                 .inEachExecutor(() -> {
                     var manager = SparkEnv.get().blockManager();
@@ -41,7 +44,12 @@ final class Cache {
                         RDDBlockId block = new RDDBlockId(id, part);
                         if (manager.getStatus(block).isEmpty()) {
                             CRC32C crc = new CRC32C();
-                            crc.update(manager.getRemoteBytes(block).get().toByteBuffer());
+                            crc.update(
+                                    onDisk
+                                            ? fetchAsFromAnotherHost(block)
+                                            : manager.getRemoteBytes(block)
+                                                    .get()
+                                                    .toByteBuffer());
                             sums.add(crc.getValue());
                         }
                     }
@@ -52,6 +60,15 @@ final class Cache {
                 .flatMap(List::stream)
                 .sorted()
                 .toList();
+    }
+
+    /// On one host, Spark would open the other executor's file itself.
+    private static ByteBuffer fetchAsFromAnotherHost(RDDBlockId block) throws IOException {
+        var manager = SparkEnv.get().blockManager();
+        var owner = manager.master().getLocations(block).head();
+        return manager.blockTransferService()
+                .fetchBlockSync(owner.host(), owner.port(), owner.executorId(), block.name(), null)
+                .nioByteBuffer();
     }
 
     void drop() {

@@ -119,7 +119,7 @@ public final class Proofs {
         Application.await("the tasks run", () -> runningTasks() == 2);
         Thread.sleep(500);
         application.spark.cancelJobGroup("doomed");
-        assertThatThrownBy(job::get).hasMessageContaining("cancelled");
+        assertThatThrownBy(job::get).cause().hasMessageContaining("cancelled");
         Shuffle.remove(shuffled);
         awaitNothingHeld();
     }

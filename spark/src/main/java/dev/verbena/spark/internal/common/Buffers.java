@@ -1,34 +1,37 @@
 package dev.verbena.spark.internal.common;
 
-import dev.verbena.BufferPool;
 import dev.verbena.Fabric;
 import dev.verbena.Region;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /// Memory for blocks of any size, registered once. Thread-safe.
 ///
-/// Blocks are packed one after another into a pool's chunks, and a chunk goes back when its last block does. The pool
-/// reuses the chunk that came back last, so only as many pages are touched as were ever needed at once.
+/// Blocks are packed one after another into a region's chunks, and a chunk is free when its last block is. The chunk
+/// that was freed last is used first, so only as many pages are touched as were ever needed at once. A `BufferPool`
+/// would not do that, as one thread takes the chunks and others free them.
 public final class Buffers {
     static final int CHUNK = 256 << 10;
 
-    private final BufferPool pool;
+    private final Region region;
+    private final Deque<Long> freeOffsets = new ArrayDeque<>();
     private final long capacity;
     private @Nullable Chunk current;
     private int filled;
     private long used;
 
     private static final class Chunk {
-        final long lease;
+        final long offset;
 
         /// The buffers in it, and one more while it is being filled.
         int users = 1;
 
-        Chunk(long lease) {
-            this.lease = lease;
+        Chunk(long offset) {
+            this.offset = offset;
         }
     }
 
@@ -69,12 +72,15 @@ public final class Buffers {
 
     public Buffers(Fabric fabric, long bytes) {
         int count = Math.clamp(bytes / CHUNK, 1, 1 << 20);
-        pool = fabric.newPool(CHUNK, count);
         capacity = (long) count * CHUNK;
+        region = fabric.allocate(capacity);
+        for (long offset = 0; offset < capacity; offset += CHUNK) {
+            freeOffsets.add(offset);
+        }
     }
 
     public Region region() {
-        return pool.region();
+        return region;
     }
 
     public long capacity() {
@@ -99,7 +105,7 @@ public final class Buffers {
                 return null;
             }
             int length = (int) Math.min(left, CHUNK - filled);
-            buffer.spans.add(new Span(pool.offset(chunk.lease) + filled, length));
+            buffer.spans.add(new Span(chunk.offset + filled, length));
             buffer.chunks.add(chunk);
             chunk.users++;
             filled += length;
@@ -113,14 +119,14 @@ public final class Buffers {
             filled = 0;
         }
         if (current == null || filled == CHUNK) {
-            long lease = pool.lease();
-            if (lease == BufferPool.NONE) {
+            Long offset = freeOffsets.poll();
+            if (offset == null) {
                 return null;
             }
             if (current != null) {
                 leave(current);
             }
-            current = new Chunk(lease);
+            current = new Chunk(offset);
             filled = 0;
         }
         return current;
@@ -128,7 +134,7 @@ public final class Buffers {
 
     private void leave(Chunk chunk) {
         if (--chunk.users == 0) {
-            pool.release(chunk.lease);
+            freeOffsets.push(chunk.offset);
         }
     }
 }
