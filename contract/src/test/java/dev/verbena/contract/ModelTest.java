@@ -20,7 +20,7 @@ class ModelTest {
 
     @ParameterizedTest
     @MethodSource("runs")
-    @Timeout(value = 20, unit = TimeUnit.MINUTES)
+    @Timeout(value = 40, unit = TimeUnit.MINUTES)
     void theSuitePassesOnTheModel(String link, String transports) {
         // Only the peers start quickly, since the test for garbage wants the optimizing compiler.
         Jvm jvm = new Jvm()

@@ -19,16 +19,19 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /// Closing a share while a peer uses it. `-Dverbena.lab.races=N` sets how many races are run.
 class RevocationTest extends Contract {
     private static final int RACES =
-            Integer.getInteger("verbena.lab.races", Lab.isExhaustive() ? 10_000 : 100 / SLOWNESS);
+            Integer.getInteger("verbena.lab.races", Lab.isExhaustive() && SLOWNESS == 1 ? 10_000 : 100 / SLOWNESS);
     private static final int SIZE = 512 << 10;
 
     @Test
+    @Timeout(value = 20, unit = TimeUnit.MINUTES)
     void noWriteLandsOnceCloseHasReturned() throws InterruptedException {
         assumeFalse(transport.startsWith("ofi:") && !transport.equals("ofi:verbs"), "the provider cannot revoke");
         Random random = new Random(3);

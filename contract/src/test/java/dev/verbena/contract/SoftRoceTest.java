@@ -8,29 +8,35 @@ import dev.verbena.lab.Tests;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /// The whole suite, on the transports that need a kernel RDMA device.
 @Tag("slow")
 @Tag("runs-once")
 class SoftRoceTest {
-    @Test
+    /// Each has a boot of its own, since together they would outlast one.
+    static String[] transports() {
+        return System.getProperty("verbena.lab.contract.guest", Lab.isExhaustive() ? "verbs ofi:verbs" : "verbs")
+                .split(" ", -1);
+    }
+
+    @ParameterizedTest
+    @MethodSource("transports")
     @Timeout(value = 20, unit = TimeUnit.MINUTES)
-    void theSuitePassesInTheGuest() {
-        String transports =
-                System.getProperty("verbena.lab.contract.guest", Lab.isExhaustive() ? "verbs ofi:verbs" : "verbs");
-        Tests tests = Contract.onAdapter(ClusterOnRxe.class, FaultsOnRxe.class)
+    void theSuitePassesInTheGuest(String transport) {
+        Tests tests = (transport.equals("verbs")
+                        ? Contract.onAdapter(ClusterOnRxe.class, FaultsOnRxe.class, OfiVerbsOnRxe.class)
+                        : Contract.onAdapter(FaultsOnRxe.class))
                 .maySkip("GpuMemoryTest", "GpuRulesTest", "MemoryTest#offsetsHave64Bits");
-        if (transports.contains("ofi:verbs")) {
+        if (transport.equals("ofi:verbs")) {
             tests = tests.maySkip("FlowTest#bothEndsSayWhyAClosedShareEndedTheirConnection");
         }
         if (!Lab.isExhaustive()) {
             tests = tests.maySkip("ThreadsTest#operationsAllocateNothingOnceWarm");
         }
         Guest.run(
-                new Jvm().property("verbena.lab.contract.transports", transports),
-                List.of(GuestRehearsal.class),
-                tests);
+                new Jvm().property("verbena.lab.contract.transports", transport), List.of(GuestRehearsal.class), tests);
     }
 }

@@ -149,8 +149,9 @@ final class OfiPorts {
             }
         }
         // A domain is listed once for each of its addresses, and again without GPUs. The first is kept.
+        // The verbs provider also lists a GID, on which RoCE cannot listen.
         infos.sort(Comparator.comparingInt(
-                info -> ipOf(info).map(ip -> remoteness(ip, socket)).orElse(0)));
+                info -> ipOf(info).map(ip -> remoteness(ip, socket)).orElse(Integer.MAX_VALUE)));
         Map<String, Found> byDomain = new LinkedHashMap<>();
         for (FabricInfo info : infos) {
             DeviceName name = nameOf(info);
