@@ -85,10 +85,13 @@ class PeersTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"verbena.nio.max.connections, 1, 1024", "ulimit -n, 1024, 270"})
+    @CsvSource({"verbena.nio.max.connections, 1, 1024", "ulimit -n, 1024, 200"})
     void aCrowdMovesOnlyAsFarAsItLeavesTheProgramRoom(String remedy, int most, int descriptors) {
-        List<String> java =
-                Agents.eager().property("verbena.nio.max.connections", 2 * most).command(Crowd.class, 60);
+        // Each jar on the class path would take a descriptor.
+        List<String> java = Agents.eager()
+                .classPath(Agents.JAR.resolveSibling("test-classes").toString())
+                .property("verbena.nio.max.connections", 2 * most)
+                .command(Crowd.class, 60);
 
         Child.Result result = Child.run(Stream.concat(Stream.of("prlimit", "--nofile=" + descriptors), java.stream())
                 .toList());
