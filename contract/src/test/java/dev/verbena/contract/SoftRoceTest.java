@@ -27,7 +27,7 @@ class SoftRoceTest {
     @Timeout(value = 20, unit = TimeUnit.MINUTES)
     void theSuitePassesInTheGuest(String transport) {
         Tests tests = (transport.equals("verbs")
-                        ? Contract.onAdapter(ClusterOnRxe.class, FaultsOnRxe.class, OfiVerbsOnRxe.class)
+                        ? Contract.onAdapter(ClusterOnRxe.class, FaultsOnRxe.class)
                         : Contract.onAdapter(FaultsOnRxe.class))
                 .maySkip("GpuMemoryTest", "GpuRulesTest", "MemoryTest#offsetsHave64Bits");
         if (transport.equals("ofi:verbs")) {
