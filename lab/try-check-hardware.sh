@@ -42,7 +42,7 @@ guest() {
   # The whole suite has a run of its own in the guest.
   options+=' -Dverbena.lab.only=BlockingTest,LargeMessagesTest'
   # The libraries' folder is the local Maven repository, wherever that is.
-  lab/softroce --timeout 3000 --share "$(tr : '\n' <contract/target/libraries | sed -n '1,/\/org\/junit\//s|/org/junit/.*||p')" \
+  lab/softroce --timeout 3000 --share "$(tr : '\n' <contract/target/libraries | sed -n '\|/org/junit/|{s|/org/junit/.*||p;q}')" \
     env VERBENA_LAB_JAVA_OPTIONS="$options" "${check[@]}"
   expect_success verbs
 }

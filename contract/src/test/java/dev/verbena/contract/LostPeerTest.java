@@ -97,6 +97,26 @@ class LostPeerTest extends Contract {
                 .containsOnly("PEER_LOST");
     }
 
+    /// The kernel may destroy a dying process's keys before it closes its socket.
+    @Test
+    void aRefusalFromAPeerThatIsDyingIsBlamedOnItsDeath() {
+        assumeTrue(transport.matches("verbs|mlx5|gga|ofi:verbs"), "elsewhere a refusal leaves the connection alone");
+        PeerProcess peer = doomedPeer();
+        Client client = connect(peer);
+        RemoteRegion remote = client.share(64);
+        Region local = fabric.allocate(64);
+        client.succeed(() -> client.endpoint.read(local, 0, remote, 0, 64, 0));
+        client.ask(Peer.REVOKE);
+        client.ask(Peer.SLEEP, 60_000);
+
+        assertThat(client.complete(() -> client.endpoint.read(local, 0, remote, 0, 64, 0))
+                        .failure())
+                .isNotNull();
+        peer.close();
+
+        assertThat(client.untilClosed()).hasMessageContaining("its process has probably died");
+    }
+
     /// In a namespace of its own: outlasts a peer that does not poll, and then loses its host.
     static final class Partition {
         public static void main(String[] arguments) {

@@ -26,8 +26,9 @@ class SoftRoceTest {
     @MethodSource("transports")
     @Timeout(value = 20, unit = TimeUnit.MINUTES)
     void theSuitePassesInTheGuest(String transport) {
+        // The faults come last, since they leave the guest's connection manager broken.
         Tests tests = (transport.equals("verbs")
-                        ? Contract.onAdapter(ClusterOnRxe.class, FaultsOnRxe.class)
+                        ? Contract.onAdapter(OfiVerbsOnRxe.class, ClusterOnRxe.class, FaultsOnRxe.class)
                         : Contract.onAdapter(FaultsOnRxe.class))
                 .maySkip("GpuMemoryTest", "GpuRulesTest", "MemoryTest#offsetsHave64Bits");
         if (transport.equals("ofi:verbs")) {

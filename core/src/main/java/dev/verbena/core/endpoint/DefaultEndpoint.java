@@ -18,7 +18,6 @@ import dev.verbena.core.handshake.ChosenLinks;
 import dev.verbena.core.large.LargeFormat;
 import dev.verbena.core.memory.LocalRegion;
 import dev.verbena.core.rma.RemoteMemory;
-import dev.verbena.core.wire.Abort;
 import dev.verbena.core.wire.Frames;
 import dev.verbena.core.worker.DefaultWorker;
 import dev.verbena.core.worker.Job;
@@ -521,7 +520,7 @@ public final class DefaultEndpoint extends Job implements Endpoint, RemoteMemory
     void onControl(int type, int argument, Decoder body) {
         schedule();
         if (type == Frames.ABORT) {
-            peerLost(Abort.decode(argument, body));
+            peerLost(links.causeOfAbort(argument, body));
         } else if (state == State.CONNECTING && type == Frames.MESSAGE_LIMIT) {
             outbox.limit = Math.max(argument, LargeFormat.LARGEST_SMALL);
         } else if (state == State.CONNECTING) {

@@ -10,9 +10,11 @@ import dev.verbena.core.handshake.Handshake;
 import dev.verbena.core.large.LargeFormat;
 import dev.verbena.core.socket.TcpSocket;
 import dev.verbena.core.tcp.StreamOwner;
+import dev.verbena.core.wire.Abort;
 import dev.verbena.core.wire.FrameReader;
 import dev.verbena.core.wire.FrameWriter;
 import dev.verbena.core.wire.Frames;
+import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Encoder;
 import dev.verbena.spi.Link;
 import dev.verbena.spi.ReceiveWindow;
@@ -31,6 +33,7 @@ final class Links implements StreamOwner, Handshake.Owner {
     private @Nullable PeerSocket socket;
     private @Nullable Handshake handshake;
     private @Nullable ChosenLinks chosen;
+    private @Nullable TransportException refusal;
     private boolean stuck;
 
     /// The protocol version in the client's preamble, which the listener has already read.
@@ -208,9 +211,27 @@ final class Links implements StreamOwner, Handshake.Owner {
     public void failed(Link link, Throwable cause) {
         if (handshake != null && cause instanceof TransportException known && handshake.failed(link, known)) {
             endpoint.schedule();
+        } else if (chosen != null && cause instanceof TransportException known && known.kind() == Kind.ACCESS) {
+            abortAndSeeIfPeerLives(known);
         } else if (!failsOver(link, () -> cause)) {
             endpoint.fail(cause);
         }
+    }
+
+    /// A dying process may lose its keys before its socket closes, so its device refuses them too. A live peer answers
+    /// our ABORT with its own, and a dead one's socket just ends.
+    private void abortAndSeeIfPeerLives(TransportException refused) {
+        if (refusal == null && socket != null) {
+            refusal = refused;
+            endpoint.deadlines.linkBroke(() -> refused);
+            endpoint.watch();
+            socket.abort(refused);
+        }
+    }
+
+    /// Returns why the connection ended, given the peer's ABORT, which may be only an answer to ours.
+    TransportException causeOfAbort(int code, Decoder body) {
+        return refusal != null ? refusal : Abort.decode(code, body);
     }
 
     @Override

@@ -33,6 +33,7 @@ public final class PeerSocket implements Poller.Ready, FrameReader.Receiver {
     private FrameReader.@Nullable Receiver dataReceiver;
     private boolean connecting;
     private boolean urgent;
+    private boolean aborted;
     private boolean closed;
     private long flushedInEpoch = -1;
 
@@ -193,15 +194,23 @@ public final class PeerSocket implements Poller.Ready, FrameReader.Receiver {
         return unsettled;
     }
 
-    /// Closes the socket, first telling the peer of a failure if that can be done without waiting.
-    void close(@Nullable TransportException failure) {
-        closed = true;
+    /// Tells the peer of a failure, once, if that can be done without waiting.
+    void abort(TransportException failure) {
         try {
-            if (failure != null && !connecting) {
+            if (!aborted && !connecting) {
+                aborted = true;
+                setUrgent(true);
                 Abort.send(writer, failure.kind(), Failures.reason(failure));
             }
         } catch (RuntimeException | VirtualMachineError unsendable) {
             Failures.LOG.log(System.Logger.Level.DEBUG, "a peer was not told why its connection ended", unsendable);
+        }
+    }
+
+    void close(@Nullable TransportException failure) {
+        closed = true;
+        if (failure != null) {
+            abort(failure);
         }
         setUrgent(false);
         worker.sockets.forget(this);

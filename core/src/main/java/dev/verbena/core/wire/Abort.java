@@ -5,7 +5,7 @@ import dev.verbena.TransportException.Kind;
 import dev.verbena.spi.Decoder;
 import dev.verbena.spi.Encoder;
 
-/// The last frame of a failed connection, which tells the peer why.
+/// The frame that ends a failed connection, and tells the peer why.
 public final class Abort {
     private static final int ABORTED = 0;
     private static final int REJECTED = 1;
