@@ -41,8 +41,9 @@ first_sample clone/README.md >Hello.java
 echo 'module app { requires dev.verbena.core; requires dev.verbena.netty; requires dev.verbena.mlx5; requires dev.verbena.ofi; }' \
   >app/src/main/java/module-info.java
 dependency() { echo "<dependency><groupId>dev.verbena</groupId><artifactId>verbena-$1</artifactId>${2:-}</dependency>"; }
-plugin() { echo "<plugin><artifactId>maven-$1-plugin</artifactId><version>$2</version></plugin>"; }
-cat >app/pom.xml <<POM
+plugin() { echo "<plugin><artifactId>maven-$1-plugin</artifactId><version>$2</version>${3:-}</plugin>"; }
+pom() { # DEPENDENCIES [PLUGIN]
+  cat <<POM
 <project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>app</groupId><artifactId>app</artifactId><version>1</version>
@@ -50,14 +51,14 @@ cat >app/pom.xml <<POM
   <dependencyManagement><dependencies>
     $(dependency bom "<version>$version</version><type>pom</type><scope>import</scope>")
   </dependencies></dependencyManagement>
-  <dependencies>
-    $(for name in core cuda mlx5 ofi netty spark; do dependency $name; done) $(dependency junit '<scope>test</scope>')
-  </dependencies>
+  <dependencies>$1</dependencies>
   <build><plugins>
-    $(plugin resources 3.5.0 && plugin compiler 3.16.0 && plugin surefire 3.6.1 && plugin dependency 3.11.0)
+    $(plugin resources 3.5.0 && plugin compiler 3.16.0 && plugin surefire 3.6.1 && plugin dependency 3.11.0) ${2:-}
   </plugins></build>
 </project>
 POM
+}
+pom "$(for name in core cuda mlx5 ofi netty spark; do dependency $name; done && dependency junit '<scope>test</scope>')" >app/pom.xml
 expect "a test of its own runs on the model" 'Tests run: 1, Failures: 0, Errors: 0, Skipped: 0' \
   env -C app mvn -B test dependency:build-classpath -DincludeScope=runtime -Dmdep.outputFile=path
 path=app/target/classes:$(<app/path)
@@ -75,7 +76,57 @@ expect "a jlink runtime" "$hello" env VERBENA_SECRET=sixteen-characters VERBENA_
 expect "verbena lab" "$hello" env VERBENA_TRANSPORT=verbs \
   clone/verbena lab "$java" --enable-native-access=ALL-UNNAMED -cp "$path" app.Hello
 expect "the README's own command" "$hello" "$java" --enable-native-access=ALL-UNNAMED -cp clone/cli/target/verbena.jar Hello.java
-expect "Spark's example fetches through the plug-in" 'Verbena fetched [1-9].* on shm' clone/spark/example/run
+# shellcheck disable=SC2016
+expect "verbena lab --guest, with our settings" '^verbs.Hello from remote memory$' \
+  env VERBENA_TRANSPORT=verbs VERBENA_CONNECT_TIMEOUT=100s clone/verbena lab --guest \
+  sh -c 'echo "$VERBENA_TRANSPORT" && exec "$@"' - java -XX:TieredStopAtLevel=1 -cp clone/cli/target/verbena.jar:app/target/classes \
+  --enable-native-access=ALL-UNNAMED app.Hello
+
+# Shading moves the classes, and by default does not merge the files that name the transports.
+mkdir -p shaded/src/main/java
+cp -r app/src/main/java/app shaded/src/main/java
+pom "$(dependency ofi && dependency verbs && dependency nio '<classifier>agent</classifier><scope>provided</scope>')" \
+  "$(plugin shade 3.6.2 '<configuration><relocations><relocation><pattern>dev.verbena</pattern>
+    <shadedPattern>app.shaded</shadedPattern></relocation></relocations></configuration>')" >shaded/pom.xml
+env -C shaded mvn -B -q package shade:shade dependency:copy-dependencies -DincludeClassifiers=agent -Dmdep.stripVersion
+expect "a relocated jar keeps verbs" "$hello" env VERBENA_TRANSPORT=verbs \
+  clone/verbena lab "$java" --enable-native-access=ALL-UNNAMED -cp shaded/target/app-1.jar app.Hello
+
+descendants() { # PID
+  local child
+  for child in $(pgrep -P "$1"); do echo "$child" && descendants "$child"; done
+}
+
+# Runs a command, and asks `verbena stat` about its JVMs until one has connected on shm.
+watched() { # COMMAND...
+  local job pid
+  "$@" &
+  job=$!
+  while kill -0 "$job" 2>/dev/null; do
+    for pid in $job $(descendants "$job"); do
+      if [[ $(ls -l "/proc/$pid/fd" 2>&1) == *verbena-stat* ]] && clone/verbena stat "$pid" --json 2>&1 | grep transport/shm; then
+        break 2
+      fi
+    done
+    sleep 0.2
+  done
+  wait "$job"
+}
+cat >Echo.java <<'JAVA'
+void main() throws IOException {
+    var listener = ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+    SocketChannel near = SocketChannel.open(listener.getLocalAddress()), far = listener.accept();
+    ByteBuffer bytes = ByteBuffer.allocate(1);
+    for (long end = System.nanoTime() + 8_000_000_000L; System.nanoTime() < end; LockSupport.parkNanos(1_000_000)) {
+        near.write(bytes.clear());
+        far.read(bytes.clear());
+    }
+}
+JAVA
+expect "the agent moves a connection, which verbena stat shows" '"transport/shm/connections":[1-9]' \
+  watched "$java" -javaagent:shaded/target/dependency/verbena-nio-agent.jar Echo.java
+expect "Spark's example fetches through the plug-in, which verbena stat shows" \
+  '"transport/shm/connections":[1-9].*Verbena fetched [1-9].* on shm' watched clone/spark/example/run
 
 install -D -m 644 clone/cli/target/verbena.jar alone/verbena.jar
 chmod 755 . alone

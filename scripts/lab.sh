@@ -4,7 +4,7 @@
 
 lab_packages=(gcc libc6-dev shellcheck iproute2 nftables util-linux bsdutils libfabric-dev libfabric-bin libucx0
   qemu-system-x86 busybox-static cpio kmod libibverbs-dev librdmacm-dev ibverbs-providers ibverbs-utils rdmacm-utils
-  perftest strace openssl xz-utils make python3-pyverbs python3-scapy binutils-aarch64-linux-gnu)
+  acl perftest strace openssl xz-utils make python3-pyverbs python3-scapy binutils-aarch64-linux-gnu)
 lab_cache=${XDG_CACHE_HOME:-$HOME/.cache}/verbena
 
 install_debian_packages() {

@@ -38,6 +38,9 @@ void mlx5sim_set_port_of(unsigned device, int active);
 /* Raises the fatal event in every open context of one device. Its queues go on working. */
 void mlx5sim_fail_device(unsigned device);
 
+/* Raises the error event of every CQ of one device, and no event of any QP. */
+void mlx5sim_fail_completion_queues(unsigned device);
+
 /* Replaces this process's MLX5SIM_WITH. */
 void mlx5sim_set_quirks(const char *names);
 

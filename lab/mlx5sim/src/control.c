@@ -110,10 +110,10 @@ int injected_syndrome(void)
 	return wqes_to_failure > 0 && !--wqes_to_failure ? wqe_syndrome : 0;
 }
 
-static void tell_contexts(unsigned function, enum event type)
+static void tell_each(enum kind kind, unsigned function, enum event type)
 {
 	for (struct object *o = NULL; (o = object_next(o));)
-		if (o->kind == CONTEXT && o->function == function)
+		if (o->kind == kind && o->function == function)
 			event_raise(o, type);
 }
 
@@ -122,7 +122,7 @@ EXPORT void mlx5sim_set_port_of(unsigned device, int active)
 	enter();
 	if (device < MAX_FUNCTIONS && port_active(device) != !!active) {
 		++*port_changes(device);
-		tell_contexts(device, EVENT_PORT_CHANGE);
+		tell_each(CONTEXT, device, EVENT_PORT_CHANGE);
 	}
 	state_unlock();
 }
@@ -136,7 +136,14 @@ EXPORT void mlx5sim_set_port(int active)
 EXPORT void mlx5sim_fail_device(unsigned device)
 {
 	enter();
-	tell_contexts(device, EVENT_INTERNAL_ERROR);
+	tell_each(CONTEXT, device, EVENT_INTERNAL_ERROR);
+	state_unlock();
+}
+
+EXPORT void mlx5sim_fail_completion_queues(unsigned device)
+{
+	enter();
+	tell_each(CQ, device, EVENT_CQ_ERROR);
 	state_unlock();
 }
 

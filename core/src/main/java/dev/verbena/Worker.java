@@ -16,6 +16,8 @@ public sealed interface Worker extends Executor, AutoCloseable permits DefaultWo
     Fabric fabric();
 
     /// Starts to connect, and never blocks. The handler gets `onConnected`, or `onClosed` with the cause.
+    ///
+    /// It tries only this address. [Fabric#connect], which may wait for a name server, tries all of a host's.
     Endpoint connect(InetSocketAddress address, EndpointHandler handler);
 
     /// Connects with options of its own.

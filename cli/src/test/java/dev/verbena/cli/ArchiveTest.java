@@ -137,6 +137,40 @@ class ArchiveTest {
     }
 
     @Test
+    void filesAndFoldersInheritADefaultAcl() {
+        sh("""
+                mkdir -p g/inner {served,by-cp}/g && echo x | tee g/top >g/inner/deep
+                setfacl -d -m u:4343:rwx {served,by-cp}/g && cp -r g by-cp""");
+        bytesSentBy("g");
+        String acls = "getfacl -n g/top g/inner g/inner/deep";
+        assertThat(sh("cd served && " + acls))
+                .isEqualTo(sh("cd by-cp && " + acls))
+                .contains("default:user:4343:rwx");
+    }
+
+    @Test
+    void aFileThatTheServerCannotReadIsNotSaidToDiffer() {
+        sh("echo same | tee h >served/h && chmod 200 served/h");
+        assertOneSentence(start("--archive", "h").finish(), 1, "may not read it to compare", "--replace");
+        assertThat(bytesSentBy("--archive", "--replace", "h")).isEqualTo(5);
+    }
+
+    /// The lock is what keeps a second server on the same folder from truncating the part.
+    @Test
+    void aPartStaysLockedWhenASecondClientSendsTheSameName() throws InterruptedException {
+        sh("yes first | head -c 400M >i && mkdir second && truncate -s 3M second/i");
+        try (Child first = startAndPause("i")) {
+            bytesSentBy("second/i");
+            assertThat(sh("grep -c \":$(stat -c %i served/.verbena-*) \" /proc/locks || true"))
+                    .isEqualTo("1");
+            sh("rm served/i");
+            first.signal("CONT");
+            first.finish().successfully();
+        }
+        sh("cmp i served/i && rm i served/i");
+    }
+
+    @Test
     void anInterruptedCopyResumesAfterTheLastBlockThatIsRight() throws InterruptedException {
         sh("yes resume | head -c 400M >e");
         startAndPause("e").kill();

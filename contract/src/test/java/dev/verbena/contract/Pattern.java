@@ -33,4 +33,11 @@ final class Pattern {
         message[0] = (byte) Peer.NUMBERED;
         return message;
     }
+
+    /// Zeroes whole pages, last first, so as to cross any copy that is under way.
+    static void eraseFromTheEnd(MemorySegment memory) {
+        for (long page = memory.byteSize() - 4096; page >= 0; page -= 4096) {
+            memory.asSlice(page, 4096).fill((byte) 0);
+        }
+    }
 }

@@ -68,6 +68,9 @@ final class Peer implements EndpointHandler {
     /// Has later regions be memory that Verbena did not allocate, which `shm` cannot map, and answers.
     static final int FOREIGN = 12;
 
+    /// Closes the share, zeroes the region from its end, and answers.
+    static final int REVOKE_AND_ERASE = 13;
+
     private final Fabric fabric;
     private final AtomicLong sleepMillis;
     private final Queue<byte[]> outbox = new ArrayDeque<>();
@@ -123,6 +126,11 @@ final class Peer implements EndpointHandler {
                 answer(Pattern.checksum(region.segment().asSlice(argument.applyAsLong(0), argument.applyAsLong(1))));
             case REVOKE -> {
                 share.close();
+                answer(0);
+            }
+            case REVOKE_AND_ERASE -> {
+                share.close();
+                Pattern.eraseFromTheEnd(region.segment());
                 answer(0);
             }
             case SLEEP -> {

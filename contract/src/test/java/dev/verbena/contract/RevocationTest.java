@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.verbena.Access;
 import dev.verbena.Region;
+import dev.verbena.RemoteRegion;
 import dev.verbena.Share;
 import dev.verbena.Worker;
 import dev.verbena.core.memory.Key;
@@ -21,6 +22,7 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -33,7 +35,7 @@ class RevocationTest extends Contract {
     @Test
     @Timeout(value = 20, unit = TimeUnit.MINUTES)
     void noWriteLandsOnceCloseHasReturned() throws InterruptedException {
-        assumeFalse(transport.startsWith("ofi:") && !transport.equals("ofi:verbs"), "the provider cannot revoke");
+        assumeRevocation();
         Random random = new Random(3);
         Region region = fabric.allocate(SIZE);
         MemorySegment memory = region.segment();
@@ -47,9 +49,7 @@ class RevocationTest extends Contract {
             Thread closer = Thread.ofPlatform().unstarted(() -> {
                 LockSupport.parkNanos(delay);
                 share.close();
-                for (long page = SIZE - 4096; page >= 0; page -= 4096) {
-                    memory.asSlice(page, 4096).fill((byte) 0);
-                }
+                Pattern.eraseFromTheEnd(memory);
                 worker.wakeUp();
             });
             writer.askToWrite(share.key(), SIZE, Long.MAX_VALUE);
@@ -69,6 +69,31 @@ class RevocationTest extends Contract {
                 writer.endpoint.abort();
             }
             client = lives ? writer : connect();
+        }
+    }
+
+    @Test
+    void noReadSucceedsWithBytesThatWereStoredAfterClose() {
+        assumeRevocation();
+        Random random = new Random(4);
+        MemorySegment shared = MemorySegment.ofArray(Pattern.of(1, SIZE));
+        Region local = fabric.allocate(SIZE);
+        Client owner = connect();
+        for (int race = 0; race < 50 / SLOWNESS; race++) {
+            Client reader = connect();
+            RemoteRegion remote = reader.endpoint.remote(owner.keyOf(SIZE, 0, SIZE, Access.READ));
+            BooleanSupplier read = () -> reader.endpoint.read(local, 0, remote, 0, SIZE, 0);
+            for (int before = random.nextInt(3); before >= 0; before--) {
+                reader.succeed(read);
+            }
+
+            owner.send(Peer.command(Peer.REVOKE_AND_ERASE));
+            while (reader.complete(read).failure() == null) {
+                assertThat(local.segment().mismatch(shared)).as("race %d", race).isEqualTo(-1);
+            }
+
+            owner.answer();
+            reader.endpoint.abort();
         }
     }
 
@@ -142,6 +167,10 @@ class RevocationTest extends Contract {
         peer.child().kill();
         assertThat(closing).succeedsWithin(Duration.ofSeconds(20));
         assertThat(held.isRevoked()).isTrue();
+    }
+
+    private void assumeRevocation() {
+        assumeFalse(transport.startsWith("ofi:") && !transport.equals("ofi:verbs"), "the provider cannot revoke");
     }
 
     private Share startWriter(PeerProcess peer, Region region) {

@@ -16,6 +16,8 @@ public final class ThreadGuard {
     private static final VarHandle DEPTH = depthHandle();
     private static final long RETRY_NANOS = 200_000;
 
+    private static volatile boolean fencesLastHolder;
+
     private final String name;
     private final ReentrantLock handOver = new ReentrantLock();
 
@@ -61,8 +63,10 @@ public final class ThreadGuard {
         this.name = name;
     }
 
-    /// Returns whether a take-over has the last holder's processor finish its stores, even those to a device.
-    public static boolean fencesLastHolder() {
+    /// Makes every later take-over wait until the last holder's processor has finished its stores, even those to a
+    /// device. That costs a second fence. Returns false if it cannot be done.
+    public static boolean fenceLastHolders() {
+        fencesLastHolder = ProcessFence.AVAILABLE;
         return ProcessFence.AVAILABLE;
     }
 
@@ -140,6 +144,10 @@ public final class ThreadGuard {
                     return false;
                 }
                 LockSupport.parkNanos(RETRY_NANOS);
+            }
+            if (fencesLastHolder) {
+                // The old holder may have rung a doorbell since, which can still be in its core's write buffer.
+                ProcessFence.run();
             }
             turn = new Turn(Thread.currentThread());
             taken = true;

@@ -6,6 +6,8 @@ import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 
@@ -17,6 +19,9 @@ public final class Destination {
     private static final int SYNCING_THREADS = 32;
 
     final Path root;
+
+    /// The file keys of the parts that this process has locked. Closing a second descriptor of one would end its lock.
+    final Set<Object> lockedParts = ConcurrentHashMap.newKeySet();
 
     /// A file system commits many files at once if they are synced side by side.
     final Executor syncing = Executors.newFixedThreadPool(

@@ -3,6 +3,7 @@ package dev.verbena.cli.receive;
 import static java.util.Objects.requireNonNull;
 
 import dev.verbena.cli.Blocks;
+import dev.verbena.cli.Failure;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
@@ -105,6 +106,10 @@ final class Offer {
                     ? folder.openFile(goal.last(), false)
                     : null;
         } catch (AccessDeniedException unreadable) {
+            if (!goal.replace()) {
+                throw new Failure(goal.name() + " already exists on the server, which may not read it to compare;"
+                        + " pass --replace to replace it");
+            }
             return null;
         }
     }

@@ -2,6 +2,7 @@ package dev.verbena.cli.receive;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.verbena.cli.Blocks;
 import dev.verbena.cli.Checksums;
@@ -17,6 +18,7 @@ import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -47,6 +49,7 @@ final class PartialFile {
     private final int advice;
 
     private CompletableFuture<?> syncing = CompletableFuture.completedFuture(null);
+    private @Nullable Object lockedKey;
     private long position;
     private long unsynced;
 
@@ -209,10 +212,18 @@ final class PartialFile {
     private static @Nullable PartialFile locked(
             Destination destination, Goal goal, Folder folder, String name, Opener opener) throws IOException {
         synchronized (destination) {
+            Object before = keyOf(folder, name);
+            if (before != null && destination.lockedParts.contains(before)) {
+                return null;
+            }
             FileChannel channel = opener.open();
             try {
-                if (channel.tryLock() != null && folder.find(name) != null) {
-                    return new PartialFile(destination, goal, folder, name, channel);
+                Object key = channel.tryLock() == null ? null : keyOf(folder, name);
+                if (key != null) {
+                    PartialFile part = new PartialFile(destination, goal, folder, name, channel);
+                    part.lockedKey = key;
+                    destination.lockedParts.add(key);
+                    return part;
                 }
             } catch (OverlappingFileLockException | IOException busy) {
                 // On a file system without locks, no part is safe to share.
@@ -220,6 +231,11 @@ final class PartialFile {
             channel.close();
             return null;
         }
+    }
+
+    private static @Nullable Object keyOf(Folder folder, String name) throws IOException {
+        BasicFileAttributes found = folder.find(name);
+        return found == null ? null : requireNonNullElse(found.fileKey(), name);
     }
 
     /// The 1 is the version of the part's format, which is simply the start of the file.
@@ -255,6 +271,10 @@ final class PartialFile {
     }
 
     private void release() throws IOException {
+        if (lockedKey != null) {
+            destination.lockedParts.remove(lockedKey);
+            lockedKey = null;
+        }
         try {
             channel.close();
         } finally {

@@ -187,6 +187,18 @@ class PortsOnModel extends OnCluster {
     }
 
     @Test
+    void aCompletionQueueThatBreaksFailsItsLinks() {
+        Ends ends = open("mlx5_0", "mlx5_1").connect();
+
+        ModelControl.failCompletionQueues(0);
+        ends.until(() -> ends.client.failure != null);
+
+        assertThat(ends.client.failure).hasMessageContaining("mlx5_0 reported that a queue has broken");
+        ends.until(() -> ends.transport().equals(transport));
+        ends.write(100);
+    }
+
+    @Test
     void aSwitchWithASmallerMtuIsNamedAndTheSettingCuresIt() {
         ModelControl.setQuirks("small_switch");
         Ends waiting = open("mlx5_0", "mlx5_1");
@@ -202,7 +214,7 @@ class PortsOnModel extends OnCluster {
 
     @ParameterizedTest
     @CsvSource({"mlx5_5, mlx5_0", "mlx5_0, mlx5_5", "mlx5_6, mlx5_0"})
-    void aPortThatNeedsGlobalPathsOrHasAnUnreadableGidWorks(String client, String server) {
+    void aPortThatNeedsGlobalPathsOrHasAnUnreadableEntryWorks(String client, String server) {
         Ends ends = open(client, server);
 
         assertThat(ends.transport()).isEqualTo(transport);

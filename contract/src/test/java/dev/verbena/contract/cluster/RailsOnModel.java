@@ -33,6 +33,10 @@ class RailsOnModel extends OnCluster {
                 .containsExactly("mlx5_0", "mlx5_2");
         assertThat(client.counters().rails())
                 .allSatisfy(rail -> assertThat(100.0 * rail.bytes() / COPY).isBetween(45.0, 55.0));
+        assertThat(ends.near.totals().rails())
+                .containsOnlyKeys(transport + " mlx5_0:1", transport + " mlx5_2:1")
+                .allSatisfy((_, rail) ->
+                        assertThat(100.0 * rail.bytesTransferred() / COPY).isBetween(45.0, 55.0));
     }
 
     @Test

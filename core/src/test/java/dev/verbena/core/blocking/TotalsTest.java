@@ -11,6 +11,7 @@ import dev.verbena.TransportException;
 import dev.verbena.core.diagnostics.TotalsSnapshot;
 import java.lang.management.ManagementFactory;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.Map;
 import javax.management.MBeanServer;
 import javax.management.ObjectName;
@@ -38,6 +39,18 @@ class TotalsTest extends Pairs {
         assertThat(totals.transports()).isEqualTo(Map.of(transport, totals.all()));
         assertThat(totals.failures()).isEmpty();
         assertThat(far.totals().all().bytesReceived()).isEqualTo(100);
+    }
+
+    @Test
+    void aSenderThatFindsNoRoomIsCountedAsStalled() {
+        assertThatThrownBy(() -> {
+                    while (true) {
+                        client.send(new byte[60_000], Duration.ofMillis(50));
+                    }
+                })
+                .hasMessageContaining("50 ms");
+
+        assertThat(near.totals().transports().get(transport).stalls()).isPositive();
     }
 
     @Test

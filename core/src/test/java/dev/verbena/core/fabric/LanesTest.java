@@ -178,5 +178,7 @@ class LanesTest extends OnEngines {
                         () -> Fabric.builder().transports("tcp,carrier-pigeon").open())
                 .isInstanceOf(IllegalArgumentException.class)
                 .hasMessage("there is no transport named 'carrier-pigeon'; use shm or tcp");
+        assertThatThrownBy(() -> Fabric.builder().transports("gga").open())
+                .hasMessageContaining("GgaProvider is missing (add the jar verbena-mlx5");
     }
 }

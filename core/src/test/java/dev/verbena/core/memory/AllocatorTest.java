@@ -3,6 +3,7 @@ package dev.verbena.core.memory;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.verbena.Access;
 import dev.verbena.Fabric;
@@ -39,6 +40,22 @@ class AllocatorTest {
                 .filter(line -> line.startsWith("RssShmem"))
                 .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
                 .sum();
+    }
+
+    /// Whether it then gives them is up to the system's settings.
+    @ParameterizedTest
+    @ValueSource(strings = {"shm", "tcp"})
+    void aLargeRegionAsksForHugePages(String transport) throws IOException {
+        assumeTrue(Files.exists(Path.of("/sys/kernel/mm/transparent_hugepage")));
+        try (Fabric fabric = Fabric.builder().transports(transport).open()) {
+            long address = fabric.allocate(4 << 20).segment().address();
+            String mapping = Stream.of(
+                            Files.readString(Path.of("/proc/self/smaps")).split("\n(?=\\p{XDigit}+-)"))
+                    .filter(entry -> Long.parseUnsignedLong(entry.split("[- ]", 3)[1], 16) > address)
+                    .findFirst()
+                    .orElseThrow();
+            assertThat(mapping).containsPattern("VmFlags:.* hg");
+        }
     }
 
     @ParameterizedTest

@@ -25,7 +25,7 @@ final class Barrier {
 
     private static final boolean ON_ARM = System.getProperty("os.arch", "").equals("aarch64");
     private static final boolean CALLS = ON_ARM || "call".equals(System.getProperty("verbena.mlx5.barrier"));
-    static final boolean FENCES_LINES = CALLS || !ThreadGuard.fencesLastHolder();
+    static final boolean FENCES_LINES = CALLS || !ThreadGuard.fenceLastHolders();
     private static final @Nullable MethodHandle INSTRUCTION = CALLS ? link() : null;
 
     private Barrier() {}

@@ -144,9 +144,18 @@ public final class PortTable {
 
     private Partitions partitionsOf(PortAttributes port, List<String> details) {
         int[] table = IntStream.range(0, port.partitionTableSize())
-                .map(index -> device.partitionKey(port.number(), index))
+                .map(index -> partitionKeyAt(port, index))
                 .toArray();
         details.add("partitions: " + nameOf(port) + " has " + Partitions.of(table, OptionalInt.empty()));
         return Partitions.of(table, settings.partitionKey());
+    }
+
+    /// An entry that cannot be read counts as empty.
+    private int partitionKeyAt(PortAttributes port, int index) {
+        try {
+            return device.partitionKey(port.number(), index);
+        } catch (VerbsException unreadable) {
+            return 0;
+        }
     }
 }

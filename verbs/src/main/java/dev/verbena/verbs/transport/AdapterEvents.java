@@ -134,7 +134,9 @@ final class AdapterEvents {
                 notePair(event);
                 LOG.log(Level.DEBUG, what);
             }
-            case COMPLETION_QUEUE_ERROR, SHARED_RECEIVE_QUEUE_ERROR -> LOG.log(Level.WARNING, what);
+            // All of a worker's links use the queue, and an idle one would hear nothing more.
+            case COMPLETION_QUEUE_ERROR, SHARED_RECEIVE_QUEUE_ERROR ->
+                die("reported that a queue has broken (" + event + ")");
             case PORT_ACTIVE -> LOG.log(Level.INFO, what);
             // This event comes at the end of every connection, so it is routine.
             case LAST_RECEIVE_REACHED -> LOG.log(Level.TRACE, what);
