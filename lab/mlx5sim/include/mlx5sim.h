@@ -41,6 +41,9 @@ void mlx5sim_fail_device(unsigned device);
 /* Raises the error event of every CQ of one device, and no event of any QP. */
 void mlx5sim_fail_completion_queues(unsigned device);
 
+/* Raises the fatal event of every QP of one device. They go on working. */
+void mlx5sim_fail_queue_pairs(unsigned device);
+
 /* Replaces this process's MLX5SIM_WITH. */
 void mlx5sim_set_quirks(const char *names);
 

@@ -147,6 +147,13 @@ EXPORT void mlx5sim_fail_completion_queues(unsigned device)
 	state_unlock();
 }
 
+EXPORT void mlx5sim_fail_queue_pairs(unsigned device)
+{
+	enter();
+	tell_each(QP, device, EVENT_WQ_FATAL);
+	state_unlock();
+}
+
 EXPORT void mlx5sim_set_quirks(const char *names)
 {
 	enter();

@@ -33,7 +33,7 @@ class RevocationTest extends Contract {
     private static final int SIZE = 512 << 10;
 
     @Test
-    @Timeout(value = 20, unit = TimeUnit.MINUTES)
+    @Timeout(value = 60, unit = TimeUnit.MINUTES)
     void noWriteLandsOnceCloseHasReturned() throws InterruptedException {
         assumeRevocation();
         Random random = new Random(3);

@@ -24,7 +24,7 @@ class SoftRoceTest {
 
     @ParameterizedTest
     @MethodSource("transports")
-    @Timeout(value = 20, unit = TimeUnit.MINUTES)
+    @Timeout(value = 2, unit = TimeUnit.HOURS) // The guest has a limit of its own.
     void theSuitePassesInTheGuest(String transport) {
         // The faults come last, since they leave the guest's connection manager broken.
         Tests tests = (transport.equals("verbs")

@@ -26,7 +26,6 @@ public final class Guest {
             "-XX:ArchiveRelocationMode=0");
 
     private static final String INSIDE = "verbena.lab.guest";
-    private static final Duration LIMIT = Duration.ofMinutes(15);
 
     private Guest() {}
 
@@ -46,8 +45,7 @@ public final class Guest {
     public static long run(Jvm jvm, List<Class<?>> rehearsals, Tests tests) {
         List<String> command = new ArrayList<>(
                 List.of("env", "-C", Lab.root().toString(), "JAVA_HOME=" + System.getProperty("java.home")));
-        command.addAll(
-                List.of(Lab.root().resolve("lab/softroce").toString(), "--timeout", String.valueOf(LIMIT.toSeconds())));
+        command.add(Lab.root().resolve("lab/softroce").toString());
         command.addAll(List.of("--share", System.getProperty("localRepository")));
         JVM_OPTIONS.forEach(jvm::option);
         Object[] rehearsed = Stream.concat(Stream.of(Rehearsal.class), rehearsals.stream())

@@ -22,6 +22,7 @@ public final class ModelControl {
     private static final CFunction SET_PORT_OF = MODEL.function("void mlx5sim_set_port_of(unsigned, int)");
     private static final CFunction FAIL_DEVICE = MODEL.function("void mlx5sim_fail_device(unsigned)");
     private static final CFunction FAIL_QUEUES = MODEL.function("void mlx5sim_fail_completion_queues(unsigned)");
+    private static final CFunction FAIL_PAIRS = MODEL.function("void mlx5sim_fail_queue_pairs(unsigned)");
     private static final CFunction SET_QUIRKS = MODEL.function("void mlx5sim_set_quirks(const char *)");
 
     private ModelControl() {}
@@ -100,6 +101,11 @@ public final class ModelControl {
     /// Raises the error event of each of a device's completion queues.
     public static void failCompletionQueues(int device) {
         FAIL_QUEUES.call(device);
+    }
+
+    /// Raises the fatal event of each of a device's queue pairs.
+    public static void failQueuePairs(int device) {
+        FAIL_PAIRS.call(device);
     }
 
     /// Takes what `MLX5SIM_WITH` does.

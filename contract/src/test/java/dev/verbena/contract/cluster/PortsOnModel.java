@@ -199,6 +199,17 @@ class PortsOnModel extends OnCluster {
     }
 
     @Test
+    void aQueuePairThatBreaksFailsItsLinkThoughItIsIdle() {
+        Ends ends = open("mlx5_0", "mlx5_1").connect();
+
+        ModelControl.failQueuePairs(0);
+        ends.until(() -> ends.client.failure != null);
+
+        assertThat(ends.client.failure).hasMessageContaining("mlx5_0 reported a fatal error of the queue pair");
+        assertThat(ends.transport()).isEqualTo(transport);
+    }
+
+    @Test
     void aSwitchWithASmallerMtuIsNamedAndTheSettingCuresIt() {
         ModelControl.setQuirks("small_switch");
         Ends waiting = open("mlx5_0", "mlx5_1");

@@ -4,7 +4,9 @@ import dev.verbena.mlx5.Mlx5;
 import dev.verbena.spi.Transport;
 import dev.verbena.verbs.VerbsDevice;
 import dev.verbena.verbs.transport.AdapterList;
+import dev.verbena.verbs.transport.QueueWatch;
 import dev.verbena.verbs.transport.RcProvider;
+import java.util.function.LongConsumer;
 
 /// Provides `gga`: reads and writes by the DMA engine, between two functions of one adapter.
 public final class GgaProvider extends RcProvider {
@@ -28,6 +30,11 @@ public final class GgaProvider extends RcProvider {
             device.close();
             throw e;
         }
+    }
+
+    @Override
+    protected QueueWatch watchQueues(VerbsDevice device, LongConsumer onBroken) {
+        return new DevxQueueWatch(device, onBroken);
     }
 
     @Override

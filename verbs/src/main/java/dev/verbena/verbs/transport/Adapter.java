@@ -88,13 +88,13 @@ public final class Adapter implements Device {
 
     private @Nullable ProbeMemory probes;
 
-    Adapter(VerbsDevice device, AdapterSettings settings) {
+    Adapter(VerbsDevice device, AdapterSettings settings, RcProvider provider) {
         this.device = device;
         this.settings = settings;
         limits = device.attributes();
         domain = device.openProtectionDomain();
         ports = new PortTable(device, limits.portCount(), settings);
-        events = new AdapterEvents(device, ports);
+        events = new AdapterEvents(device, ports, provider);
         neighbours = new Neighbours(domain);
     }
 

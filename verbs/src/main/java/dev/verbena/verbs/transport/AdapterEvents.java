@@ -24,7 +24,12 @@ import org.jspecify.annotations.Nullable;
 final class AdapterEvents {
     static final System.Logger LOG = System.getLogger(Fabric.class.getName());
 
+    /// The token of a completion or receive queue. A queue pair's is its number.
+    private static final long SHARED_QUEUE = -1;
+
     private final VerbsDevice device;
+    private final @Nullable QueueWatch queueWatch;
+    private final Map<QueuePair, Integer> watchedPairs = new WeakHashMap<>();
     private final PortTable ports;
     private final List<Runnable> listeners = new ArrayList<>();
     private final Map<QueuePair, AsyncEvent.Type> pairFailures = new WeakHashMap<>();
@@ -37,9 +42,27 @@ final class AdapterEvents {
     private @Nullable Waiter waiter;
     private @Nullable Thread watcher;
 
-    AdapterEvents(VerbsDevice device, PortTable ports) {
+    AdapterEvents(VerbsDevice device, PortTable ports, RcProvider provider) {
         this.device = device;
         this.ports = ports;
+        queueWatch = provider.watchQueues(device, this::onQueueBroken);
+    }
+
+    /// Makes sure that a new queue's fatal event will be heard.
+    synchronized void watch(AutoCloseable queue) {
+        if (queueWatch == null) {
+            return;
+        }
+        try {
+            if (queue instanceof QueuePair pair) {
+                watchedPairs.put(pair, pair.number());
+                queueWatch.watch(pair, pair.number());
+            } else {
+                queueWatch.watch(queue, SHARED_QUEUE);
+            }
+        } catch (VerbsException refused) {
+            LOG.log(Level.DEBUG, "a queue of " + device + " goes unwatched: " + refused.getMessage());
+        }
     }
 
     /// Has a listener called, on any thread, after each event that may end a link.
@@ -95,6 +118,9 @@ final class AdapterEvents {
 
     /// Call it once no worker is left.
     void close() {
+        if (queueWatch != null) {
+            queueWatch.close();
+        }
         if (waiter == null || watcher == null) {
             return;
         }
@@ -134,14 +160,26 @@ final class AdapterEvents {
                 notePair(event);
                 LOG.log(Level.DEBUG, what);
             }
-            // All of a worker's links use the queue, and an idle one would hear nothing more.
-            case COMPLETION_QUEUE_ERROR, SHARED_RECEIVE_QUEUE_ERROR ->
-                die("reported that a queue has broken (" + event + ")");
+            case COMPLETION_QUEUE_ERROR, SHARED_RECEIVE_QUEUE_ERROR -> onQueueBroken(SHARED_QUEUE);
             case PORT_ACTIVE -> LOG.log(Level.INFO, what);
             // This event comes at the end of every connection, so it is routine.
             case LAST_RECEIVE_REACHED -> LOG.log(Level.TRACE, what);
             default -> LOG.log(Level.DEBUG, what);
         }
+    }
+
+    private synchronized void onQueueBroken(long token) {
+        if (token == SHARED_QUEUE) {
+            // All of a worker's links use the queue, and an idle one would hear nothing more.
+            die("reported that a queue has broken");
+            return;
+        }
+        watchedPairs.forEach((pair, number) -> {
+            if (number == token) {
+                pairFailures.putIfAbsent(pair, AsyncEvent.Type.QUEUE_PAIR_FATAL);
+            }
+        });
+        alarm(device + " reported a fatal error of queue pair " + token);
     }
 
     private void notePair(AsyncEvent event) {

@@ -26,7 +26,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +36,7 @@ public final class AdapterList {
     private static final long REFRESH_NANOS = 1_000_000_000;
 
     private final AdapterSettings settings;
-    private final Function<String, VerbsDevice> opener;
+    private final RcProvider provider;
 
     /// Dead ones too, which workers may still have queues on.
     private final List<Adapter> opened = new ArrayList<>();
@@ -48,9 +47,9 @@ public final class AdapterList {
     private long refreshedAt = System.nanoTime();
 
     /// Opens the named devices, or all of them.
-    AdapterList(AdapterSettings settings, Function<String, VerbsDevice> opener) {
+    AdapterList(AdapterSettings settings, RcProvider provider) {
         this.settings = settings;
-        this.opener = opener;
+        this.provider = provider;
         VerbsException missing = Verbs.unavailabilityCause();
         if (missing != null) {
             problems.add(requireNonNull(missing.getMessage()));
@@ -212,8 +211,8 @@ public final class AdapterList {
         }
         VerbsDevice device = null;
         try {
-            device = opener.apply(info.name());
-            opened.add(new Adapter(device, settings));
+            device = provider.openDevice(info.name());
+            opened.add(new Adapter(device, settings, provider));
         } catch (VerbsException e) {
             if (device != null) {
                 device.close();

@@ -179,6 +179,7 @@ public final class CompletionQueues implements CompletionHandler, AdapterDriver.
         }
         Shared added =
                 new Shared(adapter.device.completionQueue(size).channel(channel).open(), (size - headroom) / perPair);
+        adapter.events.watch(added.queue);
         all = Stream.concat(Stream.of(all), Stream.of(added)).toArray(Shared[]::new);
         return added;
     }

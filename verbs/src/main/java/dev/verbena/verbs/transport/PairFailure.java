@@ -35,6 +35,7 @@ public final class PairFailure {
         this.owner = owner;
         this.path = path;
         this.pair = pair;
+        path.adapter().events.watch(pair);
     }
 
     public boolean hasEnded() {

@@ -10,6 +10,8 @@ import dev.verbena.verbs.VerbsDevice;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /// Provides one transport that runs on verbs devices.
 public abstract class RcProvider implements TransportProvider {
@@ -37,6 +39,11 @@ public abstract class RcProvider implements TransportProvider {
     /// @throws dev.verbena.verbs.VerbsException saying why the device is of no use to it
     protected abstract VerbsDevice openDevice(String device);
 
+    /// Returns null where libibverbs reports the queues' events itself.
+    protected @Nullable QueueWatch watchQueues(VerbsDevice device, LongConsumer onBroken) {
+        return null;
+    }
+
     protected abstract Transport transportOn(AdapterList adapterList);
 
     /// Reports on the transport, given its devices.
@@ -61,7 +68,7 @@ public abstract class RcProvider implements TransportProvider {
 
     @Override
     public final List<DefaultTransportStatus> survey() {
-        AdapterList adapterList = new AdapterList(UNRESTRICTED, this::openDevice);
+        AdapterList adapterList = new AdapterList(UNRESTRICTED, this);
         try {
             return List.of(report(adapterList));
         } finally {
@@ -71,7 +78,7 @@ public abstract class RcProvider implements TransportProvider {
 
     @Override
     public final Transport open(String asked, Settings settings) {
-        AdapterList adapterList = new AdapterList(settings.adapters(), this::openDevice);
+        AdapterList adapterList = new AdapterList(settings.adapters(), this);
         if (!adapterList.hasDevices()) {
             String obstacle = adapterList.explain();
             adapterList.close();

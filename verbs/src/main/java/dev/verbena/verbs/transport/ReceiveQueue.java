@@ -111,7 +111,9 @@ final class ReceiveQueue {
             return null;
         }
         try {
-            return adapter.domain.openSharedReceiveQueue(MOST_POSTED, 1);
+            SharedReceiveQueue queue = adapter.domain.openSharedReceiveQueue(MOST_POSTED, 1);
+            adapter.events.watch(queue);
+            return queue;
         } catch (VerbsException e) {
             AdapterEvents.LOG.log(
                     System.Logger.Level.DEBUG,
