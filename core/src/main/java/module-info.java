@@ -14,7 +14,8 @@ module dev.verbena.core {
 
     exports dev.verbena;
     exports dev.verbena.core.socket to
-            dev.verbena.netty;
+            dev.verbena.netty,
+            dev.verbena.nio;
     exports dev.verbena.core.upgrade to
             dev.verbena.netty,
             dev.verbena.nio;

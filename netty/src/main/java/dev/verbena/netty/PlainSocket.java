@@ -1,6 +1,7 @@
 package dev.verbena.netty;
 
 import dev.verbena.TransportException;
+import dev.verbena.core.socket.ByteBuffers;
 import dev.verbena.core.socket.TcpSocket;
 import dev.verbena.core.upgrade.WorkerSockets;
 import io.netty.buffer.ByteBuf;
@@ -90,10 +91,7 @@ final class PlainSocket implements OutboundBytes.Sink {
         if (bridge != null && upgrade.outputHasMoved()) {
             return bridge.write(sources, count);
         }
-        long wanted = 0;
-        for (int i = 0; i < count; i++) {
-            wanted += sources[i].remaining();
-        }
+        long wanted = ByteBuffers.remaining(sources, 0, count);
         if (wanted == 0) {
             return 0;
         }

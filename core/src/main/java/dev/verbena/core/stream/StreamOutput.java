@@ -3,6 +3,7 @@ package dev.verbena.core.stream;
 import dev.verbena.Claim;
 import dev.verbena.Endpoint;
 import dev.verbena.core.endpoint.DefaultEndpoint;
+import dev.verbena.core.socket.ByteBuffers;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -60,10 +61,7 @@ final class StreamOutput {
     }
 
     long write(ByteBuffer[] sources, int from, int to) {
-        long total = 0;
-        for (int i = from; i < to; i++) {
-            total += sources[i].remaining();
-        }
+        long total = ByteBuffers.remaining(sources, from, to - from);
         long done = 0;
         for (int next = from; greeted && done < total; ) {
             int piece = (int) Math.min(total - done, StreamFormat.LONGEST_MESSAGE);
@@ -73,7 +71,7 @@ final class StreamOutput {
             boolean alone = sources[next].remaining() >= LARGE;
             int run = alone && endpoint.gathers() ? sendRun(largeOnes(sources, next, to)) : 0;
             if (run > 0) {
-                next = advance(sources, next, run);
+                next = ByteBuffers.advance(sources, next, run);
                 done += run;
                 continue;
             }
@@ -83,7 +81,7 @@ final class StreamOutput {
                     : gather(sources, next, piece))) {
                 break;
             }
-            next = advance(sources, next, piece);
+            next = ByteBuffers.advance(sources, next, piece);
             done += piece;
         }
         finish(done < total);
@@ -131,19 +129,6 @@ final class StreamOutput {
             }
             claim.commit();
             return true;
-        }
-    }
-
-    /// Consumes bytes, and returns the index of the buffer that had the last of them.
-    private static int advance(ByteBuffer[] sources, int from, int length) {
-        int i = from;
-        for (int left = length; ; i++) {
-            int part = Math.min(left, sources[i].remaining());
-            sources[i].position(sources[i].position() + part);
-            left -= part;
-            if (left == 0) {
-                return i;
-            }
         }
     }
 

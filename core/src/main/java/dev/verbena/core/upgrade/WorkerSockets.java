@@ -8,6 +8,7 @@ import dev.verbena.Listener;
 import dev.verbena.ListenerHandler;
 import dev.verbena.Worker;
 import dev.verbena.core.handshake.PendingConnectionRequest;
+import dev.verbena.core.socket.ByteBuffers;
 import dev.verbena.core.socket.Pollable;
 import dev.verbena.core.socket.Poller;
 import dev.verbena.core.socket.TcpListener;
@@ -173,22 +174,13 @@ public final class WorkerSockets {
                     break;
                 }
             }
-            advance(sources, done);
+            ByteBuffers.advance(sources, 0, done);
             return done;
         } finally {
             if (scratch != null) {
                 worker.buffers.give(scratch);
             }
             turn.exit();
-        }
-    }
-
-    private static void advance(ByteBuffer[] sources, long bytes) {
-        long left = bytes;
-        for (int i = 0; left > 0; i++) {
-            int part = (int) Math.min(left, sources[i].remaining());
-            sources[i].position(sources[i].position() + part);
-            left -= part;
         }
     }
 

@@ -7,6 +7,7 @@ import dev.verbena.Endpoint;
 import dev.verbena.Lane;
 import dev.verbena.Message;
 import dev.verbena.TransportException;
+import dev.verbena.core.socket.ByteBuffers;
 import dev.verbena.core.upgrade.Offer;
 import dev.verbena.core.upgrade.Prologue;
 import dev.verbena.core.upgrade.UpgradeLog;
@@ -121,7 +122,7 @@ final class Bridge implements Offer.Caller {
         }
         engine.enter();
         try {
-            return take(targets, offset, length, Buffers.remaining(targets, offset, length));
+            return take(targets, offset, length, ByteBuffers.remaining(targets, offset, length));
         } finally {
             leave();
         }

@@ -2,6 +2,7 @@ package dev.verbena.nio.socket;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.verbena.core.socket.ByteBuffers;
 import dev.verbena.ffi.libc.Epoll;
 import dev.verbena.nio.jdk.Jdk;
 import java.io.IOException;
@@ -51,7 +52,7 @@ public final class Input {
         }
         if (known == UNKNOWN
                 && connection.channel.isBlocking()
-                && Buffers.remaining(targets, offset, length) > 0
+                && ByteBuffers.remaining(targets, offset, length) > 0
                 && Jdk.poll(connection.fd, Epoll.POLLIN, 0) == 0) {
             return Jdk.UNAVAILABLE;
         }

@@ -2,6 +2,7 @@ package dev.verbena.nio.socket;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.verbena.core.socket.ByteBuffers;
 import dev.verbena.ffi.libc.Epoll;
 import dev.verbena.nio.jdk.Jdk;
 import java.io.FileDescriptor;
@@ -139,7 +140,7 @@ public final class Output {
     /// @param waits whether it waits for room until it has taken everything
     long writeMoved(ByteBuffer[] sources, int offset, int length, boolean waits) throws IOException {
         Bridge bridge = requireNonNull(connection.bridge);
-        long wantedBytes = Buffers.remaining(sources, offset, length);
+        long wantedBytes = ByteBuffers.remaining(sources, offset, length);
         if (wantedBytes == 0) {
             return 0;
         }
