@@ -25,6 +25,7 @@ final class PathRace {
     private final ClientHandshake handshake;
     private final Duration wait;
     private final boolean echoes;
+    private final long waitEnds;
     private long roundEnds;
     private boolean awaitsEcho;
     private int round;
@@ -34,6 +35,7 @@ final class PathRace {
         this.trials = new ArrayDeque<>(trials);
         this.wait = wait;
         echoes = trials.getFirst().plan != null;
+        waitEnds = handshake.worker.timers.deadlineIn(wait.toNanos());
         round = echoes ? 0 : ROUNDS - 1;
         roundEnds = handshake.worker.timers.deadlineIn(wait.toNanos() / (echoes ? 20 : 1));
     }
@@ -54,7 +56,9 @@ final class PathRace {
         if (awaitsEcho) {
             awaitsEcho = false;
             round++;
-            roundEnds = handshake.worker.timers.deadlineIn(wait.toNanos() / (ROUNDS - 1));
+            // Setting up counts against the wait, but a cold JVM may have used it all before the spare paths begin.
+            long share = (waitEnds - handshake.worker.timers.deadlineIn(0)) / Math.max(ROUNDS - round, 1);
+            roundEnds = handshake.worker.timers.deadlineIn(Math.max(share, wait.toNanos() / (2 * (ROUNDS - 1))));
         }
     }
 
