@@ -12,8 +12,7 @@
  *   cxi              RDM, with FI_MR_ENDPOINT and 48 bits of tag. It takes no DSCP, and keeps closed keys alive unless
  *                    its variables say otherwise. A closed key fails as FI_EIO with code 18.
  *
- * All leave resource management off unless it is asked for, as opx does. Only keys that this process closed fail with
- * those codes. A domain of efa or cxi has four endpoints.
+ * All leave resource management off unless it is asked for, as opx does. A domain of efa or cxi has four endpoints.
  *
  * STRICT_FABRIC_DEVICES gives efa and cxi their domains, as in "efa0-rdm:100,efa1-rdm:400". The number is the link's
  * Gbit/s, and the PCI buses count from 1. STRICT_FABRIC_GPU=none takes FI_HMEM away, and =copied has it need CUDA.
@@ -28,6 +27,7 @@
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_rma.h>
@@ -48,6 +48,7 @@
 /* A key is this mark, the process, a serial number, and nothing that the caller asked for. */
 #define KEY_MARK 0x5700000000000000ULL
 #define KEY_PREFIX (KEY_MARK | (uint64_t) getpid() << 32)
+#define CLOSED_KEYS 65521 /* a prime, so that the process counts too */
 #define MOST_ENDPOINTS 4
 
 /* What the headers of 1.17 lack. */
@@ -94,7 +95,23 @@ static struct provider {
     {.name = "verbs"},
 }, *const efa = &providers[2], *const cxi = &providers[3], *const verbs = &providers[4];
 
-static atomic_bool closed_keys[1 << 16];
+/* The keys that any process has closed. Real adapters tell the initiator so, and tcp only drops the connection. */
+static _Atomic uint64_t *closed_keys;
+
+__attribute__((constructor)) static void map_closed_keys(void)
+{
+    Dl_info library;
+    char *path;
+    REQUIRE(dladdr(&closed_keys, &library) && asprintf(&path, "%s.closed", library.dli_fname) > 0);
+    int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    REQUIRE(file >= 0 && !ftruncate(file, CLOSED_KEYS * sizeof *closed_keys));
+    closed_keys = mmap(NULL, CLOSED_KEYS * sizeof *closed_keys, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    REQUIRE(closed_keys != MAP_FAILED);
+    close(file);
+    free(path);
+}
+
+static _Atomic uint64_t *place_of(uint64_t key) { return &closed_keys[key % CLOSED_KEYS]; }
 
 static struct provider *named(const char *name)
 {
@@ -150,7 +167,7 @@ static struct endpoint *state_of(struct fid *endpoint) { return endpoint->contex
 
 static int region_free(struct region *region)
 {
-    closed_keys[(uint16_t) region->real->key] = true;
+    *place_of(region->real->key) = region->real->key;
     int status = fi_close(&region->real->fid);
     size_t slack = (uintptr_t) region->view % getpagesize();
     if (region->mapped)
@@ -256,7 +273,8 @@ static int register_region(struct fid *domain, const struct fi_mr_attr *wanted, 
     attributes.iface = FI_HMEM_SYSTEM;
     attributes.offset = view - region->start; /* The real provider adds this to a peer's virtual address. */
     attributes.requested_key = KEY_PREFIX | serial++;
-    closed_keys[(uint16_t) attributes.requested_key] = false;
+    if (*place_of(attributes.requested_key) == attributes.requested_key) /* An earlier process had our id. */
+        *place_of(attributes.requested_key) = 0;
     int status = REAL_OF(domain->ops, mr).regattr(domain, &attributes, 0, &region->real);
     if (status) {
         free(region);
@@ -463,7 +481,7 @@ static ssize_t read_error(struct fid_cq *queue, struct fi_cq_err_entry *entry, u
     ssize_t count = provider->real.cq.readerr(queue, entry, flags);
     uint64_t key = count > 0 && entry->op_context ? *(uint64_t *) entry->op_context : 0;
     entry->prov_errno = 0;
-    if (key >> 32 == KEY_PREFIX >> 32 && closed_keys[(uint16_t) key]) {
+    if (provider->refusal && key && *place_of(key) == key) {
         entry->err = provider->refusal;
         entry->prov_errno = provider->refusal_code;
     }
