@@ -15,6 +15,7 @@ import org.junit.jupiter.api.Timeout;
 @Tag("slow")
 @Timeout(600)
 class DifferentialTest {
+    private static final String OPENS = "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED";
     private static final int SEEDS = Integer.getInteger("verbena.lab.nio.seeds", 30);
 
     @Test
@@ -28,8 +29,8 @@ class DifferentialTest {
     }
 
     private static void assertSame(Class<?> program, int leastMoved, Object... arguments) {
-        try (Child plain = Agents.without().start(program, arguments);
-                Child moved = Agents.eager().start(program, arguments)) {
+        try (Child plain = Agents.without().option(OPENS).start(program, arguments);
+                Child moved = Agents.eager().option(OPENS).start(program, arguments)) {
             List<String> expected =
                     plain.finish(Duration.ofMinutes(5)).successfully().lines().toList();
             Child.Result result = moved.finish(Duration.ofMinutes(5));

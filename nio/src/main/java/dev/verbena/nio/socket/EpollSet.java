@@ -253,8 +253,9 @@ public final class EpollSet {
             Connection connection = interest.connection;
             updateKernel(interest);
             watch(requireNonNull(connection.bridge).engine);
+            // A close ends the stream, which makes it ready, before the JDK cancels its keys.
             int ready = interest.wanted & connection.ready;
-            if (ready == 0) {
+            if (ready == 0 || connection.closed) {
                 continue;
             }
             add(interest);

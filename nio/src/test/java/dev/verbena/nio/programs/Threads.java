@@ -1,6 +1,7 @@
 package dev.verbena.nio.programs;
 
 import java.io.IOException;
+import java.lang.reflect.Field;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
@@ -22,6 +23,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.Lock;
 
 /// Blocks platform and virtual threads in every way that a channel can, and prints how each call ended.
 public final class Threads {
@@ -84,6 +86,7 @@ public final class Threads {
         System.out.println("transfer, interrupt: " + disturbTransfer((_, blocked) -> blocked.interrupt()));
         System.out.println("transfer, file's close: " + disturbTransfer((file, _) -> file.close()));
         System.out.println("polling read, close: " + closeUnderPollingReads());
+        System.out.println("select, slow close: " + selectDuringClose());
         System.out.println("half-close, blocked writer: " + halfCloseWhileTheServerWrites());
         System.out.println("duplex: " + duplex());
         System.out.println("write before reading: " + writeBeforeReading());
@@ -147,6 +150,28 @@ public final class Threads {
             }
         }
         return always;
+    }
+
+    /// Nor does a channel become ready by being closed. The JDK's lock holds the close up before it cancels the keys.
+    private Object selectDuringClose() throws Exception {
+        try (Pair pair = Pair.moved();
+                Selector selector = Selector.open()) {
+            pair.client().configureBlocking(false).register(selector, SelectionKey.OP_READ);
+            Field field = pair.client().getClass().getDeclaredField("writeLock");
+            field.setAccessible(true);
+            Lock writeLock = (Lock) field.get(pair.client());
+            writeLock.lock();
+            Future<Long> closing = start(() -> {
+                pair.client().close();
+                return 0L;
+            });
+            try {
+                return selector.select(300);
+            } finally {
+                writeLock.unlock();
+                result(closing);
+            }
+        }
     }
 
     /// The server's write is blocked in the kernel for the whole time that the connection tries to move.

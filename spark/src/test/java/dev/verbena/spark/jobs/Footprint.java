@@ -29,13 +29,25 @@ final class Footprint {
         figures.put(
                 "mapped shuffle files",
                 mappings.stream().filter(line -> line.contains("/shuffle_")).count());
-        try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
-            figures.put("descriptors", descriptors.count());
+        try (Stream<Path> listing = Files.list(Path.of("/proc/self/fd"))) {
+            List<Path> descriptors = listing.toList();
+            figures.put("descriptors", (long) descriptors.size());
+            figures.put(
+                    "open shuffle files",
+                    descriptors.stream().filter(Footprint::isShuffleFile).count());
         }
         figures.put(
                 "heap", ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed());
         figures.put("resident shared", sharedBytes());
         return figures;
+    }
+
+    private static boolean isShuffleFile(Path descriptor) {
+        try {
+            return Files.readSymbolicLink(descriptor).toString().contains("/shuffle_");
+        } catch (IOException closed) {
+            return false;
+        }
     }
 
     /// Nanoseconds of processor time, in the kernel too. Both Spark and the plug-in fetch and serve on threads of

@@ -251,8 +251,11 @@ public final class Proofs {
             }
         });
         awaitNothingHeld();
-        Application.await(
-                "no file is mapped", () -> application.total(Footprint::held).get("mapped shuffle files") == 0);
+        // A reader on shm keeps a peer's file for up to two seconds.
+        Application.await("no file is open or mapped", () -> {
+            Map<String, Long> held = application.total(Footprint::held);
+            return held.get("open shuffle files") + held.get("mapped shuffle files") == 0;
+        });
         return application.total(Footprint::held);
     }
 
