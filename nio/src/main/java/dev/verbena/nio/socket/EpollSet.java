@@ -253,7 +253,7 @@ public final class EpollSet {
             Connection connection = interest.connection;
             updateKernel(interest);
             watch(requireNonNull(connection.bridge).engine);
-            // A close ends the stream, which makes it ready, before the JDK cancels its keys.
+            // A close ends the stream, which makes it ready, before the JDK notes that the channel is closing.
             int ready = interest.wanted & connection.ready;
             if (ready == 0 || connection.closed) {
                 continue;

@@ -23,7 +23,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.locks.Lock;
 
 /// Blocks platform and virtual threads in every way that a channel can, and prints how each call ended.
 public final class Threads {
@@ -152,25 +151,24 @@ public final class Threads {
         return always;
     }
 
-    /// Nor does a channel become ready by being closed. The JDK's lock holds the close up before it cancels the keys.
+    /// Nor does a channel become ready by being closed. The JDK's lock holds the close up at its first step.
     private Object selectDuringClose() throws Exception {
         try (Pair pair = Pair.moved();
                 Selector selector = Selector.open()) {
             pair.client().configureBlocking(false).register(selector, SelectionKey.OP_READ);
-            Field field = pair.client().getClass().getDeclaredField("writeLock");
+            Field field = pair.client().getClass().getDeclaredField("stateLock");
             field.setAccessible(true);
-            Lock writeLock = (Lock) field.get(pair.client());
-            writeLock.lock();
-            Future<Long> closing = start(() -> {
-                pair.client().close();
-                return 0L;
-            });
-            try {
-                return selector.select(300);
-            } finally {
-                writeLock.unlock();
-                result(closing);
+            Future<Long> closing;
+            int selected;
+            synchronized (field.get(pair.client())) {
+                closing = start(() -> {
+                    pair.client().close();
+                    return 0L;
+                });
+                selected = selector.select(300);
             }
+            result(closing);
+            return selected;
         }
     }
 
