@@ -52,7 +52,10 @@ class ErrorsTest {
             for (String transport : transports) {
                 try (Fabric fabric = Fabric.builder().transports(transport).open()) {
                     new Trial(fabric).aHandlerFillsTheHeap();
-                    new Trial(fabric).theHeapIsFullWhilePaused();
+                    // Each leaves a different amount of room.
+                    for (int round = 0; round < 4; round++) {
+                        new Trial(fabric).theHeapIsFullWhilePaused();
+                    }
                     for (int frames = 0; frames < 10; frames++) {
                         new Trial(fabric).theStackEndsInASend(frames);
                     }

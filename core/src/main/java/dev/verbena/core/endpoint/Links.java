@@ -209,7 +209,10 @@ final class Links implements StreamOwner, Handshake.Owner {
 
     @Override
     public void failed(Link link, Throwable cause) {
-        if (handshake != null && cause instanceof TransportException known && handshake.failed(link, known)) {
+        if (cause instanceof Error) {
+            // The heap may be full, and the link reports only once, so this path allocates nothing.
+            endpoint.fail(cause);
+        } else if (handshake != null && cause instanceof TransportException known && handshake.failed(link, known)) {
             endpoint.schedule();
         } else if (chosen != null && cause instanceof TransportException known && known.kind() == Kind.ACCESS) {
             abortAndSeeIfPeerLives(known);
